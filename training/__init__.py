@@ -1,0 +1,1 @@
+"""Gradient descent on the paper's two-layer convolutional networks, with torch."""
