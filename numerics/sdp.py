@@ -1,0 +1,320 @@
+"""The paper's semidefinite program and its dual, handed to CVXPY: slow, and the reference for the fast solver.
+
+Z = [U; V][U; V]^T has side RK + D. The constraints touch only its corner M = U V^T, and are written in the signal
+domain, where they are sparse: w[r, d] = sum_k M[(r, k), d - k] / sqrt(D). Their adjoint takes a dual point z to the
+matrix of its shifts, B(z)[(r, k), d] = z[r, d + k] / sqrt(D), and z is feasible when |B(z)|_2 <= 1.
+
+A solver's status is never believed. Its answer is moved onto the constraints, and the bracket is that of the result.
+"""
+
+import math
+import numbers
+import warnings
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy import fft, sparse
+
+from numerics.arrays import Array, KernelSize, Shape, binary_scale, channels_first, frozen, kernel_shape, real_array
+from numerics.errors import NotConverged
+from numerics.network import Network
+
+# The largest side of Z. A step of SCS is one eigendecomposition of it.
+MAX_SIDE = 1200
+
+# A step of Clarabel factors a dense matrix with a row for each entry of a semidefinite block: about 1 GB at this side.
+_CLARABEL_SIDE = 128
+
+# Up to this side Clarabel's few exact steps beat the thousands that SCS takes on degenerate input.
+_CLARABEL_FIRST = 32
+
+# Merging an impulse of this relative size keeps the filter's spectrum off zero, and adds its square to the cost.
+_LIFT = 1e-7
+
+
+@dataclass(frozen=True, eq=False)
+class SdpSolution:
+    """A feasible Z and a feasible dual point, whose objectives bracket the SDP's value, to rounding.
+
+    `conv` (C, R, *kernel) and `linear` (C, *spatial) are a factor of Z: a network that realises w and costs `upper`.
+    `dual` is z, (R, *spatial), whose unitary DFT is the paper's lambda; `lower` is 2 <z, w>. `residual` is how far the
+    solver's own Z missed the constraints, relative to w, and `status` is what the solver said of it. `program` is
+    "primal" or "dual": the one that the solver was given.
+    """
+
+    lower: float
+    upper: float
+    program: str
+    solver: str
+    status: str
+    residual: float
+    conv: Array = field(repr=False)
+    linear: Array = field(repr=False)
+    dual: Array = field(repr=False)
+
+    @property
+    def value(self) -> float:
+        """The middle of the bracket."""
+        return self.lower + (self.upper - self.lower) / 2
+
+    @property
+    def matrix(self) -> Array:
+        """Z itself, with the rows of U first (eq. 7)."""
+        factor = np.hstack([weights.reshape(len(weights), -1) for weights in (self.conv, self.linear)])
+        return factor.T @ factor
+
+    def one_channel_network(self) -> Network:
+        """Return a one-channel network that realises w at the SDP's cost (Theorem 4, built as in Appendix A).
+
+        Lemma 5 merges the filters into one, u, with their summed power spectrum, and v^ = w^ / u^. The paper writes
+        v^ = lambda conj(u^), which is the same at the optimum, and misses w by the solver's error anywhere else.
+        """
+        from theory import merge_kernels
+
+        channels, inputs, *kernel = self.conv.shape
+        if inputs > 1 or math.prod(kernel) > max(kernel):
+            raise ValueError(
+                f"Theorem 4 needs one input channel and a kernel along one axis, not {inputs} and {tuple(kernel)}; "
+                "Network(solution.conv, solution.linear).compress() uses as few channels as are known to suffice"
+            )
+        if not self.conv.any():
+            return Network(self.conv[:1], self.linear[:1])
+        scale = binary_scale(self.conv)
+        filters = self.conv.reshape(channels, -1) / scale
+        taps = merge_kernels(*filters.tolist(), [_LIFT * float(np.linalg.norm(filters))], digits=20).taps
+        u = np.array([float(tap) for tap in taps]).reshape(kernel)
+        (w,) = Network(self.conv / scale, self.linear / scale).predictor
+        v = math.sqrt(w.size) * fft.irfftn(fft.rfftn(w) / fft.rfftn(u, s=w.shape), s=w.shape)
+        balance = math.sqrt(np.linalg.norm(v) / np.linalg.norm(u))
+        return Network(scale * balance * u[None, None], scale / balance * v[None])
+
+
+def solve_sdp(
+    w: ArrayLike, kernel_size: KernelSize, *, channel_axis: int | None = None, tol: float = 1e-6, solver: str = "auto"
+) -> SdpSolution:
+    """Minimise tr Z over the positive semidefinite Z that realise w (eq. 9; eq. 23 for several input channels).
+
+    `solver` is "CLARABEL", "SCS", or "auto", which picks one by size and, if that stalls, turns to the other and to
+    the dual program. The side of Z, D + RK, may be at most 1200, or 128 if Clarabel is named. Raises NotConverged
+    unless upper - lower <= tol * upper.
+
+    >>> round(solve_sdp([1, 1, 1, 1], 2).value ** 2, 3)
+    32.0
+    """
+    return _solve("primal", w, kernel_size, channel_axis, tol, solver)
+
+
+def solve_sdp_dual(
+    w: ArrayLike, kernel_size: KernelSize, *, channel_axis: int | None = None, tol: float = 1e-6, solver: str = "auto"
+) -> SdpSolution:
+    """Maximise 2 sum_d |lambda_d| |w^_d| where sum_d |x^_d|^2 |lambda_d|^2 <= 1 for all unit x in C^K (eq. 22).
+
+    With several input channels the phases of lambda matter, and the program is eq. 32: maximise 2 <z, w> where
+    |B(z)|_2 <= 1. Z comes from the multipliers. The arguments and result are those of `solve_sdp`, and
+    Clarabel reaches larger sizes here.
+    """
+    return _solve("dual", w, kernel_size, channel_axis, tol, solver)
+
+
+@dataclass(frozen=True)
+class _Constraints:
+    """The equations that tie the corner M to a predictor `w`, (R, *spatial), scaled so that |w|_2 = 1."""
+
+    w: Array
+    kernel: Shape
+
+    @property
+    def shifts(self) -> NDArray[np.intp]:
+        """For each entry ((r, k), d) of M, the flat place of w[r, d + k], to which it adds."""
+        places = np.arange(self.w.size).reshape(self.w.shape)
+        axes = tuple(range(1, places.ndim))
+        rolled = [np.roll(places, np.negative(tap), axes) for tap in np.ndindex(self.kernel)]
+        return np.stack(rolled, axis=1).reshape(-1, places[0].size)
+
+    @property
+    def operator(self) -> sparse.csr_array:
+        """The matrix that takes M, flattened by rows, to the predictor. Its transpose takes z to B(z)."""
+        shifts = self.shifts
+        entries = np.full(shifts.size, 1 / math.sqrt(shifts.shape[1]))
+        return sparse.csr_array((entries, (shifts.ravel(), np.arange(shifts.size))))
+
+    def shifted(self, z: Array) -> Array:
+        """Return B(z)."""
+        return z.ravel()[self.shifts] / math.sqrt(self.w[0].size)
+
+
+# A program gives its CVXPY problem, and a function that reads M and z from it once it is solved.
+_Program: TypeAlias = tuple[Any, Callable[[], tuple[Array, Array]]]
+
+
+def _primal(constraints: _Constraints) -> _Program:
+    import cvxpy as cp
+
+    taps, pixels = constraints.shifts.shape
+    gram = cp.Variable((taps + pixels, taps + pixels), PSD=True)
+    realises = constraints.operator @ cp.vec(gram[:taps, taps:], order="C") == constraints.w.ravel()
+    problem = cp.Problem(cp.Minimize(cp.trace(gram)), [realises])
+    return problem, lambda: (gram.value[:taps, taps:], -realises.dual_value / 2)
+
+
+def _dual(constraints: _Constraints) -> _Program:
+    if len(constraints.w) == 1:
+        return _dual_in_magnitudes(constraints)
+    import cvxpy as cp
+
+    taps, pixels = constraints.shifts.shape
+    z = cp.Variable(constraints.w.size)
+    shifted = cp.reshape(constraints.operator.T @ z, (taps, pixels), order="C")
+    feasible = cp.bmat([[np.eye(taps), -shifted], [-shifted.T, np.eye(pixels)]]) >> 0
+    problem = cp.Problem(cp.Maximize(2 * constraints.w.ravel() @ z), [feasible])
+    return problem, lambda: (feasible.dual_value[:taps, taps:], z.value)
+
+
+def _dual_in_magnitudes(constraints: _Constraints) -> _Program:
+    """Eq. 22 in y = |lambda|^2, where it says that a Toeplitz matrix, linear in y, is at most I."""
+    import cvxpy as cp
+
+    (w,) = constraints.w
+    spectrum = fft.fftn(w, norm="ortho").ravel()
+    taps = np.array(list(np.ndindex(constraints.kernel)))
+    lags, lag_of_entry = np.unique((taps[:, None] - taps).reshape(-1, w.ndim), axis=0, return_inverse=True)
+    # Averaging y over d and -d keeps it feasible and loses nothing, so the sines may be left out.
+    cosines = np.cos(2 * np.pi * (lags / w.shape) @ np.array(list(np.ndindex(w.shape))).T) / w.size
+    y, diagonals = cp.Variable(w.size), cp.Variable(len(lags))
+    feasible = cp.reshape(diagonals[lag_of_entry.ravel()], (len(taps), len(taps)), order="C") << np.eye(len(taps))
+    problem = cp.Problem(cp.Maximize(2 * np.abs(spectrum) @ cp.sqrt(y)), [diagonals == cosines @ y, feasible])
+
+    def with_transform(transform: Any) -> Array:
+        return np.asarray(fft.ifftn(transform.reshape(w.shape), norm="ortho").real)
+
+    def read() -> tuple[Array, Array]:
+        # The multiplier is U U^T, and the best V for it gives M = U U^T B(z) with z^ = w^ / (U's power spectrum).
+        # That spectrum is solver noise where w^ is tiny, so several ridges are tried.
+        corners = []
+        for ridge in np.logspace(-14, -6, 9):
+            gram = feasible.dual_value + ridge * np.eye(len(taps))
+            power = np.bincount(lag_of_entry.ravel(), gram.ravel()) @ cosines
+            corners.append(gram @ constraints.shifted(with_transform(spectrum / np.maximum(power, ridge / w.size))))
+        best = min(corners, key=lambda corner: np.linalg.norm(_project(constraints, corner)[0], "nuc"))
+        return best, with_transform(np.sqrt(np.maximum(y.value, 0)) * np.exp(1j * np.angle(spectrum)))
+
+    return problem, read
+
+
+def _solve(
+    program: str, w: ArrayLike, kernel_size: KernelSize, channel_axis: int | None, tol: float, solver: str
+) -> SdpSolution:
+    array = channels_first("w", real_array("w", w), channel_axis)
+    inputs, *spatial = array.shape
+    kernel = kernel_shape(kernel_size, tuple(spatial))
+    if not (isinstance(tol, numbers.Real) and 0 < tol < 1):
+        raise ValueError(f"tol={tol!r} must be a number between 0 and 1")
+    attempts = _attempts(program, solver, inputs, math.prod(kernel), math.prod(spatial))
+    if not array.any():
+        zeros = [frozen(np.zeros(shape)) for shape in ((1, inputs, *kernel), (1, *spatial), array.shape)]
+        return SdpSolution(0.0, 0.0, program, "none", "optimal", 0.0, *zeros)
+
+    scale = binary_scale(array)
+    length = float(np.linalg.norm(array / scale))
+    constraints = _Constraints(array / scale / length, kernel)
+    lower, upper, outcomes = 0.0, math.inf, []
+    for form, name in attempts:
+        for status, answer in _answers(_primal if form == "primal" else _dual, constraints, name, tol):
+            outcomes.append(f"{name} on the {form}: {status}")
+            if answer is None:
+                continue
+            found = _rechecked(constraints, *answer, length, scale, (form, name, status))
+            if found.upper - found.lower <= tol * found.upper:
+                return found
+            lower, upper = max(lower, found.lower), min(upper, found.upper)
+    raise NotConverged(
+        f"the SDP's value lies in [{lower!r}, {upper!r}], but no one answer met tol={tol:g} ({'; '.join(outcomes)}); "
+        "raise tol, or use induced_norm's default method",
+        lower,
+        upper,
+    )
+
+
+def _attempts(program: str, solver: str, inputs: int, taps: int, pixels: int) -> list[tuple[str, str]]:
+    """Return the pairs of program and solver to try, in order, or refuse a problem that is too large for all."""
+    name, side = str(solver).upper(), pixels + inputs * taps
+    if name not in ("AUTO", "CLARABEL", "SCS"):
+        raise ValueError(f"solver={solver!r} must be 'auto', 'CLARABEL' or 'SCS'")
+    if name != "AUTO":
+        wanted = [(program, name)]
+    elif program == "dual":
+        wanted = [("dual", "CLARABEL"), ("dual", "SCS")]
+    elif side <= _CLARABEL_FIRST:
+        wanted = [("primal", "CLARABEL"), ("dual", "CLARABEL"), ("primal", "SCS")]
+    else:
+        wanted = [("primal", "SCS"), ("dual", "CLARABEL"), ("primal", "CLARABEL")]
+    # Eq. 22 has one block of side K. Clarabel splits eq. 32 into D blocks of side RK + 1, and memory goes as side^4.
+    block = {"primal": side, "dual": taps if inputs == 1 else min(side, pixels**0.25 * (inputs * taps + 1))}
+    fitting = [(form, each) for form, each in wanted if each == "SCS" or block[form] <= _CLARABEL_SIDE]
+    if side > MAX_SIDE or not fitting:
+        limit = f"the limit of {MAX_SIDE}" if side > MAX_SIDE else "what Clarabel holds in 1 GB; name solver='SCS'"
+        raise ValueError(
+            f"w and kernel_size give an SDP of side D + RK = {side}, past {limit}. "
+            "induced_norm's default method does not form that matrix"
+        )
+    return fitting
+
+
+def _answers(
+    program: Callable[[_Constraints], _Program], constraints: _Constraints, solver: str, tol: float
+) -> Iterator[tuple[str, tuple[Array, Array] | None]]:
+    """Yield the solver's status, with its M and z if it has any. Its tolerance is tighter, as repairs cost digits."""
+    import cvxpy as cp
+
+    settings: list[dict[str, Any]]
+    if solver == "SCS":
+        settings = [{"eps": max(tol / margin, 1e-14), "max_iters": 3000, "warm_start": True} for margin in (30, 1000)]
+    else:
+        accuracy = dict.fromkeys(("tol_gap_abs", "tol_gap_rel", "tol_feas"), max(tol / 1000, 1e-14))
+        settings = [{**accuracy, "accept_unknown": True}]
+    problem, read = program(constraints)
+    for options in settings:
+        try:
+            with warnings.catch_warnings(), np.errstate(invalid="ignore"):
+                warnings.filterwarnings("ignore", "Solution may be inaccurate")
+                problem.solve(solver=solver, **options)
+            status = problem.status
+        except cp.SolverError:
+            status = cp.SOLVER_ERROR
+        yield status, read() if status in cp.settings.SOLUTION_PRESENT else None
+        if status != cp.OPTIMAL:
+            return
+
+
+def _project(constraints: _Constraints, corner: Array) -> tuple[Array, float]:
+    """Return the nearest M that realises w, and how far `corner` missed. The equations are orthogonal: A A^T = K/D."""
+    missed = constraints.w.ravel() - constraints.operator @ corner.ravel()
+    step = constraints.w[0].size / math.prod(constraints.kernel) * constraints.shifted(missed)
+    return corner + step, float(np.linalg.norm(missed))
+
+
+def _rechecked(
+    constraints: _Constraints, corner: Array, z: Array, length: float, scale: float, origin: tuple[str, str, str]
+) -> SdpSolution:
+    """Make a solver's M and z feasible, and undo the division of w by `length` and `scale`."""
+    w = constraints.w
+    corner, residual = _project(constraints, corner)
+    # The least trace of a positive semidefinite Z with corner M is twice M's nuclear norm, and the SVD attains it.
+    left, singular, right = np.linalg.svd(corner, full_matrices=False)
+    share = math.sqrt(scale) * np.sqrt(length * singular[:, None])
+    upper = 2 * float(singular.sum()) * length * scale
+    if math.isinf(upper):
+        raise ValueError(f"the norm of w, whose entries reach {scale:.3g}, is past the range of float64; scale w down")
+    z = z.reshape(w.shape) / (np.linalg.norm(constraints.shifted(z), 2) or 1.0)
+    return SdpSolution(
+        min(2 * float(np.vdot(z, w)) * length * scale, upper),
+        upper,
+        *origin,
+        residual=residual,
+        conv=frozen((share * left.T).reshape(-1, len(w), *constraints.kernel)),
+        linear=frozen((share * right).reshape(-1, *w.shape[1:])),
+        dual=frozen(z),
+    )
