@@ -1,0 +1,1 @@
+"""The findings: what the checks say about the paper as a whole."""
