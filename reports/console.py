@@ -1,0 +1,42 @@
+"""What the commands share: results on standard output, messages and progress on standard error."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Annotated, Any
+
+import msgspec
+import typer
+from rich.console import Console
+from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+
+JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+JobsOption = Annotated[int | None, typer.Option(min=1, help="Processes to work in.", show_default="one a core")]
+SchedulerOption = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Work on the Dask cluster with this scheduler.")
+]
+
+# Brackets and colons in a file name or a statement are text. For colour, print a rich.text.Text or pass style=.
+out = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
+err = Console(markup=False, emoji=False, highlight=False, soft_wrap=True, stderr=True)
+
+
+def print_json(value: Any) -> None:
+    """Print JSON on standard output. Arrays become lists; Fractions, paths and other numbers become strings."""
+    encoded = msgspec.json.encode(value, enc_hook=lambda item: item.tolist() if hasattr(item, "tolist") else str(item))
+    sys.stdout.write(msgspec.json.format(encoded, indent=2).decode() + "\n")
+
+
+@contextmanager
+def progress_bar(description: str, total: float | None = None) -> Iterator[Callable[..., None]]:
+    """Show a bar on a terminal. The function yielded takes `advance`, `completed`, `total` or `description`."""
+    columns = (
+        SpinnerColumn(),
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        TextColumn("{task.percentage:>3.0f}%" if total else ""),
+        TimeElapsedColumn(),
+    )
+    with Progress(*columns, console=err, transient=True, redirect_stdout=False, disable=not err.is_terminal) as bar:
+        task = bar.add_task(description, total=total)
+        yield lambda **changes: bar.update(task, **changes)
