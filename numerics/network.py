@@ -118,6 +118,18 @@ class Network:
             outputs += hidden.reshape(len(hidden), -1) @ v.ravel()
         return _rescaled("output", outputs, scale, size).reshape(inputs.shape[: -len(sample)])[()]
 
+    def compress(self) -> "Network":
+        """Return a network with the same predictor from fewer channels, at no greater cost.
+
+        In 1-D at most rank(w) channels are left. In general the bound is rank(w) prod(K) / max(K), where only the
+        axes with K_i < D_i count, and it is 1 if there are none. The rank counts singular values above 1e-13 of the
+        largest and above the rounding of `predictor`; w = 0 gives one channel of zeros. The predictor is kept to about
+        1e-13 and the cost rises by 1e-13 at most, typically; past 1e-9 the call raises `NotConverged`.
+        """
+        from numerics.compression import compress  # which builds networks, and so imports this module
+
+        return compress(self)
+
     def _unit_weights(self) -> tuple[Array, Array, float]:
         """Return balanced weights of size about 1, and the factor that each layer has lost."""
         conv, linear = balanced(self.conv, self.linear)
