@@ -1,0 +1,129 @@
+"""The batched, hand-differentiated steps against autograd and torch.optim.SGD on the plain module."""
+
+import math
+
+import numpy as np
+import pytest
+import torch
+
+from training import descent, train
+from training.batched import batched
+from training.module import with_weights
+
+RATES = {0: 0.02, 10: 0.05}
+EPOCHS = 20
+
+# Between them: each transform and each route to the hidden layer, odd and even sizes, K = 1 and K = D.
+SHAPES = [
+    ((1, 1), 1, 1),
+    ((1, 7), 3, 2),
+    ((2, 6), 6, 1),
+    ((2, 70), 66, 2),
+    ((1, 4, 5), 1, 3),
+    ((3, 5, 4), (2, 3), 2),
+    ((2, 4, 3), (4, 3), 2),
+    ((2, 9, 10), (9, 8), 2),
+    ((1, 3, 34), (2, 33), 1),
+    ((2, 3, 4, 2), 2, 2),
+]
+KINDS = [("linear", False), ("linear", True), ("relu", False), ("relu", True)]
+
+
+def plain_outputs(module, x):
+    """The network without its 1/sqrt(D), for which the learning rates are given."""
+    return module(x * math.sqrt(module.architecture.pixels))
+
+
+def plain_loop(runs, trial, x, y):
+    settings, net = runs.settings, runs.architecture
+    start = net.initial_weights(settings.init_scale, runs.seed, trial + 1)
+    module = with_weights(net, [array[trial] for array in start])
+    x, y = torch.tensor(x), torch.tensor(y)
+    for epoch in range(settings.max_epochs):
+        if epoch in RATES:
+            optimiser = torch.optim.SGD(module.parameters(), RATES[epoch], momentum=settings.momentum)
+        for inputs, labels in zip(x.split(settings.batch_size), y.split(settings.batch_size), strict=True):
+            optimiser.zero_grad()
+            torch.exp(-labels * plain_outputs(module, inputs)).mean().backward()
+            optimiser.step()
+    return module
+
+
+def weights_of(module):
+    layers = module.conv, module.linear
+    return [layer.weight for layer in layers] + [layer.bias for layer in layers if layer.bias is not None]
+
+
+@pytest.mark.parametrize(("activation", "bias"), KINDS)
+@pytest.mark.parametrize("padding", ["circular", "zero"])
+@pytest.mark.parametrize(("shape", "kernel", "channels"), SHAPES, ids=str)
+def test_steps_match_autograd(device, separable, shape, kernel, channels, padding, activation, bias):
+    x, y = separable(7, shape)
+    x /= math.prod(shape) ** 0.25
+    runs = train(
+        x, y, kernel, channels, trials=2, seed=3, device=device, padding=padding, activation=activation, bias=bias,
+        init_scale=0.5, learning_rates=RATES, batch_size=4, max_epochs=EPOCHS, dtype="float64",
+    )  # fmt: skip
+    module = plain_loop(runs, 1, x, y)
+    for ours, theirs in zip(runs.weights, weights_of(module), strict=True):
+        np.testing.assert_allclose(np.ravel(ours[1]), theirs.detach().ravel(), rtol=1e-9, atol=1e-12)
+    margins = y * plain_outputs(module, torch.tensor(x)).detach().numpy()
+    assert runs.margin[1] == pytest.approx(margins.min(), abs=1e-10)
+    assert 10 ** runs.log10_loss[1] == pytest.approx(np.exp(-margins).mean())
+
+
+def test_float32_follows_float64(device, separable):
+    x, y = separable(16, (2, 6, 6))
+    single, double = (
+        train(x, y, 3, 2, device=device, learning_rates=0.02, max_epochs=300, dtype=dtype)
+        for dtype in ("float32", "float64")
+    )
+    assert single.weight_norm == pytest.approx(double.weight_norm, rel=1e-4)
+
+
+@pytest.mark.parametrize(("activation", "bias"), KINDS)
+def test_a_normalised_step_follows_the_gradient_of_the_log_loss(device, separable, activation, bias):
+    x, y = separable(9, (2, 4, 5))
+    runs = train(x, y, 2, 2, device=device, activation=activation, bias=bias, mode="normalised", max_epochs=1)
+    module = with_weights(runs.architecture, [w[0] for w in runs.architecture.initial_weights(0.001, 0, 1)])
+    torch.logsumexp(-torch.tensor(y) * plain_outputs(module, torch.tensor(x)), 0).backward()
+    start = torch.cat([w.detach().ravel() for w in weights_of(module)]).numpy()
+    gradient = torch.cat([w.grad.ravel() for w in weights_of(module)]).numpy()
+    moved = np.concatenate([np.ravel(w[0]) for w in runs.weights]) - start
+    np.testing.assert_allclose(moved / np.linalg.norm(moved), -gradient / np.linalg.norm(gradient), atol=1e-9)
+
+
+def start_descent(runs, x, y, device):
+    tensors = [torch.tensor(a, device=device) for a in (x, y, *runs.architecture.initial_weights(0.1, 0, 2))]
+    network = batched(runs.architecture, *tensors[:2])
+    kind = descent.ScheduledDescent if runs.settings.mode == "protocol" else descent.NormalisedDescent
+    return kind(network, len(y), network.encode(tensors[2:]), runs.settings)
+
+
+@pytest.mark.parametrize("mode", ["protocol", "normalised"])
+@pytest.mark.parametrize("activation", ["linear", "relu"])
+def test_a_step_reads_no_value_on_the_host(separable, mode, activation):
+    # Meta tensors hold no values, so any attempt to read one raises.
+    x, y = separable(5, (1, 4, 4))
+    state = start_descent(train(x, y, 2, 2, mode=mode, activation=activation, max_epochs=1), x, y, "meta")
+    state.advance(2)
+    assert state.exponents().shape == (2, 5)
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
+@pytest.mark.parametrize("mode", ["protocol", "normalised"])
+@pytest.mark.parametrize(("activation", "kernel"), [("linear", 3), ("relu", 3), ("relu", 9)])
+def test_a_graph_replays_the_step_and_never_waits(separable, mode, activation, kernel):
+    x, y = separable(40, (1, 10, 10))
+    runs = train(x, y, kernel, 2, mode=mode, activation=activation, max_epochs=1)
+    assert runs.device == torch.cuda.get_device_name()
+    graphed, plain = start_descent(runs, x, y, "cuda"), start_descent(runs, x, y, "cpu")
+    graphed.advance(20)
+    assert graphed.repeat.graph is not None
+    torch.cuda.set_sync_debug_mode("error")
+    try:
+        graphed.advance(40)
+    finally:
+        torch.cuda.set_sync_debug_mode("default")
+    plain.advance(40)
+    torch.testing.assert_close(graphed.exponents().cpu(), plain.exponents())

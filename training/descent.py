@@ -1,0 +1,167 @@
+"""The two kinds of gradient descent on the loss mean(exp(-y f(x))).
+
+`step` changes tensors in place and reads no value on the host, so a CUDA graph can replay it.
+"""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+
+import torch
+from torch import Tensor
+
+from training.batched import Batched
+from training.settings import Settings
+
+# Step control. A step must win this share of the decrease that the gradient promises (Armijo's test).
+SUFFICIENT_DECREASE = 0.1
+GROWTH, SHRINKAGE = 1.05, 0.5
+# Scaling separating weights up always lowers the loss, so the test alone would let a huge step through.
+LARGEST_RELATIVE_STEP = 0.02
+
+# Capturing a graph costs about as much as this many steps without one.
+STEPS_WORTH_A_GRAPH = 8
+
+
+class Descent(ABC):
+    """The trials that are still running: their coordinates, velocities and count of epochs."""
+
+    def __init__(self, network: Batched, samples: int, coordinates: list[Tensor], settings: Settings) -> None:
+        size = settings.batch_size or samples
+        self.objectives = [network.objective(slice(start, start + size)) for start in range(0, samples, size)]
+        self.settings = settings
+        self.coordinates = coordinates
+        self.velocities = [torch.zeros_like(tensor) for tensor in coordinates]
+        self.epoch = 0
+        self.repeat = Repeater(coordinates[0].device)
+
+    @abstractmethod
+    def step(self) -> None:
+        """Take every trial through one epoch."""
+
+    def advance(self, end: int) -> None:
+        """Step until `end` epochs are done."""
+        self.repeat(self.step, end - self.epoch)
+        self.epoch = end
+
+    def exponents(self) -> Tensor:
+        """Return -y_n f(x_n) for all samples, of shape (trials, N)."""
+        return torch.cat([objective(self.coordinates)[0] for objective in self.objectives], dim=1)
+
+    def keep(self, rows: Tensor) -> None:
+        """Go on with these trials only."""
+        self.coordinates = [tensor[rows] for tensor in self.coordinates]
+        self.velocities = [tensor[rows] for tensor in self.velocities]
+        self.repeat.forget()
+
+
+class ScheduledDescent(Descent):
+    """The paper's protocol: mini-batches in order, with torch.optim.SGD's momentum, reset at each change of rate."""
+
+    rate = 0.0
+
+    def step(self) -> None:
+        for objective in self.objectives:
+            exponents, pullback = objective(self.coordinates)
+            gradients = pullback(exponents.exp_().div_(exponents.shape[1]))
+            for tensor, velocity, gradient in zip(self.coordinates, self.velocities, gradients, strict=True):
+                torch.add(gradient, velocity, alpha=self.settings.momentum, out=velocity)
+                tensor.sub_(velocity, alpha=self.rate)
+
+    def advance(self, end: int) -> None:
+        for start, rate in self.settings.learning_rates:
+            if self.epoch <= start < end:
+                super().advance(start)
+                self.rate = rate
+                for velocity in self.velocities:
+                    velocity.zero_()
+                self.repeat.forget()
+        super().advance(end)
+
+
+class NormalisedDescent(Descent):
+    """Full-batch steps along grad(L)/L = grad(log L), which a softmax gives long after L itself has underflowed.
+
+    Each trial has its own step size. A step that fails Armijo's test on log L is undone, with its momentum, and
+    halves that size; one that passes lengthens it. So the loss never rises.
+    """
+
+    def __init__(self, network: Batched, samples: int, coordinates: list[Tensor], settings: Settings) -> None:
+        super().__init__(network, samples, coordinates, settings)
+        self.log_loss, self.gradients = self._evaluate(coordinates)
+        self.rate = torch.full_like(self.log_loss, math.inf)
+
+    def _evaluate(self, coordinates: list[Tensor]) -> tuple[Tensor, list[Tensor]]:
+        exponents, pullback = self.objectives[0](coordinates)
+        return log_loss(exponents), pullback(exponents.softmax(1))
+
+    def step(self) -> None:
+        squares = inner(self.coordinates, self.coordinates) / inner(self.gradients, self.gradients)
+        longest = LARGEST_RELATIVE_STEP * (1 - self.settings.momentum) * squares.sqrt()
+        torch.minimum(self.rate, longest, out=self.rate)
+        for velocity, gradient in zip(self.velocities, self.gradients, strict=True):
+            velocity.mul_(self.settings.momentum).addcmul_(gradient, _by_trial(self.rate, gradient), value=-1)
+        candidates = [tensor + velocity for tensor, velocity in zip(self.coordinates, self.velocities, strict=True)]
+        reached, gradients = self._evaluate(candidates)
+
+        promised = inner(self.gradients, self.velocities).clamp_(max=0)
+        accepted = reached <= self.log_loss + SUFFICIENT_DECREASE * promised
+        accepted &= self.log_loss > self.settings.log_target
+        current = [self.log_loss, *self.coordinates, *self.gradients]
+        for old, new in zip(current, [reached, *candidates, *gradients], strict=True):
+            torch.where(_by_trial(accepted, old), new, old, out=old)
+        for velocity in self.velocities:
+            velocity.masked_fill_(_by_trial(~accepted, velocity), 0)
+        torch.where(accepted, self.rate * GROWTH, self.rate * SHRINKAGE, out=self.rate)
+
+    def keep(self, rows: Tensor) -> None:
+        super().keep(rows)
+        self.log_loss, self.rate = self.log_loss[rows], self.rate[rows]
+        self.gradients = [tensor[rows] for tensor in self.gradients]
+
+
+def log_loss(exponents: Tensor) -> Tensor:
+    return exponents.logsumexp(1) - math.log(exponents.shape[1])
+
+
+def inner(left: list[Tensor], right: list[Tensor]) -> Tensor:
+    """Return each trial's inner product over all the tensors."""
+    first, *rest = ((a * b).reshape(len(a), -1).sum(1) for a, b in zip(left, right, strict=True))
+    return sum(rest, first)
+
+
+def _by_trial(values: Tensor, like: Tensor) -> Tensor:
+    return values.view(-1, *[1] * (like.ndim - 1))
+
+
+class Repeater:
+    """Calls a step many times: in a loop on the CPU, and on CUDA by replaying a graph of it."""
+
+    def __init__(self, device: torch.device) -> None:
+        self.stream = torch.cuda.Stream(device) if device.type == "cuda" else None  # type: ignore[no-untyped-call]
+        self.graph: torch.cuda.CUDAGraph | None = None
+
+    def forget(self) -> None:
+        """Drop the graph, whose addresses and constants no longer describe the step."""
+        self.graph = None
+
+    def __call__(self, step: Callable[[], None], times: int) -> None:
+        if self.stream is not None and self.graph is None and times >= STEPS_WORTH_A_GRAPH:
+            self.graph = _step_and_capture(step, self.stream)
+            times -= 1
+        action = step if self.graph is None else self.graph.replay
+        for _ in range(times):
+            action()
+
+
+def _step_and_capture(step: Callable[[], None], stream: torch.cuda.Stream) -> torch.cuda.CUDAGraph:
+    """Take one real step, which makes the FFT plans and workspaces that a capture may not, then record the next."""
+    graph, caller = torch.cuda.CUDAGraph(), torch.cuda.current_stream(stream.device)
+    with torch.cuda.device(stream.device):
+        stream.wait_stream(caller)
+        with torch.cuda.stream(stream):
+            step()
+        with torch.cuda.graph(graph, stream=stream, capture_error_mode="thread_local"):
+            step()
+        caller.wait_stream(stream)
+    return graph
