@@ -1,5 +1,34 @@
 """Exact and arbitrary-precision mathematics: Lemma 5 and certificate checking."""
 
-from theory.errors import NotConverged
+from theory.construction import (
+    Root,
+    RootGroup,
+    count_zero_roots,
+    halve_circle_roots,
+    leading_coefficient,
+    monic_factor,
+    pair_roots,
+    q_polynomial,
+    q_roots,
+    summed_autocorrelation,
+)
+from theory.errors import NegativeSpectrum, NotConverged
+from theory.factorisation import SpectralFactor, merge_kernels, spectral_factor
 
-__all__ = ["NotConverged"]
+__all__ = [
+    "NegativeSpectrum",
+    "NotConverged",
+    "Root",
+    "RootGroup",
+    "SpectralFactor",
+    "count_zero_roots",
+    "halve_circle_roots",
+    "leading_coefficient",
+    "merge_kernels",
+    "monic_factor",
+    "pair_roots",
+    "q_polynomial",
+    "q_roots",
+    "spectral_factor",
+    "summed_autocorrelation",
+]

@@ -1,6 +1,7 @@
 """The failures that `theory` reports."""
 
 import math
+from typing import Any
 
 
 class NotConverged(RuntimeError):
@@ -10,3 +11,15 @@ class NotConverged(RuntimeError):
         super().__init__(message)
         self.lower = lower
         self.upper = upper
+
+
+class NegativeSpectrum(ValueError):
+    """No real kernel has the given autocorrelation, because r[0] + 2 sum_j r[j] cos(j t) is negative for some t.
+
+    `frequency` is such a t in [0, pi], in radians, and `value` is the spectrum there. Both are mpmath numbers.
+    """
+
+    def __init__(self, message: str, frequency: Any = None, value: Any = None) -> None:
+        super().__init__(message)
+        self.frequency = frequency
+        self.value = value

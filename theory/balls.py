@@ -1,0 +1,81 @@
+"""Arb's balls: exact conversions to and from mpmath, and the few polynomial operations that python-flint lacks.
+
+A comparison of balls is True only when it is proved, so `not x < y` never means `x >= y`.
+"""
+
+import math
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager
+from typing import Any, TypeAlias
+
+import mpmath
+from flint import acb, arb, arb_poly, ctx
+
+Real: TypeAlias = Any
+"""An `mpmath.mpf`. mpmath ships no types."""
+Complex: TypeAlias = Any
+"""An `mpmath.mpc`."""
+
+
+def precision(bits: int) -> AbstractContextManager[Any]:
+    """Work at `bits` bits inside a `with` block, and restore the caller's precision after it."""
+    manager: AbstractContextManager[Any] = ctx.workprec(bits)
+    return manager
+
+
+def to_mpf(ball: arb) -> Real:
+    """The midpoint, exactly, whatever mpmath's precision."""
+    mantissa, exponent = ball.mid().man_exp()
+    return mpmath.mp.make_mpf(mpmath.libmp.from_man_exp(int(mantissa), int(exponent)))
+
+
+def to_mpc(ball: acb) -> Complex:
+    """The midpoint, exactly."""
+    return mpmath.mp.make_mpc((to_mpf(ball.real)._mpf_, to_mpf(ball.imag)._mpf_))
+
+
+def from_mpf(value: Real, radius: Real = 0) -> arb:
+    """The ball of that radius around a finite mpmath number."""
+    negative, mantissa, exponent, _ = value._mpf_
+    middle = (-int(mantissa) if negative else int(mantissa), int(exponent))
+    return arb(middle, from_mpf(radius)) if radius else arb(middle)
+
+
+def log2_size(ball: arb | acb) -> float:
+    """A whole number e with |x| < 2^e throughout the ball, at most one too large; infinite for 0 and for NaN."""
+    if not ball.is_finite():
+        return math.inf
+    mantissa, exponent = ball.abs_upper().man_exp()
+    return int(exponent) + mantissa.bit_length() if mantissa else -math.inf
+
+
+def l1_norm(coefficients: Iterable[arb]) -> arb:
+    """An upper bound on the sum of absolute values, and so on the polynomial's size on the unit circle."""
+    return sum((coefficient.abs_upper() for coefficient in coefficients), arb(0)).upper()
+
+
+def padded(polynomial: arb_poly, length: int) -> list[arb]:
+    """The first `length` coefficients."""
+    coefficients = polynomial.coeffs()[:length]
+    return coefficients + [arb(0)] * (length - len(coefficients))
+
+
+def reverse(polynomial: arb_poly, degree: int) -> arb_poly:
+    """x^degree p(1/x)."""
+    return arb_poly(padded(polynomial, degree + 1)[::-1])
+
+
+def midpoints(polynomial: arb_poly) -> arb_poly:
+    """Drop the radii, where a polynomial is only a guess that is checked later."""
+    return arb_poly([coefficient.mid() for coefficient in polynomial.coeffs()])
+
+
+def product(factors: Sequence[arb_poly]) -> arb_poly:
+    """Multiply factors that are listed in order of angle.
+
+    Taking every other one keeps the roots of each partial product spread round the circle. Neighbours multiplied
+    together have exponentially large coefficients, which then cancel.
+    """
+    if len(factors) < 2:
+        return factors[0] if factors else arb_poly([1])
+    return product(factors[0::2]) * product(factors[1::2])
