@@ -24,14 +24,13 @@ STEPS_WORTH_A_GRAPH = 8
 
 
 class Descent(ABC):
-    """The trials that are still running: their coordinates, velocities and count of epochs."""
+    """The trials that are still running: their coordinates, and the count of epochs."""
 
     def __init__(self, network: Batched, samples: int, coordinates: list[Tensor], settings: Settings) -> None:
         size = settings.batch_size or samples
         self.objectives = [network.objective(slice(start, start + size)) for start in range(0, samples, size)]
         self.settings = settings
         self.coordinates = coordinates
-        self.velocities = [torch.zeros_like(tensor) for tensor in coordinates]
         self.epoch = 0
         self.repeat = Repeater(coordinates[0].device)
 
@@ -51,14 +50,16 @@ class Descent(ABC):
     def keep(self, rows: Tensor) -> None:
         """Go on with these trials only."""
         self.coordinates = [tensor[rows] for tensor in self.coordinates]
-        self.velocities = [tensor[rows] for tensor in self.velocities]
         self.repeat.forget()
 
 
 class ScheduledDescent(Descent):
     """The paper's protocol: mini-batches in order, with torch.optim.SGD's momentum, reset at each change of rate."""
 
-    rate = 0.0
+    def __init__(self, network: Batched, samples: int, coordinates: list[Tensor], settings: Settings) -> None:
+        super().__init__(network, samples, coordinates, settings)
+        self.velocities = [torch.zeros_like(tensor) for tensor in coordinates]
+        self.rate = 0.0
 
     def step(self) -> None:
         for objective in self.objectives:
@@ -78,12 +79,16 @@ class ScheduledDescent(Descent):
                 self.repeat.forget()
         super().advance(end)
 
+    def keep(self, rows: Tensor) -> None:
+        super().keep(rows)
+        self.velocities = [tensor[rows] for tensor in self.velocities]
+
 
 class NormalisedDescent(Descent):
     """Full-batch steps along grad(L)/L = grad(log L), which a softmax gives long after L itself has underflowed.
 
-    Each trial has its own step size. A step that fails Armijo's test on log L is undone, with its momentum, and
-    halves that size; one that passes lengthens it. So the loss never rises.
+    Each trial has its own step size. A step that fails Armijo's test on log L is undone and halves that size;
+    one that passes lengthens it. So the loss never rises.
     """
 
     def __init__(self, network: Batched, samples: int, coordinates: list[Tensor], settings: Settings) -> None:
@@ -96,22 +101,19 @@ class NormalisedDescent(Descent):
         return log_loss(exponents), pullback(exponents.softmax(1))
 
     def step(self) -> None:
-        squares = inner(self.coordinates, self.coordinates) / inner(self.gradients, self.gradients)
-        longest = LARGEST_RELATIVE_STEP * (1 - self.settings.momentum) * squares.sqrt()
+        slope = inner(self.gradients, self.gradients)
+        longest = LARGEST_RELATIVE_STEP * (inner(self.coordinates, self.coordinates) / slope).sqrt()
         torch.minimum(self.rate, longest, out=self.rate)
-        for velocity, gradient in zip(self.velocities, self.gradients, strict=True):
-            velocity.mul_(self.settings.momentum).addcmul_(gradient, _by_trial(self.rate, gradient), value=-1)
-        candidates = [tensor + velocity for tensor, velocity in zip(self.coordinates, self.velocities, strict=True)]
+        candidates = [
+            torch.addcmul(tensor, gradient, _by_trial(self.rate, gradient), value=-1)
+            for tensor, gradient in zip(self.coordinates, self.gradients, strict=True)
+        ]
         reached, gradients = self._evaluate(candidates)
-
-        promised = inner(self.gradients, self.velocities).clamp_(max=0)
-        accepted = reached <= self.log_loss + SUFFICIENT_DECREASE * promised
+        accepted = reached <= self.log_loss - SUFFICIENT_DECREASE * self.rate * slope
         accepted &= self.log_loss > self.settings.log_target
         current = [self.log_loss, *self.coordinates, *self.gradients]
         for old, new in zip(current, [reached, *candidates, *gradients], strict=True):
             torch.where(_by_trial(accepted, old), new, old, out=old)
-        for velocity in self.velocities:
-            velocity.masked_fill_(_by_trial(~accepted, velocity), 0)
         torch.where(accepted, self.rate * GROWTH, self.rate * SHRINKAGE, out=self.rate)
 
     def keep(self, rows: Tensor) -> None:

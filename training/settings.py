@@ -29,7 +29,7 @@ _DEFAULTS: dict[Mode, dict[str, Any]] = {
         "dtype": "float32",
     },
     # Step control compares log-losses near -700 that differ in the seventh digit, which float32 cannot.
-    "normalised": {"momentum": 0.9, "target_loss": 1e-300, "dtype": "float64"},
+    "normalised": {"target_loss": 1e-300, "dtype": "float64"},
 }
 
 
@@ -39,12 +39,12 @@ class Settings:
 
     mode: Mode
     init_scale: float
-    momentum: float
     target_loss: float
     max_epochs: int
     check_every: int
     dtype: Precision
     batch_size: int | None = None
+    momentum: float = 0.0
     learning_rates: tuple[tuple[int, float], ...] = ()
 
     @classmethod
@@ -56,12 +56,12 @@ class Settings:
         for name in ("max_epochs", "check_every"):
             values[name] = whole_number(name, values[name])
         values["init_scale"] = _number("init_scale", values["init_scale"], positive=True)
-        values["momentum"] = _number("momentum", values["momentum"], below=1)
         values["target_loss"] = _number("target_loss", values["target_loss"], below=1)
         if mode == "protocol":
             values["batch_size"] = whole_number("batch_size", values["batch_size"])
+            values["momentum"] = _number("momentum", values["momentum"], below=1)
             values["learning_rates"] = _schedule(values["learning_rates"])
-        elif unused := sorted(values.keys() & {"batch_size", "learning_rates"}):
+        elif unused := sorted(values.keys() & {"batch_size", "learning_rates", "momentum"}):
             raise ValueError(f"mode='normalised' takes full batches and sets its own step; leave out {unused[0]}")
         return cls(mode, **values)
 

@@ -8,6 +8,7 @@ import torch
 from numpy.typing import ArrayLike, NDArray
 
 from numerics.arrays import Array, KernelSize, frozen, real_array, whole_number
+from numerics.margin import signed_labels
 from training.architecture import Activation, Architecture, Padding
 from training.batched import Batched, batched
 from training.descent import Descent, NormalisedDescent, ScheduledDescent, inner, log_loss
@@ -48,8 +49,8 @@ def train(
     `learning_rates`, a map from epochs to the rate from then on, rising from 0.001 to 20. Those rates are for a
     convolution that is not divided by sqrt(D), and for inputs with a variance near 1.
 
-    mode="normalised" takes full-batch steps on the logarithm of the loss, whose size it controls itself, with
-    momentum 0.9, in float64, to a target of 1e-300. It comes much closer to the max-margin limit.
+    mode="normalised" takes full-batch steps on the logarithm of the loss, whose size it controls itself, in
+    float64, to a target of 1e-300. It comes much closer to the max-margin limit.
     """
     samples = real_array("x", x)
     if not 3 <= samples.ndim <= 5:
@@ -57,7 +58,7 @@ def train(
             f"x has shape {samples.shape}; it must be (samples, input channels, *spatial), with one to three "
             "spatial axes: for one input channel, pass x[:, None]"
         )
-    signs = label_signs(y, len(samples))
+    signs = signed_labels(y, len(samples))
     architecture = Architecture.checked(samples.shape[1:], kernel_size, channels, padding, activation, bias)
     settings = Settings.checked(
         mode,
@@ -97,19 +98,6 @@ def train(
         margin=frozen(watch.margin),
         weights=tuple(map(frozen, watch.weights)),
     )
-
-
-def label_signs(y: ArrayLike, samples: int) -> Array:
-    """Return labels as +1 and -1."""
-    labels = real_array("y", y)
-    if labels.shape != (samples,):
-        raise ValueError(f"y has shape {labels.shape}; it needs one label for each of the {samples} samples")
-    values = np.unique(labels)
-    if len(values) == 2:
-        return np.where(labels == values[1], 1.0, -1.0)
-    if len(values) == 1 and abs(values[0]) == 1:
-        return labels
-    raise ValueError(f"y takes {len(values)} values; it must take two")
 
 
 def choose_device(device: str | torch.device) -> torch.device:

@@ -1,0 +1,39 @@
+"""What a table shows: agreement with the paper on its own data, and otherwise the pattern that it describes."""
+
+import itertools
+import math
+from collections.abc import Mapping, Sequence
+
+from reports.reproduce.record import Finding, Row
+
+# The published Tables 4 and 5 vary by up to 2.6% over C >= 3, and C=1 stands at least 4.7% above them for K > 1.
+SAME = 0.03
+
+
+def agreement(rows: Sequence[Row], rule: str) -> list[Finding]:
+    judged = [row for row in rows if row.agrees is not None]
+    missed = [f"K={row.kernel_size}, C={row.channels}" for row in judged if not row.agrees]
+    text = f"{len(judged) - len(missed)} of {len(judged)} cells agree with the paper, within {rule}."
+    return [Finding(text + (f" Outside: {'; '.join(missed)}." if missed else ""), not missed)] if judged else []
+
+
+def pattern(values: Mapping[tuple[int, int], float], inputs: int) -> list[Finding]:
+    """Test Appendix E.2's three observations on values by (K, C), as far as the grid allows. R is `inputs`."""
+    sizes, counts = (sorted({key[axis] for key in values}) for axis in (0, 1))
+    if not all(map(math.isfinite, values.values())):
+        return [Finding("Some cells have no value, so the paper's pattern does not appear.", False)]
+    wide = {k: [values[k, c] for c in counts if c >= inputs] for k in sizes}
+    findings = []
+    if len(wide[sizes[0]]) > 1:
+        spread = max(max(column) / min(column) - 1 for column in wide.values())
+        text = f"From C={inputs} on, C changes the weight norm by under {SAME:.0%}: here by at most {spread:.1%}."
+        findings.append(Finding(text, spread < SAME))
+    if inputs > 1 and counts[0] == 1 and counts[-1] >= inputs and sizes[-1] > 1:
+        excess = [values[k, 1] / min(wide[k]) - 1 for k in sizes if k > 1]
+        text = f"For K>1, one channel costs over {SAME:.0%} more: here {min(excess):.1%} to {max(excess):.1%}."
+        findings.append(Finding(text, min(excess) > SAME))
+    if len(sizes) > 1:
+        steps = [values[large, c] < values[small, c] for c in counts for small, large in itertools.pairwise(sizes)]
+        text = f"The weight norm falls as K grows: here in {sum(steps)} of {len(steps)} steps."
+        findings.append(Finding(text, all(steps)))
+    return findings

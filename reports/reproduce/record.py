@@ -1,0 +1,83 @@
+"""The record of one experiment, which its JSON file holds and every other view is made from.
+
+None stands for a number that does not exist, such as the weight norm of a trial that did not separate the data.
+"""
+
+from typing import Literal
+
+import msgspec
+
+SCHEMA_VERSION: Literal[1] = 1
+
+
+class Bracket(msgspec.Struct, frozen=True):
+    """A solver's floating-point bounds on a value."""
+
+    lower: float
+    upper: float
+
+    @property
+    def value(self) -> float:
+        return (self.lower + self.upper) / 2
+
+
+class Trial(msgspec.Struct, frozen=True, kw_only=True):
+    status: str
+    epochs: int
+    log10_loss: float | None
+    weight_norm: float | None
+    outlier: bool
+    induced_norm: Bracket | None
+
+
+class Row(msgspec.Struct, frozen=True, kw_only=True):
+    """One cell. `value` and `induced_norm` are the experiment's statistic over all of its trials."""
+
+    variant: str
+    kernel_size: int
+    channels: int
+    published: float | None
+    published_std: float | None
+    agrees: bool | None
+    """None unless the data is the paper's own."""
+    value: float | None
+    std: float | None
+    quartiles: tuple[float | None, float | None]
+    induced_norm: float | None
+    optimum: Bracket | None
+    lower_bounds: bool
+    """Whether C channels are too few to be known to attain the last two, which are for any number of channels."""
+    device: str
+    seconds: float
+    trials: list[Trial]
+
+
+class Solution(msgspec.Struct, frozen=True, kw_only=True):
+    """One exact max-margin problem."""
+
+    norm: str
+    optimum: Bracket | None
+    published: float | None
+
+
+class Finding(msgspec.Struct, frozen=True):
+    text: str
+    holds: bool
+
+
+class Result(msgspec.Struct, frozen=True, kw_only=True):
+    schema_version: Literal[1]
+    name: str
+    title: str
+    data: str
+    data_sha256: str
+    seed: int
+    max_epochs: int
+    statistic: str
+    versions: dict[str, str]
+    as_expected: bool
+    """False if a solve failed, or if a full run on the paper's own data disagrees with it."""
+    findings: list[Finding]
+    notes: list[str]
+    rows: list[Row]
+    solutions: list[Solution]

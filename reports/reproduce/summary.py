@@ -1,0 +1,134 @@
+"""From finished work to an experiment's record."""
+
+import math
+from collections.abc import Mapping
+from importlib.metadata import version
+
+import numpy as np
+
+from numerics.arrays import Array
+from numerics.compression import enough_channels
+from reports.reproduce import findings
+from reports.reproduce.plan import Plan
+from reports.reproduce.record import SCHEMA_VERSION, Bracket, Finding, Result, Row, Solution, Trial
+from reports.reproduce.store import Arrays
+from reports.reproduce.work import Cell, Optimum
+from training.datasets import PAPERS_MNIST
+from training.experiments import Published
+from training.runs import outliers
+
+
+def summarise(plan: Plan, done: Mapping[str, Arrays]) -> Result:
+    experiment = plan.experiment
+    rows = [_row(plan, cell, done) for cell in plan.cells]
+    solves = [*plan.optima, *(norm for cell in plan.cells for _, norm in plan.norms(cell, done[cell.name]))]
+    problems = [f"Not solved: {work}: {done[work.name]['problem']}" for work in solves if "problem" in done[work.name]]
+    found = _findings(plan, rows) if experiment.kind == "table" else []
+    disagrees = any(row.agrees is False for row in rows) and not plan.is_shortened
+    return Result(
+        schema_version=SCHEMA_VERSION,
+        name=experiment.name,
+        title=experiment.title.format(data=plan.images.name),
+        data=plan.images.description,
+        data_sha256=plan.images.digest,
+        seed=plan.options.seed,
+        max_epochs=plan.max_epochs,
+        statistic=experiment.statistic,
+        versions={"convcost": version("convcost"), "numpy": np.__version__},
+        as_expected=not problems and not disagrees,
+        findings=[*found, *(Finding(problem, False) for problem in dict.fromkeys(problems))],
+        notes=_notes(plan, rows),
+        rows=rows,
+        solutions=[_solution(plan, optimum, done) for optimum in plan.optima if experiment.kind == "optima"],
+    )
+
+
+def _is_papers_data(plan: Plan) -> bool:
+    return plan.experiment.task == "mnist" and plan.images.digest == PAPERS_MNIST
+
+
+def _finite(value: float) -> float | None:
+    return float(value) if math.isfinite(value) else None
+
+
+def _bracket(solved: Arrays) -> Bracket | None:
+    return Bracket(*solved["bracket"].tolist()) if np.isfinite(solved["bracket"]).all() else None
+
+
+def _row(plan: Plan, cell: Cell, done: Mapping[str, Arrays]) -> Row:
+    experiment, trained = plan.experiment, done[cell.name]
+    kernel, exact = cell.kernel_size, plan.has_exact_columns(cell)
+    weight_norms: Array = trained["weight_norm"]
+    norms = {trial: _bracket(done[norm.name]) for trial, norm in plan.norms(cell, trained)}
+    induced = [norm.value if (norm := norms.get(trial)) else math.inf for trial in range(cell.trials)]
+    statistic = np.mean if experiment.statistic == "mean" else np.median
+    value = float(statistic(weight_norms))
+    published = experiment.published.get((kernel, cell.channels))
+    agrees = None
+    if published and experiment.kind == "table" and _is_papers_data(plan):
+        agrees = abs(value - published.value) <= experiment.tolerance(kernel, published)
+    low, high = np.quantile(weight_norms, [0.25, 0.75], method="inverted_cdf")
+    far = outliers(weight_norms)
+    return Row(
+        variant=cell.variant,
+        kernel_size=kernel,
+        channels=cell.channels,
+        published=published.value if published else None,
+        published_std=published.std if published else None,
+        agrees=agrees,
+        value=_finite(value),
+        std=float(weight_norms.std()) if np.isfinite(weight_norms).all() else None,
+        quartiles=(_finite(low), _finite(high)),
+        induced_norm=_finite(statistic(induced)) if None not in norms.values() else None,
+        optimum=_bracket(done[Optimum(plan.images, kernel).name]) if exact else None,
+        lower_bounds=exact and cell.channels < enough_channels(plan.images.x.shape[1], (kernel, kernel), cell.spatial),
+        device=str(trained["device"]),
+        seconds=float(trained["seconds"]),
+        trials=[
+            Trial(
+                status=str(trained["status"][trial]),
+                epochs=int(trained["epochs"][trial]),
+                log10_loss=_finite(trained["log10_loss"][trial]),
+                weight_norm=_finite(weight_norms[trial]),
+                outlier=trial in far,
+                induced_norm=norms.get(trial),
+            )
+            for trial in range(cell.trials)
+        ],
+    )
+
+
+def _solution(plan: Plan, optimum: Optimum, done: Mapping[str, Arrays]) -> Solution:
+    published: Published | None = None
+    if isinstance(optimum.norm, int):
+        published = plan.experiment.published.get((optimum.norm, None))
+    return Solution(
+        norm=optimum.label, optimum=_bracket(done[optimum.name]), published=published.value if published else None
+    )
+
+
+def _findings(plan: Plan, rows: list[Row]) -> list[Finding]:
+    if _is_papers_data(plan):
+        has_std = any(row.published_std for row in rows)
+        rule = "0.01 or two published standard deviations" if has_std else "1% for K<=3 and 5% elsewhere"
+        return findings.agreement(rows, rule)
+    values = {(row.kernel_size, row.channels): row.value or math.inf for row in rows}
+    return findings.pattern(values, plan.images.x.shape[1])
+
+
+def _notes(plan: Plan, rows: list[Row]) -> list[str]:
+    notes = list(plan.experiment.notes)
+    if plan.experiment.published and not _is_papers_data(plan):
+        notes.append("The published values are for other images: compare the pattern, not the values.")
+    if rows and plan.is_shortened:
+        notes.append(f"A shortened run: {plan.trials} trials a cell, of at most {plan.max_epochs:,} epochs.")
+    if not plan.options.kernel_sizes and max(plan.experiment.kernel_sizes) > plan.side:
+        notes.append(f"Kernels are cut down to the side of the images, {plan.side}.")
+    if any(row.lower_bounds for row in rows):
+        notes.append(
+            "The induced norm and the optimum are for any number of channels. Where they are marked ≥, C channels are "
+            "not known to attain them on images, so they are lower bounds for that network."
+        )
+    if plan.experiment.kind == "predictors":
+        notes.append("Each picture is of the trial with the median weight norm, at unit margin.")
+    return notes

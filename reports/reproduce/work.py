@@ -1,0 +1,157 @@
+"""The three kinds of work behind an experiment. Each can be sent to another process, and names its own result."""
+
+import hashlib
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeAlias
+
+import numpy as np
+
+import numerics
+import training
+from numerics.arrays import Array, Shape
+from reports.reproduce.store import Arrays, name_for
+from training.datasets import Images
+from training.experiments import VARIANTS
+
+# The tables print five digits.
+TOLERANCE = 1e-6
+
+
+@dataclass(frozen=True, eq=False)
+class Cell:
+    """All the trials of one network. Devices differ by rounding alone, so the device is recorded but is no setting."""
+
+    images: Images
+    canvas: int
+    variant: str
+    kernel_size: int
+    channels: int
+    trials: int
+    seed: int
+    max_epochs: int
+    device: str
+
+    @cached_property
+    def options(self) -> dict[str, Any]:
+        return {
+            "kernel_size": self.kernel_size,
+            "channels": self.channels,
+            "trials": self.trials,
+            "seed": self.seed,
+            "max_epochs": self.max_epochs,
+            **VARIANTS[self.variant],
+        }
+
+    @cached_property
+    def name(self) -> str:
+        return name_for("cell", self.images.digest, self.canvas, self.options)
+
+    @property
+    def spatial(self) -> Shape:
+        return tuple(self.canvas * size for size in self.images.x.shape[2:])
+
+    @property
+    def has_induced_norm(self) -> bool:
+        """Whether the network is linear and circular, as the theory needs."""
+        return not self.options.keys() & {"activation", "bias", "padding"}
+
+    def __str__(self) -> str:
+        return f"{self.variant}, K={self.kernel_size}, C={self.channels}"
+
+    def run(self) -> Arrays:
+        """`history` has a row (trial, epoch, log10 loss, weight norm) for each check. A failed predictor is NaN."""
+        margins = [(0, wide - size) for wide, size in zip(self.spatial, self.images.x.shape[2:], strict=True)]
+        x = np.pad(self.images.x, [(0, 0), (0, 0), *margins])
+        train, start = training.train, time.perf_counter()
+        runs = train(x, self.images.y, device=self.device, **self.options)
+        checks = [
+            np.column_stack(
+                [np.full(len(history.epoch), trial), history.epoch, history.log10_loss, history.weight_norm]
+            )
+            for trial, history in enumerate(runs.history)
+        ]
+        arrays = {
+            "seconds": np.array(time.perf_counter() - start),
+            "device": np.array(runs.device),
+            "status": np.array(runs.status),
+            "epochs": runs.epochs,
+            "log10_loss": runs.log10_loss,
+            "weight_norm": runs.weight_norm,
+            "history": np.concatenate(checks),
+        }
+        if self.has_induced_norm:
+            arrays["predictors"] = np.full((self.trials, *x.shape[1:]), np.nan)
+            for trial in np.flatnonzero(np.isfinite(runs.weight_norm)).tolist():
+                arrays["predictors"][trial] = runs.network(trial).predictor
+        return arrays
+
+
+@dataclass(frozen=True, eq=False)
+class Norm:
+    """The induced norm of one trained predictor, of shape (R, height, width)."""
+
+    predictor: Array
+    kernel_size: int
+
+    @cached_property
+    def name(self) -> str:
+        digest = hashlib.sha256(self.predictor.tobytes()).hexdigest()
+        return name_for("norm", digest, self.predictor.shape, self.kernel_size, TOLERANCE)
+
+    def __str__(self) -> str:
+        return f"an induced norm, K={self.kernel_size}"
+
+    def run(self) -> Arrays:
+        return _solved(lambda: numerics.induced_norm(self.predictor, self.kernel_size, channel_axis=0, tol=TOLERANCE))
+
+
+@dataclass(frozen=True, eq=False)
+class Optimum:
+    """A max-margin predictor: in the induced norm for a kernel size, or in the norm "l2" or "Fourier l1"."""
+
+    images: Images
+    norm: int | str
+
+    @cached_property
+    def name(self) -> str:
+        return name_for("optimum", self.images.digest, self.norm, TOLERANCE)
+
+    @property
+    def label(self) -> str:
+        return self.norm if isinstance(self.norm, str) else f"K={self.norm}"
+
+    def __str__(self) -> str:
+        return f"the max-margin optimum, {self.label}"
+
+    def run(self) -> Arrays:
+        x, y, norm = self.images.x, self.images.y, self.norm
+        if isinstance(norm, int):
+            return _solved(lambda: numerics.max_margin(x, y, norm, channel_axis=1, tol=TOLERANCE))
+        solve = numerics.l2_margin if norm == "l2" else numerics.fourier_l1_margin
+        return _solved(lambda: solve(x, y, channel_axis=1, tol=TOLERANCE))
+
+
+Work: TypeAlias = Cell | Norm | Optimum
+
+
+def perform(work: Work) -> Arrays:
+    return work.run()
+
+
+def _solved(solve: Callable[[], Any]) -> Arrays:
+    """One failed solve must not cost the rest of a table, so it comes back as a `problem`, with any bracket it has."""
+    start = time.perf_counter()
+    try:
+        solution = solve()
+    except (numerics.NotConverged, ValueError) as error:
+        bracket = [getattr(error, "lower", -math.inf), getattr(error, "upper", math.inf)]
+        return {"problem": np.array(str(error)), "bracket": np.array(bracket)}
+    return {
+        "seconds": np.array(time.perf_counter() - start),
+        "bracket": np.array([solution.lower, solution.upper]),
+        "predictor": solution.predictor,
+    }
