@@ -1,0 +1,125 @@
+"""The cost of realising a predictor as a function of the kernels alone, and descent on it.
+
+With A_d the kernels' R x C spectrum at frequency d, the least |U|^2 + |V|^2 + |w(U, V) - w|^2 / ridge over V is
+
+    |U|^2 + sum_d w^_d* (A_d A_d* + ridge)^-1 w^_d.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import scipy.optimize
+from scipy.sparse.linalg import LinearOperator, lsqr
+
+from numerics.arrays import Array, ComplexArray, Shape
+from numerics.network import from_half_spectrum, half_spectrum
+
+
+@dataclass(frozen=True)
+class KernelFit:
+    """The problem for a half spectrum `target`, scaled so that the optimal kernels have norm about 1.
+
+    `starts` is a stack of kernel banks, (N, C, R, *kernel). A `ridge` is relative to the mean spectrum, 1 / (R D).
+    """
+
+    target: ComplexArray
+    spatial: Shape
+
+    def costs(self, starts: Array, ridge: float) -> tuple[Array, Array]:
+        """Return each start's objective, and its gradient."""
+        linear, multiplier = self._best_linear(starts, ridge)
+        terms = (self.target.conj() * multiplier).real
+        terms[..., 1 : (self.spatial[-1] + 1) // 2] *= 2  # these frequencies stand for their opposites too
+        pull = from_half_spectrum(linear.conj()[:, :, None] * multiplier[:, None], self.spatial)
+        values = np.square(starts).reshape(len(starts), -1).sum(axis=1) + terms.reshape(len(starts), -1).sum(axis=1)
+        return values, 2 * (starts - pull[tuple(map(slice, starts.shape))])
+
+    def descend(self, starts: Array, ridge: float, steps: int, tolerance: float = 1e-9) -> Array:
+        """Run L-BFGS on all starts at once, and return them with the cheapest first."""
+
+        def total(flat: Array) -> tuple[float, Array]:
+            values, gradient = self.costs(flat.reshape(starts.shape), ridge)
+            return float(values.sum()), gradient.ravel()
+
+        result = scipy.optimize.minimize(
+            total,
+            starts.ravel(),
+            jac=True,
+            method="L-BFGS-B",
+            options={"maxiter": steps, "ftol": tolerance, "gtol": 1e-10},
+        )
+        return self.ranked(result.x.reshape(starts.shape), ridge)
+
+    def ranked(self, starts: Array, ridge: float) -> Array:
+        """Return the starts with the cheapest first."""
+        return starts[np.argsort(self.costs(starts, ridge)[0], kind="stable")]
+
+    def enforce(self, kernels: Array, ridges: tuple[float, ...]) -> Array:
+        """Descend by the method of multipliers, which reaches w(U, V) = w while the ridge stays positive."""
+        start, multiplier = kernels[None], np.zeros_like(self.target)
+        for ridge in ridges:
+            shifted = KernelFit(self.target + self._absolute(ridge) * multiplier, self.spatial)
+            start = shifted.descend(start, ridge, 300, 1e-13)
+            multiplier = shifted._best_linear(start, ridge)[1][0]
+        return start.reshape(kernels.shape)
+
+    def project(self, kernels: Array) -> tuple[Array, Array, float]:
+        """Move to nearby kernels that realise w, by Gauss-Newton steps. Return them, V and the relative error in w."""
+        trail: list[tuple[Array, Array, float]] = []
+        for _ in range(30):
+            linear, residual, jacobian = self._linearise(kernels)
+            trail.append((kernels, linear, float(np.linalg.norm(residual) / np.linalg.norm(self.target))))
+            if trail[-1][2] < 2e-15 or (len(trail) > 5 and trail[-1][2] > 0.9 * trail[-6][2]):
+                break
+            kernels = kernels + lsqr(jacobian, residual, atol=1e-4, btol=1e-4, iter_lim=300)[0].reshape(kernels.shape)
+        return min(trail, key=lambda point: point[2])
+
+    def _linearise(self, kernels: Array) -> tuple[Array, Array, "LinearOperator[np.float64]"]:
+        """Return the least-squares V, the part of w that it misses, and how a change of the kernels reduces that."""
+        spatial, spectra = self.spatial, half_spectrum(kernels, self.spatial)
+        inverse = np.moveaxis(np.linalg.pinv(np.moveaxis(spectra, (0, 1), (-1, -2)), rtol=1e-12), (-2, -1), (0, 1))
+        linear = (inverse * self.target).sum(axis=1)
+
+        def unreached(spectrum: ComplexArray) -> ComplexArray:
+            reached: ComplexArray = (spectra * (inverse * spectrum).sum(axis=1)[:, None]).sum(axis=0)
+            return spectrum - reached
+
+        def forward(step: Array) -> Array:
+            moved = (half_spectrum(step.reshape(kernels.shape), spatial) * linear[:, None]).sum(axis=0)
+            return from_half_spectrum(unreached(moved), spatial).ravel()
+
+        def backward(change: Array) -> Array:
+            spectrum = linear.conj()[:, None] * unreached(half_spectrum(change.reshape(-1, *spatial), spatial))
+            return from_half_spectrum(spectrum, spatial)[tuple(map(slice, kernels.shape))].ravel()
+
+        residual = from_half_spectrum(unreached(self.target), spatial).ravel()
+        jacobian = LinearOperator((residual.size, kernels.size), matvec=forward, rmatvec=backward, dtype=np.float64)
+        return from_half_spectrum(linear, spatial), residual, jacobian
+
+    def _absolute(self, ridge: float) -> float:
+        return ridge / (len(self.target) * math.prod(self.spatial))
+
+    def _best_linear(self, starts: Array, ridge: float) -> tuple[ComplexArray, ComplexArray]:
+        """Return the spectra of the best V and of the multiplier (w - w(U, V)) / ridge, by the smaller Gram matrix."""
+        spectra, ridge = half_spectrum(starts, self.spatial), self._absolute(ridge)
+        if spectra.shape[1] >= spectra.shape[2]:
+            multiplier = _solve(np.einsum("ncr...,ncs...->nrs...", spectra, spectra.conj()), ridge, self.target[None])
+            return (spectra.conj() * multiplier[:, None]).sum(axis=2), multiplier
+        gram = np.einsum("ncr...,ner...->nce...", spectra.conj(), spectra)
+        linear = _solve(gram, ridge, (spectra.conj() * self.target).sum(axis=2))
+        return linear, (self.target - (spectra * linear[:, :, None]).sum(axis=1)) / ridge
+
+
+def _solve(gram: ComplexArray, ridge: float, right: ComplexArray) -> ComplexArray:
+    """Solve (gram + ridge) x = right on axes 1 and 2. For many tiny systems this is far quicker than LAPACK's loop."""
+    size, solution = gram.shape[1], np.broadcast_to(right, gram[:, 0].shape).copy()
+    for i in range(size):
+        pivot = np.maximum(gram[:, i, i].real, 0) + ridge
+        solution[:, i] /= pivot
+        gram[:, i, i + 1 :] /= pivot[:, None]
+        solution[:, i + 1 :] -= gram[:, i + 1 :, i] * solution[:, i, None]
+        gram[:, i + 1 :, i + 1 :] -= gram[:, i + 1 :, i, None] * gram[:, None, i, i + 1 :]
+    for i in reversed(range(size - 1)):
+        solution[:, i] -= (gram[:, i, i + 1 :] * solution[:, i + 1 :]).sum(axis=1)
+    return solution
