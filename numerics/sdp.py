@@ -12,7 +12,7 @@ import numbers
 import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -21,6 +21,7 @@ from scipy import fft, sparse
 from numerics.arrays import Array, KernelSize, Shape, binary_scale, channels_first, frozen, kernel_shape, real_array
 from numerics.errors import NotConverged
 from numerics.network import Network
+from theory import merge_kernels
 
 # The largest side of Z. A step of SCS is one eigendecomposition of it.
 MAX_SIDE = 1200
@@ -42,7 +43,7 @@ class SdpSolution:
     `conv` (C, R, *kernel) and `linear` (C, *spatial) are a factor of Z: a network that realises w and costs `upper`.
     `dual` is z, (R, *spatial), whose unitary DFT is the paper's lambda; `lower` is 2 <z, w>. `residual` is how far the
     solver's own Z missed the constraints, relative to w, and `status` is what the solver said of it. `program` is
-    "primal" or "dual": the one that the solver was given.
+    "primal" or "dual": the one that the solver was given. For the primal, `solver_matrix` is that Z, unrepaired.
     """
 
     lower: float
@@ -54,6 +55,7 @@ class SdpSolution:
     conv: Array = field(repr=False)
     linear: Array = field(repr=False)
     dual: Array = field(repr=False)
+    solver_matrix: Array | None = field(default=None, repr=False)
 
     @property
     def value(self) -> float:
@@ -72,8 +74,6 @@ class SdpSolution:
         Lemma 5 merges the filters into one, u, with their summed power spectrum, and v^ = w^ / u^. The paper writes
         v^ = lambda conj(u^), which is the same at the optimum, and misses w by the solver's error anywhere else.
         """
-        from theory import merge_kernels
-
         channels, inputs, *kernel = self.conv.shape
         if inputs > 1 or math.prod(kernel) > max(kernel):
             raise ValueError(
@@ -146,8 +146,16 @@ class _Constraints:
         return z.ravel()[self.shifts] / math.sqrt(self.w[0].size)
 
 
-# A program gives its CVXPY problem, and a function that reads M and z from it once it is solved.
-_Program: TypeAlias = tuple[Any, Callable[[], tuple[Array, Array]]]
+class _Answer(NamedTuple):
+    """A solver's M and z, and its whole Z where that was a variable."""
+
+    corner: Array
+    z: Array
+    matrix: Array | None = None
+
+
+# A program gives its CVXPY problem, and a function that reads the answer once it is solved.
+_Program: TypeAlias = tuple[Any, Callable[[], _Answer]]
 
 
 def _primal(constraints: _Constraints) -> _Program:
@@ -157,7 +165,7 @@ def _primal(constraints: _Constraints) -> _Program:
     gram = cp.Variable((taps + pixels, taps + pixels), PSD=True)
     realises = constraints.operator @ cp.vec(gram[:taps, taps:], order="C") == constraints.w.ravel()
     problem = cp.Problem(cp.Minimize(cp.trace(gram)), [realises])
-    return problem, lambda: (gram.value[:taps, taps:], -realises.dual_value / 2)
+    return problem, lambda: _Answer(gram.value[:taps, taps:], -realises.dual_value / 2, gram.value)
 
 
 def _dual(constraints: _Constraints) -> _Program:
@@ -170,7 +178,7 @@ def _dual(constraints: _Constraints) -> _Program:
     shifted = cp.reshape(constraints.operator.T @ z, (taps, pixels), order="C")
     feasible = cp.bmat([[np.eye(taps), -shifted], [-shifted.T, np.eye(pixels)]]) >> 0
     problem = cp.Problem(cp.Maximize(2 * constraints.w.ravel() @ z), [feasible])
-    return problem, lambda: (feasible.dual_value[:taps, taps:], z.value)
+    return problem, lambda: _Answer(feasible.dual_value[:taps, taps:], z.value)
 
 
 def _dual_in_magnitudes(constraints: _Constraints) -> _Program:
@@ -190,7 +198,7 @@ def _dual_in_magnitudes(constraints: _Constraints) -> _Program:
     def with_transform(transform: Any) -> Array:
         return np.asarray(fft.ifftn(transform.reshape(w.shape), norm="ortho").real)
 
-    def read() -> tuple[Array, Array]:
+    def read() -> _Answer:
         # The multiplier is U U^T, and the best V for it gives M = U U^T B(z) with z^ = w^ / (U's power spectrum).
         # That spectrum is solver noise where w^ is tiny, so several ridges are tried.
         corners = []
@@ -199,7 +207,7 @@ def _dual_in_magnitudes(constraints: _Constraints) -> _Program:
             power = np.bincount(lag_of_entry.ravel(), gram.ravel()) @ cosines
             corners.append(gram @ constraints.shifted(with_transform(spectrum / np.maximum(power, ridge / w.size))))
         best = min(corners, key=lambda corner: np.linalg.norm(_project(constraints, corner)[0], "nuc"))
-        return best, with_transform(np.sqrt(np.maximum(y.value, 0)) * np.exp(1j * np.angle(spectrum)))
+        return _Answer(best, with_transform(np.sqrt(np.maximum(y.value, 0)) * np.exp(1j * np.angle(spectrum))))
 
     return problem, read
 
@@ -226,7 +234,7 @@ def _solve(
             outcomes.append(f"{name} on the {form}: {status}")
             if answer is None:
                 continue
-            found = _rechecked(constraints, *answer, length, scale, (form, name, status))
+            found = _rechecked(constraints, answer, length, scale, (form, name, status))
             if found.upper - found.lower <= tol * found.upper:
                 return found
             lower, upper = max(lower, found.lower), min(upper, found.upper)
@@ -265,7 +273,7 @@ def _attempts(program: str, solver: str, inputs: int, taps: int, pixels: int) ->
 
 def _answers(
     program: Callable[[_Constraints], _Program], constraints: _Constraints, solver: str, tol: float
-) -> Iterator[tuple[str, tuple[Array, Array] | None]]:
+) -> Iterator[tuple[str, _Answer | None]]:
     """Yield the solver's status, with its M and z if it has any. Its tolerance is tighter, as repairs cost digits."""
     import cvxpy as cp
 
@@ -297,18 +305,18 @@ def _project(constraints: _Constraints, corner: Array) -> tuple[Array, float]:
 
 
 def _rechecked(
-    constraints: _Constraints, corner: Array, z: Array, length: float, scale: float, origin: tuple[str, str, str]
+    constraints: _Constraints, answer: _Answer, length: float, scale: float, origin: tuple[str, str, str]
 ) -> SdpSolution:
     """Make a solver's M and z feasible, and undo the division of w by `length` and `scale`."""
     w = constraints.w
-    corner, residual = _project(constraints, corner)
+    corner, residual = _project(constraints, answer.corner)
     # The least trace of a positive semidefinite Z with corner M is twice M's nuclear norm, and the SVD attains it.
     left, singular, right = np.linalg.svd(corner, full_matrices=False)
     share = math.sqrt(scale) * np.sqrt(length * singular[:, None])
     upper = 2 * float(singular.sum()) * length * scale
     if math.isinf(upper):
         raise ValueError(f"the norm of w, whose entries reach {scale:.3g}, is past the range of float64; scale w down")
-    z = z.reshape(w.shape) / (np.linalg.norm(constraints.shifted(z), 2) or 1.0)
+    z = answer.z.reshape(w.shape) / (np.linalg.norm(constraints.shifted(answer.z), 2) or 1.0)
     return SdpSolution(
         min(2 * float(np.vdot(z, w)) * length * scale, upper),
         upper,
@@ -317,4 +325,5 @@ def _rechecked(
         conv=frozen((share * left.T).reshape(-1, len(w), *constraints.kernel)),
         linear=frozen((share * right).reshape(-1, *w.shape[1:])),
         dual=frozen(z),
+        solver_matrix=None if answer.matrix is None else frozen(answer.matrix * length * scale),
     )

@@ -87,8 +87,8 @@ def test_a_wrong_answer_called_optimal_gives_a_wide_but_true_bracket(monkeypatch
     value, honest = solve_sdp(w, 3).value, sdp._answers
 
     def lying(*arguments):
-        for status, (corner, z) in honest(*arguments):
-            yield status, (corner / 2, 2 * z)
+        for status, answer in honest(*arguments):
+            yield status, answer._replace(corner=answer.corner / 2, z=2 * answer.z)
 
     monkeypatch.setattr(sdp, "_answers", lying)
     with pytest.raises(NotConverged, match="optimal") as caught:
