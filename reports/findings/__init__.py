@@ -1,1 +1,16 @@
-"""The findings: what the checks say about the paper as a whole."""
+"""The findings: what the checks say about the paper as a whole. Reading a stored record needs only `record`."""
+
+from reports.findings.record import Findings
+
+__all__ = ["Findings", "gather"]
+
+
+def gather(seed: int, thorough: bool) -> Findings:
+    """Run the catalogue's own checks and the live part of the gap study."""
+    from reports.findings.catalogue import catalogue
+    from reports.findings.counterexample import counterexample
+    from reports.findings.gap import gap_study
+    from reports.findings.headlines import headlines
+
+    gap = gap_study(seed, thorough)
+    return Findings(headlines(gap), catalogue(), gap, counterexample())

@@ -28,8 +28,9 @@ def require(condition: object, step: str) -> None:
 
 def identical(left: Expr, right: Expr) -> bool:
     """Decide whether two rational functions with rational coefficients are the same."""
-    difference = sympy.sympify(left - right, strict=True)
-    require(not difference.has(sympy.Float), "every coefficient is exact")
+    left, right = (sympy.sympify(side, strict=True) for side in (left, right))
+    require(not (left.has(sympy.Float) or right.has(sympy.Float)), "every coefficient is exact")
+    difference = left - right
     ring = sympy.ring(sorted(difference.free_symbols, key=str), sympy.QQ)[0]
     numerator, denominator = difference.as_numer_denom()
     return not ring.from_expr(numerator) and bool(ring.from_expr(denominator))

@@ -31,8 +31,8 @@ from reports.proofs.inequalities import (
     square,
 )
 
-Image = Sequence[Sequence[int]]
-KernelBound = Callable[[Inequality, list[Inequality]], tuple[Inequality, int]]
+Image = tuple[tuple[int, ...], ...]
+KernelBound = Callable[[Inequality, tuple[Inequality, ...]], tuple[Inequality, int]]
 
 CROSS = ((0, 1, 0), (1, 0, 1), (0, 1, 0))
 LATTICE = ((3, 0, 1, 0), (-1, 2, 1, 2), (1, 0, 3, 0), (1, 2, -1, 2))
@@ -84,6 +84,7 @@ def _check_reduction(size: int, frequencies: Sequence[tuple[int, int]]) -> None:
     require((v**2).sum() == shares + (rest**2).sum(), "|v|^2 is the sum of the |P v|^2 and of further squares")
 
 
+@cache
 def prove_lower_bound(image: Image, kernel_bound: KernelBound, bound: Expr) -> Expr:
     """Prove that one channel with a 2x2 kernel costs at least `bound`, and return it; or raise `InvalidProof`.
 
@@ -109,7 +110,7 @@ def prove_lower_bound(image: Image, kernel_bound: KernelBound, bound: Expr) -> E
     others = square(p + q - r - s) + square(p - q + r - s) + square(p - q - r + s)
     norm = ((powers[0] + others) / 4).rewritten(sum(tap**2 for tap in TAPS))
 
-    inequality, least = kernel_bound(norm, powers)
+    inequality, least = kernel_bound(norm, tuple(powers))
     f = norm.value * sum(c / x for c, x in zip(weights.values(), spectrum, strict=True))
     f_is_large = (inequality * constant(bound**2 / (4 * least))).rewritten(f - bound**2 / 4)
 
@@ -142,8 +143,9 @@ def _positive_form(form: Expr, x: Expr, y: Expr, b: Expr, above: Inequality, bel
     )
 
 
+@cache
 def cross_bound(
-    norm: Inequality, powers: list[Inequality], multipliers: tuple[int, int] = (64, 96)
+    norm: Inequality, powers: tuple[Inequality, ...], multipliers: tuple[int, int] = (64, 96)
 ) -> tuple[Inequality, int]:
     """f >= 32 for `CROSS`, from |u|^2 > 0 and s_k > 0.
 
@@ -211,7 +213,7 @@ def cross_bound(
     ), 32
 
 
-def lattice_bound(norm: Inequality, powers: list[Inequality]) -> tuple[Inequality, int]:
+def lattice_bound(norm: Inequality, powers: tuple[Inequality, ...]) -> tuple[Inequality, int]:
     """f >= 512 for `LATTICE`, from |u|^2 > 0 and s_k > 0.
 
     With A, B, x, y = p + s, q + r, p - s, q - r and A^2 >= B^2, the terms 256/(A + B)^2 + 256/(A - B)^2 add to at
@@ -232,16 +234,9 @@ def lattice_bound(norm: Inequality, powers: list[Inequality]) -> tuple[Inequalit
     ), 512
 
 
-@cache
 def cross_lower_bound() -> Expr:
     """Prove and return 8 sqrt(2), the least cost of one channel with a 2x2 kernel for `CROSS`.
 
     It bounds every 3x3 predictor w whose Fourier coefficients are at least those of `CROSS` in modulus.
     """
     return prove_lower_bound(CROSS, cross_bound, 8 * sympy.sqrt(2))
-
-
-@cache
-def lattice_lower_bound() -> Expr:
-    """Prove and return 32 sqrt(2), the least cost of one channel with a 2x2 kernel for `LATTICE`."""
-    return prove_lower_bound(LATTICE, lattice_bound, 32 * sympy.sqrt(2))

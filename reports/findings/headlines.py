@@ -1,0 +1,70 @@
+"""The findings in reading order: first what changes a reader's conclusions, then the small slips."""
+
+from reports.findings.record import GapStudy, Headline
+
+
+def headlines(gap: GapStudy) -> tuple[Headline, ...]:
+    """Return the headlines. The figures about the size of the gap come from `gap`."""
+    random = max(row.largest for row in gap.random if not row.control)
+    mnist = max(row.gap for row in gap.recorded.rows)
+    return (
+        Headline(
+            "The main results hold in one dimension, but not for images",
+            "Footnote 3 extends every result to 2-D, and all the paper's experiments are 2-D. But Lemma 5, Theorem 4, "
+            "Corollary 6 and Lemma 17(a) fail there. With a 2 × 2 kernel, one 3 × 3 image costs 8√2 ≈ 11.31 with one "
+            "channel and 32/3 ≈ 10.67 with two. Each refutation is a proof in exact arithmetic.",
+            ("theorem-4-2d", "lemma-5-2d", "corollary-6-2d", "lemma-17a-2d", "conjecture-10-2d", "hypothesis-1-2d"),
+        ),
+        Headline(
+            "For images, a few channels close the gap, and the gap is small",
+            "R · min(K₁, K₂) channels attain the SDP's value, for R input channels. The best single channel found "
+            f"costs at most {random:.1%} more on this run's random images, and at most {mnist:.3%} more on the "
+            "paper's MNIST task (a recorded measurement). So the paper's MNIST conclusions stand in practice.",
+            ("channels-suffice-2d", "lemma-7-2d", "rest-2d"),
+        ),
+        Headline(
+            "Conjecture 10 is true in one dimension",
+            "R output channels attain the SDP's value, and in fact the rank of W is enough. R - 1 can fall short. "
+            "The proof is in docs/findings.md; the claims check it on instances.",
+            ("conjecture-10", "conjecture-10-sharp"),
+        ),
+        Headline(
+            "The max-margin predictor need not be unique",
+            "Appendix E expects one minimiser whenever K < D, and so one learned predictor for every C. For K ≥ 2 "
+            "there can be several, even with a single sample. Their cost is the same.",
+            ("e1-unique-minimiser",),
+        ),
+        Headline(
+            "The 1-D theory holds, and two of its bounds can be sharpened",
+            "No check contradicts Theorem 4, Corollary 6, Lemmas 5 and 7 to 9, or Theorems 11 and 12 in one "
+            "dimension. Lemma 5 is the classical Fejér-Riesz theorem. Lemma 7 needs no ceiling, and realising every "
+            "predictor can take more channels than Lemma 8 asks for.",
+            ("theorem-4", "lemma-5", "corollary-6", "lemma-7-no-ceiling", "lemma-8-stronger"),
+        ),
+        Headline(
+            "Small slips, which change no result",
+            "Two pairs of values are exchanged, a few constants are dropped, and some side remarks and slides need "
+            "a correction, which is checked beside each. Five steps of proofs have a gap or a slip; the catalogue "
+            "gives each its repair.",
+            (
+                "e31-values",
+                "lemma-15-end-cases",
+                "remark-u1-vw",
+                "a17-leading-coefficient",
+                "dual-first-form",
+                "q-root-count",
+                "ykm-filter-sign",
+                "d2-end-thresholds",
+                "slides-k2-folded",
+                "slides-group-norm",
+                "slides-beta",
+                "slides-sdp-constraint",
+            ),
+        ),
+        Headline(
+            "What was checked",
+            "A text copy of arXiv 2102.12238 and of a talk on it, not the PDF. A bar, hat or radical that the copy "
+            "has probably lost is noted, and is not counted as an erratum. Sampled checks prove no theorem. No "
+            "priority is claimed for anything here.",
+        ),
+    )
