@@ -1,0 +1,61 @@
+"""Newton's method on a single kernel: the quick route for one input channel in 1-D.
+
+When the optimal spectrum s = |u^|^2 is positive on the whole circle, as it is for noise-like predictors, the
+semidefinite constraint is inactive and T(z) = I. Newton's method on the K lags of s then needs no barrier. Each step
+is followed by one Wilson step towards the kernel with those lags, so every iterate is a network.
+"""
+
+import math
+
+import numpy as np
+from scipy import fft
+from scipy.linalg import lapack
+
+from numerics.arrays import Array
+from numerics.interior_point import Progress
+from numerics.solution import Witnesses
+
+_MAX_STEPS = 14
+
+
+def solve_with_one_kernel(w: Array, taps: int, tol: float, progress: Progress | None) -> Witnesses | None:
+    """Bracket the norm of w, of shape (D,) with D >= 2K - 1. Return None if the constraint seems to be active."""
+    size = len(w)
+    spectrum = fft.rfft(w)
+    power = spectrum.real**2 + spectrum.imag**2
+    index = np.arange(taps)
+    apart, together = np.subtract.outer(index, index), np.add.outer(index, index)
+    padded = np.zeros(3 * taps)
+    kernel = padded[:taps]
+    kernel[0] = math.sqrt(math.sqrt(size * float(w @ w)))
+    gaps = [math.inf] * 3
+    for _ in range(_MAX_STEPS):
+        response = fft.rfft(kernel, size)
+        s = response.real**2 + response.imag**2
+        if not s.min() > 1e-12 * s.max():
+            return None
+        ratio = power / s
+        energy = 2 * float(ratio.sum()) - ratio[0] - (0 if size % 2 else ratio[-1])
+        ratio /= s
+        toeplitz = size * fft.irfft(ratio, size)[:taps]
+        # Gershgorin's bound on the largest eigenvalue is sharp here, as T tends to the identity.
+        largest = 2 * float(np.abs(toeplitz).sum()) - toeplitz[0]
+        lower, upper = 2 * energy / math.sqrt(largest), 2 * math.sqrt(float(kernel @ kernel) * energy)
+        gaps.append(1 - lower / upper)
+        if progress:
+            progress(max(min(gaps), 0.0))
+        if gaps[-1] <= tol:
+            dual = fft.irfft(spectrum * (size / math.sqrt(largest) / s), size)
+            return Witnesses(lower, upper, dual[None], kernel[None, None].copy())
+        if gaps[-1] > 0.7 * gaps[-4]:
+            return None
+        ratio /= s
+        curvature = fft.irfft(ratio, size)[: 2 * taps - 1]
+        toeplitz[0] -= 1
+        _, change, failed = lapack.dposv(curvature[np.abs(apart)] + curvature[together], toeplitz / (2 * size))
+        change[0] *= 2
+        _, _, step, singular = lapack.dgesv(padded[-apart] + padded[together], change)
+        if failed or singular or not np.abs(step).max() < 4 * np.abs(kernel).max():
+            return None
+        kernel += step
+    return None

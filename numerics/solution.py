@@ -1,0 +1,114 @@
+"""What `induced_norm` and `max_margin` return in common: a bracket, with the witnesses of both ends."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from numerics.arrays import Array, Shape, channels_first, frozen, whole_number
+from numerics.compression import realise
+from numerics.errors import NotConverged
+from numerics.network import Network
+
+# Each end of a bracket is moved out by this much, relative, which covers the rounding in evaluating it.
+ROUNDING = 2e-14
+
+
+class Witnesses(NamedTuple):
+    """Bounds on a norm, the dual point (R, *spatial) that gives the lower, and kernels that reach the upper."""
+
+    lower: float
+    upper: float
+    dual: Array
+    kernels: Array
+
+
+def widened(lower: float, upper: float, scale: float, tol: float) -> tuple[float, float]:
+    """Return a bracket at the caller's scale and with room for rounding, or raise if it is wider than `tol`."""
+    lower, upper = float(min(lower, upper)) * (1 - ROUNDING), float(upper) * (1 + ROUNDING)
+    met = upper - lower <= tol * upper < math.inf
+    if lower and not np.finfo(float).tiny <= lower * scale < np.finfo(float).max / 2:
+        raise ValueError(f"the answer, about {lower:.3g} * {scale:.3g}, is outside float64's range; rescale the input")
+    if not met:
+        raise NotConverged(
+            f"the solver stopped at a relative gap of {1 - lower / upper:.1e}, short of tol={tol:g}; the value lies in "
+            f"[{lower * scale!r}, {upper * scale!r}]. Ask for a larger tol",
+            lower * scale,
+            upper * scale,
+        )
+    return lower * scale, upper * scale
+
+
+def solver_tolerance(tol: float) -> float:
+    """Return the gap to aim for, so that `tol` still holds after `widened`."""
+    return tol - 3 * ROUNDING
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Bracketed:
+    """A least norm between `lower` and `upper`, and a `predictor` whose norm is at most `upper`."""
+
+    lower: float
+    upper: float
+    predictor: Array
+
+    def __post_init__(self) -> None:
+        self.__setstate__({})
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        for member in vars(self).values():
+            if isinstance(member, np.ndarray):
+                frozen(member)
+
+    @property
+    def value(self) -> float:
+        """The middle of the bracket."""
+        return self.lower + (self.upper - self.lower) / 2
+
+    def _described(self) -> list[str]:
+        return [f"value={self.value:.10g}", f"lower={self.lower!r}", f"upper={self.upper!r}"]
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({', '.join(self._described())})"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Solution(Bracketed):
+    """A bracket on a least weight cost. `dual` is a z of shape (R, *spatial) with T(z) <= I that gives `lower`."""
+
+    kernel_size: Shape
+    dual: Array
+    _kernels: Array
+    _channel_axis: int | None
+
+    def network(self, channels: int | None = None) -> Network:
+        """Return a network that realises `predictor`.
+
+        By default it is optimal, to the tolerance, with as few channels as are known to suffice: rank(w) in 1-D, and
+        rank(w) prod(K) / max(K) in general. With `channels`, it has exactly that many. If those are too few for the
+        optimal network, it is the best that a search finds, and its cost, which may exceed `upper`, is only an upper
+        bound on the least for that number. Raises NotRealizable if the search finds none.
+        """
+        if channels is None:
+            return self._optimal
+        count, optimal = whole_number("channels", channels), self._optimal
+        if count < optimal.channels:
+            from numerics.channel_search import best_network  # loads scipy.optimize
+
+            optimal = best_network(optimal, self._w, count)
+        spare = count - optimal.channels
+        return Network(*(np.pad(a, [(0, spare)] + [(0, 0)] * (a.ndim - 1)) for a in (optimal.conv, optimal.linear)))
+
+    @property
+    def _w(self) -> Array:
+        return channels_first("w", self.predictor, self._channel_axis)
+
+    @cached_property
+    def _optimal(self) -> Network:
+        return realise(self._kernels, self._w, self.upper)
+
+    def _described(self) -> list[str]:
+        return [*super()._described(), f"kernel_size={self.kernel_size}", f"shape={self.predictor.shape}"]
