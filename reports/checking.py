@@ -5,10 +5,11 @@ import copy
 import hashlib
 import importlib.util
 import inspect
+import math
 import time
 import traceback
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,19 +22,22 @@ from hypothesis.errors import Flaky, Unsatisfiable, UnsatisfiedAssumption
 
 from reports.comparisons import fact, undecided, vacuous
 from reports.encoding import encode_input, show
-from reports.model import Check, Claim, Observations, call_with, observations, resolve
+from reports.model import Check, Claim, call_with, labels, resolve
 from reports.profiles import Profile
 from reports.record import Case, Comparison, Mutant, Outcome, Result, Verdict
 from reports.sizes import NAMES, Sizes, corner_labels
 from theory import NotConverged
 
 Input = Mapping[str, Any]
+Announce = Callable[[Case | None], None]
 
 _ALLOWED_ARITHMETIC = {"symbolic": ("exact", "logic"), "certified": ("exact", "interval", "logic")}
 _TRAINING_MODULES = ("torch", "sklearn", "pooch")
 _UNDECIDED_SHARE = 0.1  # beyond this, the inputs that were decided may be just the easy ones
 _ROUNDS = 8  # of further draws, while cases are too few or a mutant is still alive
-_COMPARISONS_KEPT = 24
+_COMPARISONS_KEPT = 32
+_SHRINKING_SHARE = 0.1  # of the time limit, so that a counterexample is not lost to it
+_SMALLER_SIZES = 40  # how many of the least sizes are searched again, once a counterexample is known
 
 
 def describe(claim: Claim, outcome: Outcome, message: str = "") -> Result:
@@ -53,18 +57,22 @@ def describe(claim: Claim, outcome: Outcome, message: str = "") -> Result:
     )
 
 
-def check_claim(claim: Claim, profile: Profile, seed: int) -> Result:
-    """Run a claim, its mutants and its correction. Whatever goes wrong in them ends up in the result."""
+def check_claim(claim: Claim, profile: Profile, seed: int, announce: Announce = lambda case: None) -> Result:
+    """Run a claim, its mutants and its correction. Whatever goes wrong in them ends up in the result.
+
+    `announce` is told of each input beforehand, since a check that hangs cannot say what it was given.
+    """
     if skipped := _skipped(claim):
         return skipped
     started = time.process_time()
-    trial = _Trial(claim, profile, seed)
+    trial = _Trial(claim, profile, seed, announce)
     with trial.recording_errors():
         trial.try_listed_inputs()
         if claim.inputs is not None and trial.failure is None:
             trial.search()
     result = trial.conclude()
     if claim.correction is not None:
+        announce(None)
         result.correction = check_claim(claim.correction, profile, seed)
     result.seconds = round(time.process_time() - started, 2)
     return result
@@ -74,7 +82,7 @@ def replay_claim(claim: Claim, profile: Profile, case: Input) -> Result:
     """Run a claim's check on one input, without its mutants."""
     if skipped := _skipped(claim):
         return skipped
-    trial = _Trial(claim, profile, seed=0)
+    trial = _Trial(claim, profile, 0, lambda case: None)
     trial.mutants.clear()
     with trial.recording_errors():
         trial.attempt(case)
@@ -97,7 +105,7 @@ class _Evaluation:
 
     case: Input
     comparisons: list[Comparison]
-    seen: Observations
+    labels: set[str]
     error: BaseException | None = None
 
     @property
@@ -123,8 +131,8 @@ class _Evaluation:
 
 
 def _evaluate(check: Check, case: Input) -> _Evaluation:
-    evaluation = _Evaluation(case, [], Observations())
-    token = observations.set(evaluation.seen)
+    evaluation = _Evaluation(case, [], corner_labels(case))
+    token = labels.set(evaluation.labels)
     try:
         # A check that writes into its arrays must not change what is stored, or what its mutants get.
         returned = call_with(check, copy.deepcopy(dict(case)))
@@ -142,7 +150,7 @@ def _evaluate(check: Check, case: Input) -> _Evaluation:
     except (Exception, SystemExit) as error:
         evaluation.error = error
     finally:
-        observations.reset(token)
+        labels.reset(token)
     return evaluation
 
 
@@ -150,11 +158,16 @@ class _Failed(Exception):
     """Tells Hypothesis to shrink the current input."""
 
 
+class _OutOfTime(BaseException):
+    """Ends shrinking. Hypothesis would take an ordinary exception for one more failure."""
+
+
 class _Trial:
     """The tally of one claim."""
 
-    def __init__(self, claim: Claim, profile: Profile, seed: int) -> None:
-        self.claim, self.profile, self.seed = claim, profile, seed
+    def __init__(self, claim: Claim, profile: Profile, seed: int, announce: Announce) -> None:
+        self.claim, self.profile, self.seed, self.announce = claim, profile, seed, announce
+        self.shrink_until = math.inf
         self.result = describe(claim, "inconclusive")
         self.mutants = {mutant.name: mutant for mutant in self.result.mutants}
         self.evaluations: dict[bytes, _Evaluation] = {}
@@ -167,7 +180,7 @@ class _Trial:
         self.error: BaseException | None = None
 
     @contextlib.contextmanager
-    def recording_errors(self) -> Any:
+    def recording_errors(self) -> Iterator[None]:
         try:
             yield
         except (Exception, SystemExit) as error:
@@ -190,7 +203,7 @@ class _Trial:
         corners = sizes.corners()
         self.required += corners
         for name, corner in corners.items():
-            self._draw(corner, self.profile.cases // 15, name)
+            self._draw(corner, max(4, self.profile.cases // 15), name)
         for round in range(_ROUNDS):
             missing = self.profile.cases - self.verdicts["holds"]
             unreached = [name for name in self.required if not self.labels[name]]
@@ -198,10 +211,16 @@ class _Trial:
                 break
             for name in set(unreached) & set(corners):
                 self._draw(corners[name], 10, f"{name} {round}")
-            self._draw(sizes.anywhere(), missing + 5 if missing > 0 else self.profile.cases, str(round))
+            self._draw(sizes.anywhere(), missing + 3 if missing > 0 else self.profile.cases, str(round))
+        if found := self.failure:
+            # Hypothesis shrinks sizes poorly, since each size has a strategy of its own. So climb from the least.
+            self.failure = None
+            for smaller in sizes.below(found.case)[:_SMALLER_SIZES]:
+                self._draw(st.just(smaller), 25, str(smaller))
+            self.failure = self.failure or found
 
     def _draw(self, sizes: st.SearchStrategy[dict[str, int]], count: int, salt: str) -> None:
-        if self.failure is not None:
+        if self.failure is not None or time.monotonic() > self.shrink_until:
             return
 
         @hypothesis.seed(int.from_bytes(hashlib.sha256(f"{self.seed} {self.claim.id} {salt}".encode()).digest()))
@@ -217,20 +236,18 @@ class _Trial:
         )
         @hypothesis.given(sizes.flatmap(self._inputs))
         def holds(case: Input) -> None:
+            if time.monotonic() > self.shrink_until:
+                raise _OutOfTime
             evaluation = self.attempt(case)
             if evaluation is self.failure:
+                self.shrink_until = min(self.shrink_until, time.monotonic() + _SHRINKING_SHARE * self.profile.timeout)
                 raise _Failed
             slacks = [c.slack for c in evaluation.comparisons if c.slack is not None and c.relation != "="]
             if slacks:
                 hypothesis.target(-min(slacks), label="tightness")
 
-        with contextlib.suppress(_Failed, Flaky, Unsatisfiable):
+        with contextlib.suppress(_Failed, _OutOfTime, Flaky, Unsatisfiable):
             holds()
-        if self.failure is not None and salt not in ("shrink",) and not salt.isdigit():
-            # A corner pins the sizes. The whole range may hold a smaller counterexample.
-            in_corner, self.failure = self.failure, None
-            self._draw(Sizes(self.claim, self.profile).anywhere(), 5 * self.profile.cases, "shrink")
-            self.failure = self.failure or in_corner
 
     def _inputs(self, sizes: dict[str, int]) -> st.SearchStrategy[Input]:
         inputs = self.claim.inputs
@@ -249,6 +266,7 @@ class _Trial:
         stored = encode_input(case)
         key = hashlib.sha256(repr(case).encode() if stored is None else msgspec.json.encode(stored)).digest()
         if key not in self.evaluations:
+            self.announce(Case(input=stored, shown={name: show(value) for name, value in case.items()}))
             self.evaluations[key] = _evaluate(self.claim.check, case)
             self._count(self.evaluations[key])
         evaluation = self.evaluations[key]
@@ -271,11 +289,10 @@ class _Trial:
             return
         verdict, result = evaluation.verdict, self.result
         self.verdicts[verdict] += 1
-        result.data = evaluation.seen.data | result.data
         if verdict == "undecided":
             self.unsettled = self.unsettled or evaluation
         elif verdict != "vacuous":
-            self.labels.update(evaluation.seen.labels | corner_labels(evaluation.case))
+            self.labels.update(evaluation.labels)
             for name in NAMES:
                 if isinstance(size := evaluation.case.get(name), int):
                     least, greatest = result.sizes.get(name, (size, size))

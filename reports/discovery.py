@@ -2,12 +2,14 @@
 
 import importlib
 import pkgutil
+import sys
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from types import ModuleType
 
-from reports.model import Claim
+from reports.model import Claim, defined
 from reports.outline import SECTION_OF
 from reports.record import Result
 
@@ -19,11 +21,35 @@ class Collection:
     claims: dict[str, Claim] = field(default_factory=dict)
     broken: list[Result] = field(default_factory=list)
 
-    def add(self, module: ModuleType) -> None:
-        for value in vars(module).values():
+    def add(self, module: ModuleType, defined: Iterable[Claim] = ()) -> None:
+        for value in (*defined, *vars(module).values()):
             for item in value if type(value) in (list, tuple) else [value]:
                 if isinstance(item, Claim) and self.claims.setdefault(item.id, item) is not item:
                     raise ValueError(f"two claims have the id {item.id}; rename one")
+
+
+def own_claims(sources: Mapping[str, str]) -> Collection:
+    """Run a user's claim files, given as path and text, and return their claims in the order of writing."""
+    found = Collection()
+    for number, (path, text) in enumerate(sources.items()):
+        module = ModuleType(f"convcost_claims_{number}")
+        module.__file__ = path
+        sys.modules[module.__name__] = module
+        sys.path.append(str(Path(path).parent))  # last, so that a training.py beside it hides nothing of ours
+        made: list[Claim] = []
+        token = defined.set(made)
+        try:
+            exec(compile(text, path, "exec"), vars(module))
+        except (Exception, SystemExit) as error:
+            lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == path]
+            where = f"{path}, line {lines[-1]}" if lines else path
+            raise ValueError(f"{where}: {type(error).__name__}: {error}") from None
+        finally:
+            defined.reset(token)
+        if not made and not any(isinstance(value, Claim) for value in vars(module).values()):
+            raise ValueError(f"{path} holds no claim; decorate a check with @claim(...), imported from reports")
+        found.add(module, made)
+    return found
 
 
 def paper_claims(package: str = "reports.claims") -> Collection:

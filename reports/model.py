@@ -9,8 +9,6 @@ from contextvars import ContextVar
 from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any, ParamSpec, TypeAlias, TypeVar, get_args
 
-import msgspec
-
 from reports.record import Evidence, Expected
 
 P = ParamSpec("P")
@@ -66,6 +64,10 @@ class Claim:
 
     def __repr__(self) -> str:
         return f"Claim({self.id!r}, expected={self.expected!r}, evidence={self.evidence!r})"
+
+
+defined: ContextVar[list[Claim]] = ContextVar("defined")
+"""Where set, every claim made is noted here, so that one whose function name is reused is not lost."""
 
 
 def claim(
@@ -136,7 +138,10 @@ def claim(
             needs=_strings(needs),
             least_cases=least_cases,
         )
-        return made if correction is None else replace(made, correction=_corrected(made, correction))
+        if correction is not None:
+            made = replace(made, correction=_corrected(made, correction))
+        defined.get([]).append(made)
+        return made
 
     return decorate
 
@@ -164,15 +169,24 @@ def _corrected(false: Claim, correction: Correction) -> Claim:
     def examples(profile: Any, seed: int) -> list[Mapping[str, Any]]:
         return [*false.witnesses, *resolve(correction.examples, profile=profile, seed=seed)]
 
-    return claim(
-        false.id,
+    check = _variant(false.check, correction.check)
+    evidence = correction.evidence or false.evidence
+    _one_of("evidence", evidence, get_args(Evidence))
+    return replace(
+        false,
+        check=check,
         statement=correction.statement,
-        evidence=correction.evidence or false.evidence,
+        evidence=evidence,
+        expected="holds",
         inputs=correction.inputs,
         sizes=correction.sizes,
         examples=examples,
-        mutants=correction.mutants,
-    )(_variant(false.check, correction.check))
+        witnesses=(),
+        mutants={str(name): _variant(check, variant) for name, variant in correction.mutants.items()},
+        rests_on=(),
+        notes=(),
+        reaches=(),
+    )
 
 
 def call_with(function: Callable[..., T], available: Mapping[str, Any]) -> T:
@@ -188,26 +202,14 @@ def resolve(option: Any, **available: Any) -> Any:
     return call_with(option, available) if callable(option) else option
 
 
-@dataclass
-class Observations:
-    """What a check says about one input besides its verdict."""
-
-    labels: set[str] = field(default_factory=set)
-    data: dict[str, Any] = field(default_factory=dict)
-
-
-observations: ContextVar[Observations] = ContextVar("observations")
+labels: ContextVar[set[str]] = ContextVar("labels")
+"""The labels of the input that is being checked."""
 
 
 def label(name: str, when: Any = True) -> None:
     """Inside a check, count this input under `name`. The report shows the counts, and `reaches` can demand them."""
     if when:
-        observations.get(Observations()).labels.add(str(name))
-
-
-def attach(name: str, data: Any) -> None:
-    """Inside a check, keep a little data (numbers, arrays, lists, dicts) for a picture. The first input's stands."""
-    observations.get(Observations()).data[name] = msgspec.to_builtins(data, enc_hook=lambda array: array.tolist())
+        labels.get(set()).add(str(name))
 
 
 def cached(function: Callable[P, T]) -> Callable[P, T]:

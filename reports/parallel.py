@@ -1,10 +1,15 @@
 """Run independent tasks in processes on this machine, or on a Dask cluster."""
 
+import contextlib
 import uuid
+import warnings
 from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import CancelledError
 from typing import Any, TypeVar
 
 import joblib
+
+from reports.console import err
 
 Task = TypeVar("Task")
 T = TypeVar("T")
@@ -19,15 +24,17 @@ def as_finished(
     jobs: int | None = None,
     scheduler: str | None = None,
     threads: bool = False,
+    cleanup: Callable[[], None] | None = None,
 ) -> Generator[tuple[Task, T], None, None]:
     """Yield (task, function(task)) once for each task, in the order in which they finish.
 
     `jobs` is the number of joblib workers: one a core by default, and 1 works in this process. They are threads if
     `threads` is set, for tasks that only wait. With `scheduler`, the address of a Dask scheduler, its workers do the
     work, and the tasks of a worker that dies are run again. Closing the generator abandons what is left.
+    At the end, `cleanup` is called in this process and on each worker of a cluster.
     """
     if scheduler is not None:
-        finished = _on_cluster(function, tasks, scheduler)
+        finished = _on_cluster(function, tasks, scheduler, cleanup)
     else:
         workers = max(1, min(jobs or joblib.cpu_count(), len(tasks)))
         backend = "threading" if threads else "loky"
@@ -37,7 +44,11 @@ def as_finished(
         for number, value in finished:
             yield tasks[number], value
     finally:
-        finished.close()
+        if cleanup is not None:
+            cleanup()
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", category=UserWarning, module="joblib")  # on the tasks abandoned
+            finished.close()
 
 
 def _numbered(function: Callable[[Task], T], number: int, task: Task) -> tuple[int, T]:
@@ -45,7 +56,7 @@ def _numbered(function: Callable[[Task], T], number: int, task: Task) -> tuple[i
 
 
 def _on_cluster(
-    function: Callable[[Task], T], tasks: Sequence[Task], address: str
+    function: Callable[[Task], T], tasks: Sequence[Task], address: str, cleanup: Callable[[], None] | None
 ) -> Generator[tuple[int, T], None, None]:
     try:
         import distributed
@@ -62,6 +73,16 @@ def _on_cluster(
             client.submit(_numbered, function, number, task, key=f"convcost-{run}-{number}", priority=-number)
             for number, task in enumerate(tasks)
         ]
-        for future in dask.as_completed(futures, loop=client.loop):
-            yield future.result()
-            future.release()  # or the death of its worker would have it computed again
+        try:
+            if not client.nthreads():
+                err.print(f"The cluster has no worker yet. Waiting for one: dask worker {address}")
+            for future in dask.as_completed(futures, loop=client.loop):
+                yield future.result()
+                future.release()  # or the death of its worker would have it computed again
+        except (dask.KilledWorker, CancelledError) as error:
+            raise ConnectionError(f"the cluster at {address} failed: {error}") from None
+        finally:
+            if cleanup is not None and client.status == "running":
+                with contextlib.suppress(OSError):
+                    client.cancel(futures)
+                    client.run(cleanup, on_error="ignore")

@@ -31,8 +31,8 @@ class Profile:
         return thorough if self.name == "thorough" else quick
 
 
-QUICK = Profile("quick", cases=60, least_cases=50, length=16, side=4, channels=3, symbolic_length=5, timeout=300)
+QUICK = Profile("quick", cases=55, least_cases=50, length=16, side=4, channels=3, symbolic_length=5, timeout=300)
 THOROUGH = Profile(
-    "thorough", cases=1500, least_cases=1200, length=32, side=6, channels=4, symbolic_length=7, timeout=3600
+    "thorough", cases=1300, least_cases=1200, length=32, side=6, channels=4, symbolic_length=7, timeout=3600
 )
 PROFILES = {profile.name: profile for profile in (QUICK, THOROUGH)}

@@ -9,6 +9,8 @@ from typing import Any, Literal, TypeAlias
 import msgspec
 from msgspec import Struct
 
+from reports.findings.record import Findings
+
 SCHEMA_VERSION = 1
 
 Outcome: TypeAlias = Literal["holds", "refuted", "inconclusive", "skipped", "error"]
@@ -89,7 +91,6 @@ class Result(Struct, kw_only=True):
     worst: Case | None = None
     counterexample: Case | None = None
     correction: "Result | None" = None
-    data: dict[str, Any] = {}
     seconds: float = 0.0
     replay: str = ""
 
@@ -102,23 +103,61 @@ class Result(Struct, kw_only=True):
         return self.outcome == self.expected and corrected and all(mutant.caught for mutant in self.mutants)
 
 
+class RootPairing(Struct, frozen=True, kw_only=True):
+    """Lemma 5 for one pair of kernels. A root is (real part, imaginary part, multiplicity, how many c keeps)."""
+
+    a: list[int]
+    b: list[int]
+    c: list[float]
+    roots: list[tuple[float, float, int, int]]
+
+
+class NormCurve(Struct, frozen=True, kw_only=True):
+    """The induced norm of one predictor for K = 1, ..., D, and Lemma 7's bounds on it."""
+
+    w: list[float]
+    norm: list[float]
+    l2_lower: list[float]
+    l2_upper: list[float]
+    l1_lower: list[float]
+    l1_upper: list[float]
+
+
+class Approach(Struct, frozen=True, kw_only=True):
+    """The weight norm at unit margin along one training run, and the max-margin optimum."""
+
+    log10_loss: list[float]
+    weight_norm: list[float]
+    optimum: float
+    caption: str
+
+
 class Report(Struct, kw_only=True):
-    """One run. It is `partial` if it was interrupted, and `unfinished` then lists the claims that it did not reach."""
+    """One run. It is `partial` if it was cut short, and `unfinished` then lists the claims that it did not reach.
+
+    `files` are the user's own claim files, if those were checked in place of the paper. `errors` are failures
+    outside any claim.
+    """
 
     schema_version: int = SCHEMA_VERSION
     seed: int
     profile: str
     created: str
     versions: dict[str, str]
-    claims: list[Result]
     files: list[str] = []
     partial: bool = False
     unfinished: list[str] = []
+    errors: list[str] = []
     seconds: float = 0.0
+    claims: list[Result]
+    findings: Findings | None = None
+    pairing: RootPairing | None = None
+    norm_curve: NormCurve | None = None
+    approach: Approach | None = None
 
     @property
     def passed(self) -> bool:
-        return not self.partial and all(result.passed for result in self.claims)
+        return not self.partial and not self.errors and all(result.passed for result in self.claims)
 
 
 class _Header(Struct):

@@ -1,6 +1,7 @@
 """The sizes that a claim ranges over, and the corners of that range that every run must visit."""
 
 import inspect
+import itertools
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
@@ -49,6 +50,14 @@ class Sizes:
 
     def anywhere(self) -> st.SearchStrategy[dict[str, int]]:
         return self._among(lambda sizes: True)
+
+    def below(self, case: Mapping[str, Any]) -> list[dict[str, int]]:
+        """List the sizes whose sum is less than an input's, the least first."""
+        names = [name for name in "RC" if name in self.ranges]
+        counts = list(itertools.product(*(range(self.ranges[n][0], self.ranges[n][1] + 1) for n in names)))
+        every = [spatial | dict(zip(names, count, strict=True)) for spatial in self._spatial() for count in counts]
+        total = sum(case[name] for name in self.ranges)
+        return sorted((s for s in every if sum(s.values()) < total), key=lambda sizes: sum(sizes.values()))
 
     def corners(self) -> dict[str, st.SearchStrategy[dict[str, int]]]:
         """Return a strategy for each corner that the ranges allow."""

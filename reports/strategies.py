@@ -14,6 +14,8 @@ __all__ = ["every_size", "exact_kernels", "multichannel_signals", "networks", "s
 
 _SMALL = st.integers(-4, 4)
 _GENERATORS = st.integers(0, 2**32 - 1).map(np.random.default_rng)
+# Mostly None, which leaves a signal as it is. The integers come first, so that shrinking rounds a counterexample.
+_LARGEST_ENTRIES = st.sampled_from([1, 2, 3, 5, 9, 99, *[None] * 26])
 
 # Factors with roots at 1, at -1, elsewhere on the unit circle, at 0, at infinity, and in a reciprocal pair.
 _FACTORS = ((1, -1), (1, 1), (1, 0, 1), (1, 1, 1), (5, -6, 5), (0, 1), (1, 0), (2, -1), (1, -2), (2, 2, 1))
@@ -30,7 +32,9 @@ def signals(*shape: int) -> st.SearchStrategy[Array]:
     The families are small integers, Gaussian, sparse, constant (zero among them), zero-mean, a few frequencies, a
     fast-decaying spectrum, and entries up to 2**20 apart.
     """
-    return st.one_of([family(shape) for family in _FAMILIES])
+    whole = [family(shape) for family in (_integers, _sparse, _constant, _zero_mean)]
+    real = [family(shape) for family in (_gaussian, _few_frequencies, _smooth, _uneven)]
+    return st.one_of(*whole, *(st.builds(_rounded, family, _LARGEST_ENTRIES) for family in real))
 
 
 @st.composite
@@ -118,4 +122,7 @@ def _uneven(shape: tuple[int, ...]) -> st.SearchStrategy[Array]:
     return _GENERATORS.map(lambda rng: np.ldexp(rng.standard_normal(shape), rng.integers(-10, 11, shape)))
 
 
-_FAMILIES = (_integers, _sparse, _constant, _zero_mean, _gaussian, _few_frequencies, _smooth, _uneven)
+def _rounded(signal: Array, largest: int | None) -> Array:
+    if largest is None or not signal.any():
+        return signal
+    return np.round(signal * (largest / np.abs(signal).max())) + 0.0

@@ -1,0 +1,1 @@
+"""The views of a record: the terminal, report.md, report.html and junit.xml."""

@@ -1,0 +1,27 @@
+"""Write a record and its views into a folder."""
+
+import tempfile
+from pathlib import Path
+
+from reports.atomic import write_together
+from reports.record import Report, to_json
+from reports.views.junit import junit
+from reports.views.markdown import markdown
+from reports.views.page import page
+
+VIEWS = {"report.html": page, "report.md": markdown, "junit.xml": junit}
+
+
+def check_writable(folder: Path) -> None:
+    """Refuse, before any work is done and without leaving a trace, a folder that cannot take a report."""
+    existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    try:
+        tempfile.TemporaryFile(dir=existing).close()
+    except OSError as error:
+        raise ValueError(f"cannot write a report into {folder}: {error.strerror}; choose another --out") from None
+
+
+def write_report(report: Report, folder: Path, *, record: bool = True) -> None:
+    """Write the views, with report.json if `record` is set. Earlier files stay as they were unless all succeed."""
+    files: dict[Path, str | bytes] = {folder / name: view(report) for name, view in VIEWS.items()}
+    write_together(files | {folder / "report.json": to_json(report)} if record else files)

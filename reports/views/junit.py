@@ -1,0 +1,42 @@
+"""junit.xml: one test case for each claim. An erratum that is refuted, as expected, passes."""
+
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element, SubElement
+
+from reports.record import Report
+from reports.views import wording
+from reports.views.terminal import explanation
+from reports.views.text import printable
+
+
+def junit(report: Report) -> bytes:
+    suite = Element("testsuite", name="convcost", timestamp=report.created, time=str(report.seconds))
+    properties = SubElement(suite, "properties")
+    for name, value in {"seed": report.seed, "profile": report.profile, "partial": report.partial}.items():
+        SubElement(properties, "property", name=name, value=printable(value))
+
+    def add(name: str, group: str, seconds: float, status: str | None, message: str, text: str = "") -> None:
+        case = SubElement(suite, "testcase", name=printable(name), classname=printable(group), time=str(seconds))
+        if status is not None:
+            SubElement(case, status, message=printable(message)).text = printable(text)
+        if text and status in (None, "skipped"):
+            SubElement(case, "system-out").text = printable(text)
+
+    for result in report.claims:
+        broken = any(part.outcome == "error" for part in wording.parts([result]))
+        status = (
+            "skipped" if result.outcome == "skipped" else None if result.passed else "error" if broken else "failure"
+        )
+        message = "; ".join(wording.troubles(result)) or result.message
+        add(result.id, result.section or "claims", result.seconds, status, message, "\n".join(explanation(result)))
+    for id in report.unfinished:
+        add(id, "unfinished", 0, "skipped", "the run was cut short")
+    for message in [*report.errors, *[wording.verdict(report)] * report.partial]:
+        add("the run", "convcost", 0, "error", message)
+
+    totals = {"tests": "testcase", "failures": "*/failure", "errors": "*/error", "skipped": "*/skipped"}
+    suite.attrib |= {name: str(len(suite.findall(path))) for name, path in totals.items()}
+    root = Element("testsuites")
+    root.append(suite)
+    ElementTree.indent(root)
+    return bytes(ElementTree.tostring(root, encoding="utf-8", xml_declaration=True)) + b"\n"
