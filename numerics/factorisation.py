@@ -1,5 +1,6 @@
 """Lemma 5 in float64: Wilson's Newton iteration for the minimum-phase spectral factor, from a cepstrum start."""
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -50,20 +51,24 @@ def merge_kernels(a: ArrayLike, b: ArrayLike, *more: ArrayLike) -> Array:
     return taps * scale
 
 
-def spectral_factor(autocorrelation: ArrayLike) -> Array:
+def spectral_factor(autocorrelation: ArrayLike, *, tolerance: float = 0.0) -> Array:
     """Return the minimum-phase c with autocorrelation[j] = sum_k c[k] c[k+j] for j = 0..K-1, in float64.
 
-    The accuracy and the slower route are those of `merge_kernels`. A spectrum that goes negative is a `ValueError`.
+    The accuracy and the slower route are those of `merge_kernels`. A spectrum that goes negative is a `ValueError`,
+    unless raising lag 0 by at most `tolerance` times itself repairs it; that is then done.
 
     >>> spectral_factor([5, 2])
     array([2., 1.])
     """
     lags = _vector("autocorrelation", autocorrelation)
+    if not 0 <= tolerance < np.inf:
+        raise ValueError(f"tolerance={tolerance!r} must be a finite number, at least 0")
     scale = binary_scale(lags)
     taps = _accurate_factor(_Lags(lags / scale, np.zeros_like(lags)))
     if taps is None:
-        return np.array(theory.spectral_factor(lags.tolist(), digits=_EXACT_DIGITS).taps, dtype=float)
-    return taps * scale**0.5
+        exact = theory.spectral_factor(lags.tolist(), digits=_EXACT_DIGITS, tolerance=tolerance)
+        return np.array(exact.taps, dtype=float)
+    return taps * math.sqrt(scale)
 
 
 def lifted_factor(kernels: Array, floor: float) -> Array | None:
