@@ -1,0 +1,1 @@
+"""The files that `convcost norm` and `convcost margin` read and write."""
