@@ -9,7 +9,7 @@ import numpy as np
 import sympy
 
 from reports import strategies
-from reports.comparisons import Comparison, at_most, equal, fact, less_than, premise, vacuous
+from reports.comparisons import at_most, equal, fact, less_than, premise, vacuous
 from reports.model import Correction, claim, label
 from reports.profiles import Profile
 from reports.proofs.radicals import (
@@ -22,6 +22,7 @@ from reports.proofs.radicals import (
     optimum,
     unknowns,
 )
+from reports.record import Comparison
 
 
 def whole_numbers(array: Any) -> Any:

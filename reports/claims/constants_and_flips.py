@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import sympy
 
-from reports.comparisons import Comparison, equal, premise
+from reports.comparisons import equal, premise
 from reports.model import Correction, claim
 from reports.proofs.radicals import (
     ExactNetwork,
@@ -18,6 +18,7 @@ from reports.proofs.radicals import (
     spectrum,
     unknowns,
 )
+from reports.record import Comparison
 from reports.strategies import every_size
 
 

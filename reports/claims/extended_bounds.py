@@ -12,10 +12,11 @@ from numerics.arrays import Array
 from reports import strategies
 from reports.claims.support import balls
 from reports.claims.support.enclosures import regulariser, sdp_value
-from reports.comparisons import Comparison, at_most, ball, equal, undecided
+from reports.comparisons import at_most, ball, equal, undecided
 from reports.model import claim, label
 from reports.proofs.one_channel import CROSS
 from reports.proofs.witnesses import KERNEL_SIZE, separation
+from reports.record import Comparison
 
 LESS, MORE = Fraction(99, 100), Fraction(101, 100)
 
@@ -143,7 +144,7 @@ def closed_forms_for_images(w: Array, form: str, D1: int, D2: int, R: int, infla
     if form == "K = 1":
         kernel, half = (1, 1), root(D1 * D2) * sum(balls.singular_values(w.reshape(R, -1)))
     elif form == "K = D":
-        kernel, half = (D1, D2), sum(map(balls.l2, image_spectrum(w).reshape(R, -1).T))
+        kernel, half = (D1, D2), sum(map(balls.l2, image_spectrum(w).reshape(R, -1).T), arb(0))
     else:
         w, kernel = np.tile(w[:1], (3, 2)), (2 * D1, D2)
         half = root(w.size, 2 * D1 * D2) * balls.l1(image_spectrum(w))

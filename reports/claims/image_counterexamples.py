@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 import sympy
 
-from reports.comparisons import Comparison, at_most, equal, fact, premise, undecided
+from reports.comparisons import at_most, equal, fact, premise, undecided
 from reports.model import Correction, claim
 from reports.proofs.one_channel import CROSS, LATTICE, TAPS
 from reports.proofs.radicals import ExactNetwork, autocorrelation, dual_bound, exact
 from reports.proofs.witnesses import KERNEL_SIZE, separation
+from reports.record import Comparison
 
-IMAGES = [{"w": CROSS}, {"w": LATTICE}]
+IMAGES: list[dict[str, Any]] = [{"w": CROSS}, {"w": LATTICE}]
 
 p, q, r, s = TAPS
 # A multiplier for the equation at each lag. With them, the equations for c = [[p, q], [r, s]] add up to 1 = 0.

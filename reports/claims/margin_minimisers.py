@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 import sympy
 
-from reports.comparisons import Comparison, at_most, equal, fact, less_than, premise
+from reports.comparisons import at_most, equal, fact, less_than, premise
 from reports.model import Correction, claim
 from reports.profiles import Profile
 from reports.proofs.radicals import ExactNetwork, correlate, energy, exact, optimum, padded, shifted, unknowns
+from reports.record import Comparison
 
 HALF = Fraction(1, 2)
 
@@ -122,4 +123,5 @@ def flip_decides_the_filter(samples: Any, kernels: Any) -> Iterator[Comparison]:
         yield premise(equal(energy(correlate(u + t * across, x)), gains[0] + t**2 * gains[1], "u is stationary"))
         yield premise(less_than(gains[1], gains[0], "u is the only best kernel, up to scale"))
     yield premise(fact(len({sympy.sign(x @ np.flip(x)) for x in samples}) == 1, "⟨x, x↓⟩ has one sign for both"))
-    yield equal(*(sympy.sign(u[0] * u[1]) for u in kernels), "both kernels are low-pass (+1), or both high-pass (-1)")
+    first, second = (sympy.sign(u[0] * u[1]) for u in kernels)
+    yield equal(first, second, "both kernels are low-pass (+1), or both high-pass (-1)")

@@ -6,8 +6,9 @@ from typing import Any
 
 import sympy
 
-from reports.comparisons import Comparison, equal, fact, premise
+from reports.comparisons import equal, fact, premise
 from reports.model import Correction, claim
+from reports.record import Comparison
 
 X = sympy.Symbol("x")
 

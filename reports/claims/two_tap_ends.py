@@ -5,9 +5,10 @@ from typing import Any
 
 import sympy
 
-from reports.comparisons import Comparison, equal, fact
+from reports.comparisons import equal, fact
 from reports.model import Correction, claim
 from reports.proofs.radicals import exact, optimum, spectrum, unknowns
+from reports.record import Comparison
 
 ALPHA = sympy.Symbol("alpha", real=True)
 

@@ -1,5 +1,7 @@
 """The cheapest one-channel network that separates a data set with unit margin, by local search over its kernel."""
 
+from typing import Any
+
 import numpy as np
 import scipy.linalg
 import scipy.optimize
@@ -49,7 +51,7 @@ def one_channel_margin(signed: Array, kernel_size: Shape, *, starts: int, seed: 
     found = []
     for _ in range(starts):
         start = rng.standard_normal(np.prod(kernel_size))
-        options = {"maxiter": MAX_STEPS, "maxcor": 30, "ftol": 1e-14, "gtol": 1e-9}
+        options: Any = {"maxiter": MAX_STEPS, "maxcor": 30, "ftol": 1e-14, "gtol": 1e-9}
         u = scipy.optimize.minimize(
             objective, start / np.linalg.norm(start), jac=True, method="L-BFGS-B", options=options
         ).x

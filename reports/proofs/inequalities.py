@@ -2,14 +2,15 @@
 
 An `Inequality` says: at every real point where its hypotheses hold, `value` (in lowest terms) is defined and is at
 least zero, or above zero if `strict`. Each rule below keeps that true, or raises `InvalidProof`. So a proof written
-with these rules alone is checked by running it, and this file is all that a reader has to trust besides sympy's
-polynomial arithmetic. Only a value proved to be above zero can divide, which rules out vanishing denominators.
+with these rules alone is checked by running it, and this file is all that a reader has to trust besides the polynomial
+arithmetic of FLINT and sympy. Only a value proved to be above zero can divide, which rules out vanishing denominators.
 """
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
+import flint
 import sympy
 
 Expr: TypeAlias = Any
@@ -20,27 +21,48 @@ class InvalidProof(ValueError):
     """A step of a proof does not follow."""
 
 
-def require(condition: object, step: str) -> None:
-    """Stop a proof at a step that does not hold."""
+def require(condition: object, step: str, *values: object) -> None:
+    """Stop a proof at a step that does not hold. `values` fill the braces in `step`, and are printed only then."""
     if not condition:
-        raise InvalidProof(f"this step does not hold: {step}")
+        raise InvalidProof(f"this step does not hold: {step.format(*values)}")
+
+
+def _fraction(value: Expr, variables: Mapping[Expr, Any], one: Any) -> tuple[Any, Any]:
+    """Evaluate an expression as a quotient of polynomials over the rationals, in lowest terms."""
+    if value.is_Symbol:
+        return variables[value], one
+    if value.is_Rational:
+        return one * flint.fmpq(value.p, value.q), one
+    if value.is_Pow and value.exp.is_Integer:
+        top, bottom = _fraction(value.base, variables, one)[:: 1 if value.exp > 0 else -1]
+        require(bottom != 0, "{} is not zero", value.base)
+        return top ** abs(value.exp.p), bottom ** abs(value.exp.p)
+    require(value.is_Add or value.is_Mul, "{} is a rational function with rational coefficients", value)
+    (top, bottom), *others = (_fraction(argument, variables, one) for argument in value.args)
+    for above, below in others:
+        top, bottom = top * below + above * bottom if value.is_Add else top * above, bottom * below
+        common = top.gcd(bottom)
+        top, bottom = top / common, bottom / common
+    return top, bottom
+
+
+def _fractions(*values: Expr) -> list[tuple[Any, Any]]:
+    expressions = [sympy.sympify(value, strict=True) for value in values]
+    symbols = set().union(*(expression.free_symbols for expression in expressions))
+    ring = flint.fmpq_mpoly_ctx.get(("x", len(symbols) + 1))
+    variables = dict(zip(symbols, ring.gens(), strict=False))
+    return [_fraction(expression, variables, ring.constant(1)) for expression in expressions]
 
 
 def identical(left: Expr, right: Expr) -> bool:
     """Decide whether two rational functions with rational coefficients are the same."""
-    left, right = (sympy.sympify(side, strict=True) for side in (left, right))
-    require(not (left.has(sympy.Float) or right.has(sympy.Float)), "every coefficient is exact")
-    difference = left - right
-    ring = sympy.ring(sorted(difference.free_symbols, key=str), sympy.QQ)[0]
-    numerator, denominator = difference.as_numer_denom()
-    return not ring.from_expr(numerator) and bool(ring.from_expr(denominator))
+    (a, b), (c, d) = _fractions(left, right)
+    return bool(a * d == c * b)
 
 
 def _polynomial(value: Expr) -> Expr:
-    value = sympy.sympify(value, strict=True)
-    require(all(atom.is_Symbol or atom.is_Rational for atom in value.atoms()), f"{value} has rational coefficients")
-    require(all(power.exp.is_Integer and power.exp > 0 for power in value.atoms(sympy.Pow)), f"{value} is a polynomial")
-    return value
+    require(_fractions(value)[0][1].is_constant(), "{} is a polynomial", value)
+    return sympy.sympify(value, strict=True)
 
 
 @dataclass(frozen=True)
@@ -62,17 +84,17 @@ class Inequality:
 
     def __truediv__(self, other: "Inequality | int") -> "Inequality":
         other = other if isinstance(other, Inequality) else constant(other)
-        require(other.strict, f"the denominator {other.value} is above zero")
+        require(other.strict, "the denominator {} is above zero", other.value)
         return Inequality(self.value / other.value, self.strict, self.given | other.given)
 
     def rewritten(self, value: Expr) -> "Inequality":
         """The same inequality with `value` for its left side, which must be the same rational function."""
-        require(identical(self.value, value), f"the terms add up to {value}")
+        require(identical(self.value, value), "the terms add up to {}", value)
         return Inequality(value, self.strict, self.given)
 
     def at(self, numerators: Mapping[Expr, Expr], over: "Inequality", premises: Iterable["Inequality"]) -> "Inequality":
         """Use a lemma: put numerators[x] / over for each variable x, and meet each hypothesis with a premise."""
-        require(over.strict, f"the denominator {over.value} is above zero")
+        require(over.strict, "the denominator {} is above zero", over.value)
         point = {variable: _polynomial(top) / over.value for variable, top in numerators.items()}
         premises, given = list(premises), over.given
         for hypothesis, strict in self.given:
@@ -93,7 +115,7 @@ def assume(polynomial: Expr, *, strict: bool = False) -> Inequality:
 def constant(number: Expr) -> Inequality:
     """A rational number that is not negative."""
     value = sympy.sympify(number, strict=True)
-    require(value.is_Rational and value >= 0, f"{number} is a rational number >= 0")
+    require(value.is_Rational and value >= 0, "{} is a rational number >= 0", number)
     return Inequality(value, bool(value > 0))
 
 
@@ -105,16 +127,16 @@ def square(polynomial: Expr) -> Inequality:
 def positive_factor(polynomial: Expr, cofactor: Inequality, product: Inequality) -> Inequality:
     """From x y > 0 and y >= 0, conclude x > 0."""
     value = _polynomial(polynomial)
-    require(product.strict and identical(value * cofactor.value, product.value), f"{value} divides a positive product")
+    require(product.strict and identical(value * cofactor.value, product.value), "{} divides a positive product", value)
     return Inequality(value, True, cofactor.given | product.given)
 
 
 def positive_between(polynomial: Expr, x: Expr, above: Inequality, below: Inequality) -> Inequality:
     """From x - low >= 0 and high - x >= 0, conclude p(x) > 0 by counting the roots of p in [low, high] exactly."""
     low, high = sympy.expand(x - above.value), sympy.expand(x + below.value)
-    require(low.is_Rational and high.is_Rational and low <= high, f"{x} lies between two rational numbers")
+    require(low.is_Rational and high.is_Rational and low <= high, "{} lies between two rational numbers", x)
     p = sympy.Poly(_polynomial(polynomial), x, domain=sympy.QQ)
-    require(p.eval(low) > 0 and p.count_roots(low, high) == 0, f"{polynomial} > 0 on [{low}, {high}]")
+    require(p.eval(low) > 0 and p.count_roots(low, high) == 0, "{} > 0 on [{}, {}]", polynomial, low, high)
     return Inequality(p.as_expr(), True, above.given | below.given)
 
 

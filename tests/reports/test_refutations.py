@@ -1,6 +1,8 @@
 """The errata rest on proofs and witnesses: a corrupted one is an error, and never a refutation."""
 
+import ast
 import functools
+import inspect
 from dataclasses import replace
 
 import numpy as np
@@ -70,6 +72,21 @@ def test_the_reduction_is_checked_against_the_network_itself(monkeypatch):
     monkeypatch.setattr(one_channel, "_power_spectrum", lambda taps, cosines: spectrum(taps, cosines) + taps[0] ** 2)
     with pytest.raises(InvalidProof, match="at frequency"):
         prove_lower_bound.__wrapped__(CROSS, cross_bound, 8 * ROOT2)
+
+
+def test_the_proofs_make_inequalities_only_through_the_rules():
+    calls = [node for node in ast.walk(ast.parse(inspect.getsource(one_channel))) if isinstance(node, ast.Call)]
+    assert not {"Inequality", "replace"} & {getattr(call.func, "id", None) for call in calls}
+
+
+@pytest.mark.parametrize("size", [3, 4])
+def test_a_projection_keeps_one_pair_of_frequencies(size):
+    image = np.random.default_rng(size).integers(-9, 10, (size, size))
+    for (i, j), cosines in one_channel.frequency_classes(size).items():
+        kept = np.zeros((size, size))
+        kept[i, j] = kept[-i, -j] = 1
+        part = one_channel.project(exact(image.tolist()), (i, j), cosines).astype(float)
+        np.testing.assert_allclose(np.fft.fft2(part), kept * np.fft.fft2(image), atol=1e-12)
 
 
 def nudged(array):
