@@ -1,5 +1,7 @@
 """Exact and arbitrary-precision mathematics: Lemma 5 and certificate checking."""
 
+from theory.certificate import Enclosure, check_certificate
+from theory.certificate_format import InvalidCertificate
 from theory.construction import (
     Root,
     RootGroup,
@@ -16,11 +18,14 @@ from theory.errors import NegativeSpectrum, NotConverged
 from theory.factorisation import SpectralFactor, merge_kernels, spectral_factor
 
 __all__ = [
+    "Enclosure",
+    "InvalidCertificate",
     "NegativeSpectrum",
     "NotConverged",
     "Root",
     "RootGroup",
     "SpectralFactor",
+    "check_certificate",
     "count_zero_roots",
     "halve_circle_roots",
     "leading_coefficient",

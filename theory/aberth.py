@@ -24,7 +24,7 @@ from theory.spectrum import Evaluator
 Points = NDArray[np.complex128]
 
 _FLOAT_SWEEPS = 150
-_MAX_CLUSTERED = 400
+_MAX_CLUSTERED = 600
 _NEAR = 1e-9
 """Two guesses whose float64 copies differ by less than this, relatively, are compared in full precision."""
 
@@ -45,6 +45,7 @@ class _Guess:
     y: acb
     goal: int
     working: int
+    restarts_left: int = 40
     step: acb = field(default_factory=acb)
     radius: arb = field(default_factory=arb.pos_inf)
 
@@ -69,7 +70,7 @@ class _Search:
 
     def __init__(self, palindrome: fmpz_poly, bits: int, budget: Budget) -> None:
         self.n = n = int(palindrome.degree()) // 2
-        self.bits, self.budget = bits, budget
+        self.bits, self.budget, self.sweeps = bits, budget, 0
         self.evaluate = Evaluator(palindrome, palindrome.derivative().left_shift(1) - n * palindrome)
         goal = max(bits, 48) + 2 * n.bit_length() + 4
         with precision(64):
@@ -79,11 +80,10 @@ class _Search:
 
     def refine(self, active: list[int]) -> None:
         """Iterate until each of these guesses is the centre of a disc as small as its goal."""
-        sweep = 0
         while active:
-            sweep += 1
+            self.sweeps += 1
             active = [i for i in active if not self._measure(i)]
-            moved = self._contract_clusters(active) if sweep > 3 and len(active) <= _MAX_CLUSTERED else set()
+            moved = self._restart_clusters(active) if self.sweeps > 3 and len(active) <= _MAX_CLUSTERED else set()
             for i in active:
                 if i not in moved:
                     self._advance(i)
@@ -141,48 +141,67 @@ class _Search:
                 y = guess.y + (1 + abs(guess.y)) * arb((1, -guess.working // 4)) * acb(cmath.exp(1j + 1j * i))
             self._move(i, y)
 
-    def _contract_clusters(self, active: list[int]) -> set[int]:
-        """Shrink each ring of m guesses that surrounds a much tighter cluster of m roots, and say which moved.
-
-        Aberth's step closes in by a constant factor. From outside, a cluster looks like one root of multiplicity m, so
-        each guess points at its centre, and how well they agree bounds its size.
-        """
+    def _restart_clusters(self, active: list[int]) -> set[int]:
+        """Restart each group of guesses that surrounds a tighter cluster of roots, and say which moved."""
+        left = {i for i in active if self.guesses[i].step.rel_accuracy_bits() > 8 and self.guesses[i].restarts_left}
         moved: set[int] = set()
-        for ring in self._rings([i for i in active if self.guesses[i].step.rel_accuracy_bits() > 8]):
-            members = [self.guesses[i] for i in ring]
-            with precision(max(guess.working for guess in members)):
-                aims = [
-                    guess.y - len(ring) / (1 / guess.step - self._repulsion(i, set(ring)))
-                    for i, guess in zip(ring, members, strict=True)
-                ]
-                centre = (sum(aims, acb(0)) / len(ring)).mid()
-                spread = max(log2_size(aim - centre) for aim in aims)
-                reach = max(log2_size(guess.y - centre) for guess in members)
-                if not -math.inf < spread - reach < -5:
-                    continue
-                factor = arb(2) ** ((spread - reach + 1) / len(ring))
-                for i, guess in zip(ring, members, strict=True):
-                    # A turn keeps guesses on a line from staying on it, when the roots are not.
-                    self._move(i, centre + (guess.y - centre) * factor * acb(0.8, 0.6))
-                    guess.working += int(reach - spread)
-            moved.update(ring)
+        # Seen from outside a cluster of m roots, Newton's step is 1/m of the way to it.
+        for steps in sorted({10, max(10, len(left))}):
+            for group in self._groups(left - moved, steps):
+                if self._restart(group):
+                    moved.update(group)
         return moved
 
-    def _rings(self, indices: list[int]) -> list[list[int]]:
-        """Group guesses that lie within a few Newton steps of each other."""
-        rings, left = [], set(indices)
+    def _restart(self, group: list[int]) -> bool:
+        """Put m guesses on a smaller circle, if they all see one root of multiplicity m at its centre.
+
+        Aberth's step closes in on a cluster only by a factor of about 1 - 2/m.
+        """
+        m, members = len(group), [self.guesses[i] for i in group]
+        working = max(guess.working for guess in members)
+        self.budget.spend(m * m, working)
+        with precision(working):
+            pulls = [1 / self.guesses[i].step - self._repulsion(i, set(group)) for i in group]
+            aims = [guess.y - m / pull for guess, pull in zip(members, pulls, strict=True)]
+            centre = (sum(aims, acb(0)) / m).mid()
+            spread = max(log2_size(aim - centre) for aim in aims)
+            nearest = min(members, key=lambda guess: log2_size(guess.y - centre))
+            reach = log2_size(nearest.y - centre)
+        if not -math.inf < spread - reach < -3:
+            return False
+        working += m * int(min(reach - spread, working / m))
+        with precision(working):
+            # Two lower estimates of the cluster's size: from its variance, and from how far G falls towards it.
+            fall = (self._height(centre).abs_upper() / self._height(nearest.y).abs_lower()).root(m)
+            shrinkage = fall.max(arb(2) ** ((spread - reach) / 2)).mid()
+            if not shrinkage < 0.6:
+                return False
+            arm = (nearest.y - centre) * shrinkage
+            for j, (i, guess) in enumerate(zip(group, members, strict=True)):
+                guess.working, guess.restarts_left = working, guess.restarts_left - 1
+                self._move(i, centre + arm * acb(cmath.rect(1 + 1 / m, 2 * math.pi * (j + 0.3) / m)))
+        return True
+
+    def _height(self, y: acb) -> arb:
+        """|G(y)|."""
+        outer = _outer(y)
+        return abs(self.evaluate(1 / outer)[0]) * abs(outer) ** self.n
+
+    def _groups(self, indices: set[int], steps: int) -> list[list[int]]:
+        """Link guesses that lie within so many Newton steps of each other, and give the groups of two or more."""
+        groups, left = [], set(indices)
         with precision(64):
-            reach = {i: 10 * self.guesses[i].step.abs_upper() for i in indices}
+            reach = {i: steps * self.guesses[i].step.abs_upper() for i in indices}
             while left:
-                ring = [left.pop()]
-                for i in ring:
+                group = [left.pop()]
+                for i in group:
                     y, limit = self.guesses[i].y, reach[i]
-                    close = [j for j in left if abs(y - self.guesses[j].y) < limit.min(reach[j])]
+                    close = [j for j in left if (gap := abs(y - self.guesses[j].y)) < limit and gap < reach[j]]
                     left.difference_update(close)
-                    ring.extend(close)
-                if len(ring) > 1:
-                    rings.append(ring)
-        return rings
+                    group.extend(close)
+                if len(group) > 1:
+                    groups.append(group)
+        return groups
 
     def _neighbours(self, i: int) -> tuple[list[int], Points]:
         """The other guesses that float64 cannot tell from guess i, and its difference from every guess."""

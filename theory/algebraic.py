@@ -17,6 +17,22 @@ MAX_PAIRS = 4
 """Each reciprocal pair of roots doubles the degree of the taps over the rationals, which is 32 for four pairs."""
 
 
+class ReducingRoot(sympy.CRootOf):  # type: ignore[misc]
+    """A real CRootOf of an irreducible polynomial, whose powers reduce, so that `expand` decides identities."""
+
+    is_real = True
+
+    def __new__(cls, polynomial: Any, index: Any) -> Any:
+        # CRootOf's own constructor would factor the coefficients as integers, which may never end.
+        return cls._new(sympy.PurePoly(polynomial), int(index))
+
+    def _eval_power(self, exponent: Any) -> Any:
+        if not exponent.is_Integer or exponent < self.poly.degree():
+            return None
+        minimal = fmpq_poly([int(c) for c in self.poly.all_coeffs()[::-1]])
+        return _at(fmpq_poly([1]).left_shift(int(exponent)) % minimal, self)
+
+
 def exact_taps(lags: Sequence[int], denominator: int) -> tuple[Any, ...]:
     """The factor of the nonnegative spectrum lags / denominator.
 
@@ -62,14 +78,30 @@ def _in_number_field(palindrome: fmpz_poly, denominator: int) -> list[Any]:
     for j in range(n + 1):
         lag = sum((taps[k] * taps[k + j] for k in range(n + 1 - j)), fmpq_poly([]))
         _require(lag % fmpq_poly(minimal) == integral[n + j])
-    x = sympy.Symbol("x")
-    generator = sympy.Poly([int(c) for c in minimal.coeffs()[::-1]], x).real_roots()[-1]
-    return [
-        sympy.Add(
-            *(sympy.Rational(int(c.p), int(c.q) * denominator) * generator**i for i, c in enumerate(tap.coeffs()))
-        )
-        for tap in taps
-    ]
+    if minimal.degree() == 1:
+        return [sympy.Rational(int(tap[0].p), int(tap[0].q) * denominator) for tap in taps]
+    # sympy isolates a root slowly unless it is near 1, so the generator is scaled by a power of two.
+    octaves = (int(integral[n]).bit_length() - 1) // 2
+    stretch = fmpq_poly([0, 2**octaves if octaves > 8 else 1])
+    scaled = fmpq_poly(minimal)(stretch).numer()
+    coefficients = [int(c // scaled.content()) for c in scaled.coeffs()[::-1]]
+    generator = ReducingRoot(sympy.Poly(coefficients, sympy.Symbol("x")), _count_real_roots(scaled) - 1)
+    return [_at(tap(stretch) / denominator, generator) for tap in taps]
+
+
+def _at(polynomial: fmpq_poly, x: Any) -> Any:
+    return sympy.Add(*(sympy.Rational(int(c.p), int(c.q)) * x**i for i, c in enumerate(polynomial.coeffs())))
+
+
+def _count_real_roots(polynomial: fmpz_poly) -> int:
+    """Sturm's theorem, for a square-free polynomial."""
+    count, a, b = 0, polynomial, polynomial.derivative()
+    while b:
+        if (a.degree() - b.degree()) % 2:
+            count += 1 if a.leading_coefficient() * b.leading_coefficient() > 0 else -1
+        remainder = (fmpq_poly(a) % fmpq_poly(b)).numer()
+        a, b = b, -remainder // abs(remainder.content()) if remainder else remainder
+    return count
 
 
 def _field(palindrome: fmpz_poly, bits: int) -> tuple[fmpz_poly, list[fmpq_poly]] | None:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from theory.errors import NotConverged
 
-WORK_BUDGET = 2e9
+WORK_BUDGET = 1e9
 """In multiplications of 128-bit numbers, as each method estimates them."""
 
 

@@ -21,7 +21,7 @@ Method = Literal["auto", "roots", "newton"]
 
 _GUARD_BITS = 16
 """Taps carry this many bits more than were asked for, so that they nearly always print correctly rounded."""
-_FEW_ROOTS = 64
+_MANY_ROOTS = 400
 
 
 @dataclass(frozen=True, repr=False)
@@ -42,7 +42,7 @@ class SpectralFactor:
     lift: Fraction = Fraction(0)
 
     def pairing(self) -> tuple[RootGroup, ...]:
-        """The roots of the paper's Q in their groups, with multiplicities, and which of them c keeps. Empty if c = 0."""
+        """The roots of the paper's Q in their groups, with multiplicities, and which c keeps. Empty if c = 0."""
         if not any(self.autocorrelation):
             return ()
         palindrome = palindrome_of(_integers(self.autocorrelation)[0])
@@ -153,27 +153,24 @@ class _Solver:
 
     def _part(self, factor: fmpz_poly, power: int, bits: int) -> arb_poly:
         """The share of c that comes from factor^power."""
-        alone = SquareFree(0, 0, [(factor, power)])
         spectrum = float_spectrum(float_lags(factor), 8)
-        start = float_start(factor) if spectrum.min() > -1e-9 else None
-        if start is None or not start.settled:
-            # A factor that may vanish on the circle, where Newton's Jacobian is singular, is split at its roots.
-            if start is None or power % 2 == 0:
-                return self._by_roots(alone, bits, self.budget)
-            if not self.known_nonnegative and search_for_dip(factor):
-                raise NegativeSpectrum("the spectrum changes sign")
-            # Root finding spends its high precision on the hard roots alone, and Newton's method on all of them.
+        if spectrum.min() > -1e-9:
+            start = float_start(factor)
+            # A factor of even power may vanish on the circle, where Newton's Jacobian is singular. Otherwise the choice
+            # is one of cost: root finding spends its high precision on the hard roots alone, Newton's method on all.
             hard_roots = (spectrum < 1e-13 * spectrum.max()).mean() * (factor.degree() // 2)
-            if self.method == "auto" and hard_roots <= _FEW_ROOTS:
-                return self._by_roots(alone, bits, self.budget)
-        try:
-            budget = Budget(WORK_BUDGET) if self.method == "auto" else self.budget
-            return newton_factor(factor, start, bits, budget) ** power
-        except NotConverged:
-            if self.method == "newton" and self.known_nonnegative and power % 2:
-                raise
-            # Only the roots can tell a slow convergence from a change of sign.
-            return self._by_roots(alone, bits, self.budget)
+            persist = power % 2 == 1 and (self.method == "newton" or hard_roots > _MANY_ROOTS)
+            if not (self.known_nonnegative or start.settled or power % 2 == 0) and search_for_dip(factor):
+                raise NegativeSpectrum("the spectrum changes sign")
+            if start.settled or persist:
+                budget = Budget(WORK_BUDGET) if self.method == "auto" else self.budget
+                try:
+                    return newton_factor(factor, start, bits, budget, math.inf if persist else 3) ** power
+                except NotConverged:
+                    if persist and self.method == "newton" and self.known_nonnegative:
+                        raise
+        # Only the roots can tell a zero on the circle from a near miss, and either from a change of sign.
+        return self._by_roots(SquareFree(0, 0, [(factor, power)]), bits, self.budget)
 
     @staticmethod
     def _by_roots(split: SquareFree, bits: int, budget: Budget) -> arb_poly:

@@ -65,10 +65,11 @@ def float_start(palindrome: fmpz_poly) -> Start:
     return Start(iterates[max(0, len(iterates) - 4)], settled=False)
 
 
-def newton_factor(palindrome: fmpz_poly, start: Start, bits: int, budget: Budget) -> arb_poly:
+def newton_factor(palindrome: fmpz_poly, start: Start, bits: int, budget: Budget, slow_steps: float) -> arb_poly:
     """Balls around a positive multiple of the minimum-phase factor, of radius 2^-bits times its l1 norm.
 
-    `palindrome` is x^n S(x). Success also proves S > 0.
+    `palindrome` is x^n S(x). Success also proves S > 0. Raises NotConverged past the budget, or after `slow_steps`
+    steps that are not yet quadratic.
     """
     n = int(palindrome.degree()) // 2
     p, previous = arb_poly(start.taps.tolist()), arb_poly([1])
@@ -105,7 +106,10 @@ def newton_factor(palindrome: fmpz_poly, start: Start, bits: int, budget: Budget
                 radius = error * l1_norm(taps)
                 return arb_poly([arb(taps[0], error * taps[0]), *(arb(tap, radius) for tap in taps[1:])])
             depth = max(50, int(min(working, -log2_size(residual))))
-            gain = depth + log2_size(l1_norm(before.coeffs()))
+            gain = log2_size(l1_norm(before.coeffs())) - log2_size(residual)
+            slow_steps -= not gain >= 8
+            if slow_steps < 0:
+                raise NotConverged("Newton's method converges only linearly here: use method='auto'")
             # An old Jacobian gains the same bits at every step, for a fraction of the work.
             if not (floor > 0 and gain >= 16 and 0 < goal - depth <= 5 * gain):
                 form = None
