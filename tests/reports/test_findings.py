@@ -179,3 +179,10 @@ def test_the_command_refuses_bad_data_and_keeps_the_old_record(tmp_path, x, mess
     result = regenerate(tmp_path / "task.npz", tmp_path / "gap.json")
     assert (result.exit_code, (tmp_path / "gap.json").read_text()) == (2, "old")
     assert message in result.output
+
+
+def test_the_manual_names_every_erratum_and_shows_the_recorded_figures(cases, claims):
+    page = (cases.parent.parent / "docs" / "findings.md").read_text(encoding="utf-8")
+    assert [id for id, claim in claims.items() if claim.expected == "refuted" and f"`{id}`" not in page] == []
+    for row in recorded_study().rows:
+        assert f"{row.kernel_size[1]} | {row.sdp_upper:.6f} | {row.one_channel:.6f} |" in page
