@@ -106,7 +106,7 @@ def two_tap_norm(w: ArrayLike, *, axis: int = -1) -> float:
     low, high = np.sin(np.pi * (0.5 - turns)) ** 2, np.sin(np.pi * turns) ** 2
 
     def denominators(x: float) -> Array:
-        return 2 * low / (1 + math.exp(-x)) + 2 * high / (1 + math.exp(x))
+        return np.asarray(2 * low / (1 + math.exp(-x)) + 2 * high / (1 + math.exp(x)))
 
     def slope(x: float) -> float:
         return float(np.sum(power * (high - low) / denominators(x) ** 2))

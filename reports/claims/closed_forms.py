@@ -50,7 +50,7 @@ def without_kernel(example: dict[str, Any]) -> dict[str, Any]:
     statement=r"For $K = D$, $\mathcal{R}_{D,1}(w) = 2\|\hat w\|_1$.",
     evidence="certified",
     inputs=any_length,
-    examples=[without_kernel(GENERIC)],
+    examples=[without_kernel(GENERIC), {"D": 2, "w": np.array([2.0, 1.0])}],
     rests_on=["eq-4"],
     mutants={"constant 1% larger": {"c": 2 * ABOVE}, "already at K = D - 1": {"fewer_taps": 1}},
 )

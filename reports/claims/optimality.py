@@ -56,7 +56,10 @@ def primal_feasible(w: Array, K: int, conjugate: bool = False, first: int = 0) -
     inputs=one_input,
     examples=[GENERIC],
     rests_on=["proposition-16"],
-    notes=[r"The lower block is $B^* = F \bar\Lambda F_K$. The text copy has a further bar, probably from copying."],
+    notes=[
+        r"The $\lambda$ checked is proved to be within $10^{-5}$ of optimal, by a computation in the signal domain.",
+        r"The lower block is $B^* = F \bar\Lambda F_K$. The text copy has a further bar, probably from copying.",
+    ],
     mutants={"a norm of at most 1/1.01": {"c": ABOVE}, "also with K + 1 columns of F": {"extra_taps": 1}},
 )
 def dual_feasible(w: Array, D: int, K: int, c: Fraction | int = 1, extra_taps: int = 0) -> Comparison:

@@ -7,7 +7,7 @@ import numpy as np
 from flint import acb, acb_mat, arb, ctx
 from numpy.typing import NDArray
 
-Balls: TypeAlias = NDArray[np.object_]
+Balls: TypeAlias = NDArray[Any]
 
 PRECISION = 128
 """Bits, for steps that take a square root of, or divide by, something that may be rounding noise in float64."""

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from reports.comparisons import equal
 from reports.record import Comparison
 
-Polynomials: TypeAlias = NDArray[np.object_]
+Polynomials: TypeAlias = NDArray[Any]
 
 
 class Algebra:

@@ -12,7 +12,7 @@ from numerics.norm import InducedNorm, induced_norm
 from reports.claims.support.rational_networks import RationalNetwork, few_channels, full_kernel_channel
 from reports.comparisons import ball
 from reports.model import cached
-from theory.certificate import check_certificate
+from theory import check_certificate
 
 
 @cached

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from numerics.arrays import Array, Shape, binary_scale
 from numerics.matrix_factorisation import outer_factor
 
-Rationals: TypeAlias = NDArray[np.object_]
+Rationals: TypeAlias = NDArray[Any]
 
 # Rounding a kernel whose spectrum is singular could lose the predictor altogether. Raising the spectrum by this share
 # of its trace prevents that, and adds half as much to the cost.
@@ -50,7 +50,7 @@ class RationalNetwork:
     def cost(self) -> arb:
         """2 |U| |V|: the squared weight norm once the two layers are scaled to equal norms."""
         u, v = (sum((arb(x) * arb(x) for x in layer.flat), arb(0)) for layer in (self.conv, self.linear))
-        return 2 * (self.linear[0].size * u * v).sqrt()
+        return 2 * (u * v * math.prod(self.linear.shape[1:])).sqrt()
 
     def realises(self, w: Any) -> bool:
         """Decide whether the predictor is w, (R, *spatial), exactly."""
@@ -114,7 +114,7 @@ def square_bank(w: Any, conv: Array) -> RationalNetwork:
     rows = conv.reshape(len(conv), -1) / binary_scale(conv)
     lift = math.sqrt(_LIFT * float(np.vdot(rows, rows)) / rows.shape[1]) * np.eye(rows.shape[1])
     root = np.linalg.qr(np.vstack([rows, lift]), mode="r")
-    return with_kernels(w, np.round(np.ldexp(root, _BITS)).reshape(-1, *conv.shape[1:]))
+    return with_kernels(w, np.round(root * 2.0**_BITS).reshape(-1, *conv.shape[1:]))
 
 
 def full_kernel_channel(w: Any, linear: Array) -> RationalNetwork:
@@ -132,7 +132,7 @@ def _lifted(conv: Array) -> Array:
     arranged = np.moveaxis(conv, longest, -1) / binary_scale(conv)
     bank = arranged.reshape(len(conv), -1, arranged.shape[-1])
     factor = outer_factor(bank, _LIFT * float(np.vdot(bank, bank)) / bank.shape[1])
-    rounded: Array = np.round(np.ldexp(factor, _BITS))
+    rounded: Array = np.round(factor * 2.0**_BITS)
     return np.moveaxis(rounded.reshape(-1, *arranged.shape[1:]), -1, longest)
 
 
