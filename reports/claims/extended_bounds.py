@@ -8,13 +8,14 @@ import numpy as np
 from flint import arb
 from hypothesis import strategies as st
 
-from numerics.arrays import Array
+from numerics.arrays import Array, binary_scale
 from reports import strategies
 from reports.claims.support import balls
-from reports.claims.support.enclosures import regulariser, sdp_value
+from reports.claims.support.enclosures import attained, regulariser, sdp_value, solved
+from reports.claims.support.rational_networks import with_kernels
 from reports.comparisons import at_most, ball, equal, undecided
-from reports.model import claim, label
-from reports.proofs.one_channel import CROSS
+from reports.model import cached, claim, label
+from reports.proofs.one_channel import CROSS, LATTICE
 from reports.proofs.witnesses import KERNEL_SIZE, separation
 from reports.record import Comparison
 
@@ -56,6 +57,15 @@ def fourier_l1_bound(w: Array, D: int, K: int, factor: Any = root) -> Iterator[C
         yield equal(value, bound, "equality for a constant")
 
 
+@cached
+def one_channel_cost(w: Array, kernel: tuple[int, int]) -> arb:
+    """Enclose R_{K,1}(w) between the SDP's value and the cost of the best network found, made exact."""
+    conv = solved(w, kernel).network(channels=1).conv
+    # The readout is solved for exactly, so the kernel is moved by 1e-8 from any zero of its spectrum.
+    nudge = np.random.default_rng(0).integers(1, 2**14, conv.shape)
+    return attained(w, kernel, with_kernels(w, np.round(conv / binary_scale(conv) * 2**40) + nudge), channels=1)
+
+
 IMPULSE = np.eye(1, 12).reshape(3, 4)
 
 
@@ -66,7 +76,8 @@ IMPULSE = np.eye(1, 12).reshape(3, 4)
     r"and $2\sqrt D\,\lVert w\rVert_2$, and between $2\lVert\hat w\rVert_1$ and $2\sqrt{D/K}\,\lVert\hat w\rVert_1$.",
     evidence="certified",
     inputs=lambda D1, K1, D2, K2: {"w": strategies.signals(D1, D2)},
-    examples=[{"D1": 3, "D2": 4, "K1": 2, "K2": 3, "w": w} for w in (IMPULSE, np.ones((3, 4)))],
+    examples=[{"D1": 3, "D2": 4, "K1": 2, "K2": 3, "w": w} for w in (IMPULSE, np.ones((3, 4)))]
+    + [{"D1": len(w), "D2": len(w), "K1": 2, "K2": 2, "w": np.array(w, dtype=float)} for w in (CROSS, LATTICE)],
     mutants={
         "ℓ2 lower bound 1% larger": {"scales": (MORE, 1, 1, 1)},
         "ℓ2 upper bound 1% smaller": {"scales": (1, LESS, 1, 1)},
@@ -76,7 +87,8 @@ IMPULSE = np.eye(1, 12).reshape(3, 4)
     rests_on=["lemma-7-no-ceiling", "channels-suffice-2d"],
     notes=[
         r"So all four bound $\mathcal R_{K,C}$ once $C \ge \min(K_1, K_2)$, and the first three bound it for every "
-        r"$C$. With fewer channels the fourth is left open: the paper's proof of it uses Corollary 6."
+        "$C$. For fewer channels no proof of the fourth is known here, as the paper's uses Corollary 6. Each drawn "
+        "image gets a one-channel network that meets it, with the paper's ceiling."
     ],
 )
 def four_bounds_for_images(w: Array, K1: int, K2: int, scales: Any = (1, 1, 1, 1)) -> Iterator[Comparison]:
@@ -86,6 +98,8 @@ def four_bounds_for_images(w: Array, K1: int, K2: int, scales: Any = (1, 1, 1, 1
     yield at_most(value, twice[1] * root(w.size) * l2, "the ℓ2 upper bound")
     yield at_most(twice[2] * l1, value, "the ℓ1 lower bound")
     yield at_most(value, twice[3] * ratio * l1, "the ℓ1 upper bound")
+    ceiling = root(-(-w.size // (K1 * K2)))
+    yield at_most(one_channel_cost(w[None], (K1, K2)), 2 * ceiling * l1, "the paper's ℓ1 upper bound, for one channel")
 
 
 @claim(
@@ -94,7 +108,10 @@ def four_bounds_for_images(w: Array, K1: int, K2: int, scales: Any = (1, 1, 1, 1
     statement=r"For images with $R$ input channels, $C \ge R \min(K_1, K_2)$ output channels attain the SDP's value.",
     evidence="certified",
     inputs=lambda D1, K1, D2, K2, R: {"w": strategies.multichannel_signals(R, D1, D2)},
-    examples=[{"D1": 3, "D2": 3, "K1": 2, "K2": 2, "R": 1, "w": np.array([CROSS], dtype=float)}],
+    examples=[
+        {"D1": 3, "D2": 3, "K1": 2, "K2": 2, "R": 1, "w": np.array([CROSS], dtype=float)},
+        {"D1": 3, "D2": 4, "K1": 2, "K2": 3, "R": 2, "w": np.arange(24.0).reshape(2, 3, 4) ** 2 % 7},
+    ],
     mutants={
         "one channel fewer": {"enough": lambda R, K1, K2: R * min(K1, K2) - 1},
         "R channels, as in 1-D": {"enough": lambda R, K1, K2: R},
