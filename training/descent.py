@@ -14,7 +14,8 @@ from training.batched import Batched
 from training.settings import Settings
 
 # Step control. A step must win this share of the decrease that the gradient promises (Armijo's test).
-SUFFICIENT_DECREASE = 0.1
+# With a tenth in place of a half, steps ride the edge of stability and end several times further from the optimum.
+SUFFICIENT_DECREASE = 0.5
 GROWTH, SHRINKAGE = 1.05, 0.5
 # Scaling separating weights up always lowers the loss, so the test alone would let a huge step through.
 LARGEST_RELATIVE_STEP = 0.02
@@ -88,13 +89,15 @@ class NormalisedDescent(Descent):
     """Full-batch steps along grad(L)/L = grad(log L), which a softmax gives long after L itself has underflowed.
 
     Each trial has its own step size. A step that fails Armijo's test on log L is undone and halves that size;
-    one that passes lengthens it. So the loss never rises.
+    one that passes lengthens it. So the loss never rises by more than rounding.
     """
 
     def __init__(self, network: Batched, samples: int, coordinates: list[Tensor], settings: Settings) -> None:
         super().__init__(network, samples, coordinates, settings)
         self.log_loss, self.gradients = self._evaluate(coordinates)
         self.rate = torch.full_like(self.log_loss, math.inf)
+        # From a tiny start, the first steps change log L by less than its own rounding error.
+        self.rounding = 64 * torch.finfo(self.rate.dtype).eps
 
     def _evaluate(self, coordinates: list[Tensor]) -> tuple[Tensor, list[Tensor]]:
         exponents, pullback = self.objectives[0](coordinates)
@@ -109,7 +112,7 @@ class NormalisedDescent(Descent):
             for tensor, gradient in zip(self.coordinates, self.gradients, strict=True)
         ]
         reached, gradients = self._evaluate(candidates)
-        accepted = reached <= self.log_loss - SUFFICIENT_DECREASE * self.rate * slope
+        accepted = reached <= self.log_loss - SUFFICIENT_DECREASE * self.rate * slope + self.rounding
         accepted &= self.log_loss > self.settings.log_target
         current = [self.log_loss, *self.coordinates, *self.gradients]
         for old, new in zip(current, [reached, *candidates, *gradients], strict=True):

@@ -92,7 +92,7 @@ def _predictors(name: str, title: str, table: Experiment, **changes: Any) -> Exp
 
 
 _TABLE1 = _table("table1", "Table 1. Linear networks on {data}", "mnist", "linear", 10, statistic="mean")
-# At C=1 about one ReLU trial in six stops at a poor stationary point, so a median of five is not stable.
+# At C=1 many ReLU trials stop at a poor stationary point, so the paper's five are too few for a median.
 _TABLE2 = _table("table2", "Table 2. ReLU networks on {data}", "mnist", "relu", 51)
 _TABLE3 = _table("table3", "Table 3. ReLU networks with biases on {data}", "mnist", "relu with biases", 51)
 _TABLE4 = _table("table4", "Table 4. Linear networks on {data}", "cifar10", "cifar", 3)

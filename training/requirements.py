@@ -6,6 +6,4 @@ import importlib.util
 def require(module: str) -> None:
     """Raise an ImportError that gives the install command, if a package of the `train` extra is missing."""
     if importlib.util.find_spec(module) is None:
-        raise ModuleNotFoundError(
-            f'{module} is not installed; in the convcost checkout, run: pip install ".[train]"', name=module
-        )
+        raise ModuleNotFoundError(f'{module} is not installed; run: pip install "convcost[train]"', name=module)

@@ -17,13 +17,15 @@ if TYPE_CHECKING:
 
 Status: TypeAlias = Literal["converged", "diverged", "not separated", "out of epochs"]
 
-# A trial is an outlier when its weight norm exceeds the median by this factor, or is infinite.
+# A trial is an outlier when its weight norm exceeds the lower quartile by this factor, or is infinite.
+# The median would not do: with one ReLU channel, half of the trials can stop at the same poor point.
 OUTLIER_FACTOR = 1.25
 
 
 def outliers(weight_norm: Array) -> NDArray[np.intp]:
     """Return the indices of the trials that are outliers."""
-    return np.flatnonzero(np.isinf(weight_norm) | (weight_norm > OUTLIER_FACTOR * np.median(weight_norm)))
+    quartile = np.quantile(weight_norm, 0.25, method="inverted_cdf")
+    return np.flatnonzero(np.isinf(weight_norm) | (weight_norm > OUTLIER_FACTOR * quartile))
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +69,7 @@ class Runs:
 
     @property
     def outliers(self) -> NDArray[np.intp]:
-        """The trials whose weight norm is infinite, or more than a quarter above the median."""
+        """The trials whose weight norm is infinite, or more than 25% above the lower quartile."""
         return outliers(self.weight_norm)
 
     def network(self, trial: int = 0) -> Network:

@@ -15,6 +15,8 @@ from training.descent import Descent, NormalisedDescent, ScheduledDescent, inner
 from training.runs import History, Runs, Status
 from training.settings import Mode, Precision, Settings
 
+LARGEST_BYTES = 64 * 10**9
+
 
 def train(
     x: ArrayLike,
@@ -73,6 +75,7 @@ def train(
     )
     trials, seed = whole_number("trials", trials), whole_number("seed", seed, least=0)
     chosen = choose_device(device)
+    _check_size(architecture, samples, settings, trials)
 
     def on_device(array: Array) -> torch.Tensor:
         return torch.tensor(array, dtype=getattr(torch, settings.dtype), device=chosen)
@@ -112,6 +115,21 @@ def choose_device(device: str | torch.device) -> torch.device:
     if str(device) not in available:
         raise ValueError(f"device={str(device)!r} is not available; choose from auto, {', '.join(available)}")
     return torch.device(device)
+
+
+def _check_size(architecture: Architecture, samples: Array, settings: Settings, trials: int) -> None:
+    """Refuse at once what the arithmetic or the memory could not hold."""
+    precision = np.finfo(settings.dtype)
+    if (largest := np.abs(samples).max()) > math.sqrt(precision.max):
+        raise ValueError(f"x reaches {largest:g}, whose square overflows {settings.dtype}; rescale it")
+    rows = 1 if architecture.is_linear else min(len(samples), settings.batch_size or len(samples))
+    entries = trials * architecture.channels * architecture.shape[0] * math.prod(architecture.grid)
+    # Some ten arrays as large as the weights' spectra, and four as large as the hidden layer.
+    if (need := entries * (10 + 4 * rows) * precision.dtype.itemsize) > LARGEST_BYTES:
+        raise ValueError(
+            f"trials={trials} with channels={architecture.channels} would need about {need // 10**9:,} GB, past the "
+            f"limit of {LARGEST_BYTES // 10**9} GB; train fewer trials in each call, with different seeds"
+        )
 
 
 class _Watch:

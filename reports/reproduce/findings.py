@@ -2,19 +2,55 @@
 
 import itertools
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
-from reports.reproduce.record import Finding, Row
+import numpy as np
+import scipy.stats
+from numpy.typing import ArrayLike
+
+from numerics.arrays import Array
+from reports.reproduce.record import Agreement, Finding, Row
+from training.experiments import Statistic
+from training.runs import OUTLIER_FACTOR
 
 # The published Tables 4 and 5 vary by up to 2.6% over C >= 3, and C=1 stands at least 4.7% above them for K > 1.
 SAME = 0.03
 
 
+STATISTICS: dict[Statistic, Callable[[ArrayLike], Any]] = {"mean": np.mean, "median": np.median}
+
+
+def median_interval(values: Array) -> tuple[float, float]:
+    """Return the two order statistics between which the true median lies with 95% confidence, whatever the law."""
+    ordered = np.sort(values)
+    rank = max(0, int(scipy.stats.binom.ppf(0.025, len(values), 0.5)) - 1)
+    return ordered[rank], ordered[-1 - rank]
+
+
+def agrees(values: Array, statistic: Statistic, published: float, tolerance: float) -> Agreement:
+    """A median that misses is "unstable" if its interval spans two clusters and reaches the paper's value."""
+    if abs(STATISTICS[statistic](values) - published) <= tolerance:
+        return "yes"
+    low, high = median_interval(values)
+    split = high > OUTLIER_FACTOR * low and low - tolerance <= published <= high + tolerance
+    return "unstable" if statistic == "median" and split else "no"
+
+
 def agreement(rows: Sequence[Row], rule: str) -> list[Finding]:
     judged = [row for row in rows if row.agrees is not None]
-    missed = [f"K={row.kernel_size}, C={row.channels}" for row in judged if not row.agrees]
-    text = f"{len(judged) - len(missed)} of {len(judged)} cells agree with the paper, within {rule}."
-    return [Finding(text + (f" Outside: {'; '.join(missed)}." if missed else ""), not missed)] if judged else []
+    count = sum(row.agrees == "yes" for row in judged)
+    sentences = [f"{count} of {len(judged)} cells agree with the paper, within {rule}."]
+    for row in judged:
+        low, high = (end or math.inf for end in row.median_interval)
+        if row.agrees == "no":
+            sentences.append(f"K={row.kernel_size}, C={row.channels} does not.")
+        elif high > OUTLIER_FACTOR * low and row.published_std is None:
+            sentences.append(
+                f"At K={row.kernel_size}, C={row.channels} the median is unstable: other seeds can put it "
+                f"anywhere from {low:.5g} to {high:.5g}."
+            )
+    return [Finding(" ".join(sentences), count == len(judged))] if judged else []
 
 
 def pattern(values: Mapping[tuple[int, int], float], inputs: int) -> list[Finding]:

@@ -3,11 +3,13 @@
 None stands for a number that does not exist, such as the weight norm of a trial that did not separate the data.
 """
 
-from typing import Literal
+from typing import Literal, TypeAlias
 
 import msgspec
 
 SCHEMA_VERSION: Literal[1] = 1
+
+Agreement: TypeAlias = Literal["yes", "no", "unstable"]
 
 
 class Bracket(msgspec.Struct, frozen=True):
@@ -38,11 +40,13 @@ class Row(msgspec.Struct, frozen=True, kw_only=True):
     channels: int
     published: float | None
     published_std: float | None
-    agrees: bool | None
-    """None unless the data is the paper's own."""
+    agrees: Agreement | None
+    """None unless the data is the paper's own. "unstable" is a miss that another seed could make a hit."""
     value: float | None
     std: float | None
     quartiles: tuple[float | None, float | None]
+    median_interval: tuple[float | None, float | None]
+    """Holds the median of endlessly many trials with 95% confidence. For under six trials it is their range."""
     induced_norm: float | None
     optimum: Bracket | None
     lower_bounds: bool

@@ -24,7 +24,7 @@ def summarise(plan: Plan, done: Mapping[str, Arrays]) -> Result:
     solves = [*plan.optima, *(norm for cell in plan.cells for _, norm in plan.norms(cell, done[cell.name]))]
     problems = [f"Not solved: {work}: {done[work.name]['problem']}" for work in solves if "problem" in done[work.name]]
     found = _findings(plan, rows) if experiment.kind == "table" else []
-    disagrees = any(row.agrees is False for row in rows) and not plan.is_shortened
+    disagrees = any(row.agrees == "no" for row in rows) and not plan.is_shortened
     return Result(
         schema_version=SCHEMA_VERSION,
         name=experiment.name,
@@ -61,13 +61,16 @@ def _row(plan: Plan, cell: Cell, done: Mapping[str, Arrays]) -> Row:
     weight_norms: Array = trained["weight_norm"]
     norms = {trial: _bracket(done[norm.name]) for trial, norm in plan.norms(cell, trained)}
     induced = [norm.value if (norm := norms.get(trial)) else math.inf for trial in range(cell.trials)]
-    statistic = np.mean if experiment.statistic == "mean" else np.median
+    statistic = findings.STATISTICS[experiment.statistic]
     value = float(statistic(weight_norms))
     published = experiment.published.get((kernel, cell.channels))
     agrees = None
     if published and experiment.kind == "table" and _is_papers_data(plan):
-        agrees = abs(value - published.value) <= experiment.tolerance(kernel, published)
+        agrees = findings.agrees(
+            weight_norms, experiment.statistic, published.value, experiment.tolerance(kernel, published)
+        )
     low, high = np.quantile(weight_norms, [0.25, 0.75], method="inverted_cdf")
+    least, most = findings.median_interval(weight_norms)
     far = outliers(weight_norms)
     return Row(
         variant=cell.variant,
@@ -79,6 +82,7 @@ def _row(plan: Plan, cell: Cell, done: Mapping[str, Arrays]) -> Row:
         value=_finite(value),
         std=float(weight_norms.std()) if np.isfinite(weight_norms).all() else None,
         quartiles=(_finite(low), _finite(high)),
+        median_interval=(_finite(least), _finite(most)),
         induced_norm=_finite(statistic(induced)) if None not in norms.values() else None,
         optimum=_bracket(done[Optimum(plan.images, kernel).name]) if exact else None,
         lower_bounds=exact and cell.channels < enough_channels(plan.images.x.shape[1], (kernel, kernel), cell.spatial),
