@@ -43,7 +43,7 @@ def enclose(number: Any) -> flint.arb:
 
 def _ball(number: Any) -> flint.acb:
     kind = type(number).__name__
-    if number.is_Rational:
+    if getattr(number, "is_Rational", False):
         return flint.acb(flint.arb(flint.fmpq(int(number.p), int(number.q))))
     if kind in ("Pi", "ImaginaryUnit"):
         return flint.acb.pi() if kind == "Pi" else flint.acb(0, 1)

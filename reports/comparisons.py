@@ -7,7 +7,8 @@ A side is a number or an array of numbers of one of three kinds, and the weaker 
 - float: float, complex, mpmath numbers, or a record whose `lower` and `upper` are floats, such as `InducedNorm`.
 """
 
-from collections.abc import Iterable, Iterator
+import contextlib
+from collections.abc import Iterable
 from fractions import Fraction
 from numbers import Rational
 from typing import Any, Literal, NamedTuple, TypeAlias
@@ -98,12 +99,15 @@ def _compare(left: Any, relation: Relation, right: Any, name: str, tol: float | 
         from reports.algebra import decide
 
         verdict, tol = _combine(decide(a, relation, b) for a, b in zip(lefts, rights, strict=True)), 0.0
-        slack = 0.0 if relation == "=" and verdict == "holds" else None
+        if relation == "=" and verdict == "holds":
+            slack = 0.0
+        elif verdict != "undecided":
+            with contextlib.suppress(TypeError, ValueError):  # only real numbers have a slack, and polynomials none
+                slack = _compare_spans(_span_pairs(lefts, relation, rights), relation, tol, scale)[1]
     elif any(isinstance(entry, flint.arb | flint.acb) and not entry.is_finite() for entry in (*lefts, *rights)):
         verdict, arithmetic, tol = "undecided", "interval", 0.0
     else:
-        pairs = [pair for a, b in zip(lefts, rights, strict=True) for pair in _span_pairs(a, relation, b)]
-        verdict, slack, arithmetic, tol = _compare_spans(pairs, relation, tol, scale)
+        verdict, slack, arithmetic, tol = _compare_spans(_span_pairs(lefts, relation, rights), relation, tol, scale)
     return Comparison(
         verdict=verdict,
         name=name,
@@ -138,10 +142,10 @@ def _are_floats(lefts: np.ndarray[Any, Any], rights: np.ndarray[Any, Any]) -> bo
 
 
 def _is_algebraic(entry: Any) -> bool:
-    """Whether this is a sympy or flint object that is not a rational number or a ball."""
-    if isinstance(entry, Rational | flint.fmpz | flint.fmpq | flint.arb | flint.acb):
+    """Whether this is a sympy expression or an exact flint polynomial, other than a rational number."""
+    if isinstance(entry, Rational | flint.fmpz | flint.fmpq):
         return False
-    return type(entry).__module__.partition(".")[0] in ("sympy", "flint")
+    return type(entry).__module__.startswith(("sympy", "flint.types.fmp", "flint.types.nmod"))
 
 
 def _is_exact(entry: Any) -> bool:
@@ -184,14 +188,17 @@ def _compare_spans(
     return verdict, float(max(min(least, Fraction(10**300)), Fraction(-(10**300)))), arithmetic, tol
 
 
-def _span_pairs(left: Any, relation: Relation, right: Any) -> Iterator[tuple[_Span, _Span]]:
-    if not any(isinstance(side, complex | flint.acb) or hasattr(side, "_mpc_") for side in (left, right)):
-        yield _span(left), _span(right)
-        return
-    if relation != "=":
-        raise ValueError("complex numbers have no order")
-    yield _span(getattr(left, "real", left)), _span(getattr(right, "real", right))
-    yield _span(getattr(left, "imag", 0)), _span(getattr(right, "imag", 0))
+def _span_pairs(lefts: Iterable[Any], relation: Relation, rights: Iterable[Any]) -> list[tuple[_Span, _Span]]:
+    pairs = []
+    for left, right in zip(lefts, rights, strict=True):
+        if not any(isinstance(side, complex | flint.acb) or hasattr(side, "_mpc_") for side in (left, right)):
+            pairs.append((_span(left), _span(right)))
+        elif relation == "=":
+            pairs.append((_span(getattr(left, "real", left)), _span(getattr(right, "real", right))))
+            pairs.append((_span(getattr(left, "imag", 0)), _span(getattr(right, "imag", 0))))
+        else:
+            raise ValueError("complex numbers have no order")
+    return pairs
 
 
 def _span(value: Any) -> _Span:
@@ -210,7 +217,10 @@ def _span(value: Any) -> _Span:
 
         return _span(enclose(value))
     if hasattr(value, "_mpf_"):
-        number = _dyadic(value.man * (-1 if value < 0 else 1), value.exp)
+        negative, mantissa, exponent, _ = value._mpf_
+        if exponent and not mantissa:
+            raise ValueError(f"cannot compare {value}: it is not finite")
+        number = _dyadic(-mantissa if negative else mantissa, exponent)
         return _Span(number, number, "float")
     if hasattr(value, "lower") and hasattr(value, "upper") and not isinstance(value, str):
         lower, upper = _span(value.lower), _span(value.upper)

@@ -1,6 +1,7 @@
 """Inputs as JSON that gives back the very same values, and values as short text for people."""
 
 import math
+import re
 import sys
 from collections.abc import Mapping
 from decimal import Context, Decimal
@@ -93,6 +94,8 @@ def _text(value: Any, room: int) -> str:
             parts.append(_text(item, room))
             room -= len(parts[-1]) + 2
         return f"[{', '.join(parts)}]"
+    if hasattr(value, "rad") and hasattr(value, "str"):  # an Arb ball
+        return str(value.str(12)).replace("+/-", "±")
     if isinstance(value, float):
         return f"{value + 0.0:.12g}"
     if isinstance(value, complex):
@@ -102,6 +105,8 @@ def _text(value: Any, room: int) -> str:
     sympy = sys.modules.get("sympy")
     if sympy and isinstance(value, sympy.Expr) and len(value.args) > 12:
         return f"{_text(value.args[0], room)} … ({len(value.args)} terms)"  # printing sorts every term, slowly
+    if sympy and isinstance(value, sympy.Expr):
+        return re.sub(r"(?:(?<=\d)\*)?sqrt\((\d+)\)", r"√\1", str(value))
     return " ".join((repr(value) if isinstance(value, str) else str(value)).split())
 
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -47,8 +48,8 @@ class _Worker:
                 return reply
             case = reply.case
         status = self.process.wait()
-        if "Timeout (" in last_words:
-            message = f"stopped after {job.profile.timeout:g} s without an answer; --timeout allows longer"
+        if limit := re.search(r"Timeout \((.*?)\)!", last_words):
+            message = f"stopped at the time limit, {limit[1]}; --timeout allows longer"
         else:
             message = "its process " + (f"was killed by signal {-status}" if status < 0 else f"exited with {status}")
         return Failed(message=message, traceback=last_words, case=case)

@@ -1,7 +1,7 @@
 """The order in which the paper makes its claims."""
 
 _OUTLINE = {
-    "Section 2. The network and its induced regulariser": """
+    "Sections 1 and 2. The network and its induced regulariser": """
         regulariser-equivalence eq-3 remark-u1-vw dft-unitary convolution-theorem eq-4 remark-1 lemma-2 lemma-3""",
     "Section 3. One input channel": """
         eq-7 eq-8 sdp-lower-bound d-constraints theorem-4 rank-bound-k autocorrelation-spectrum lemma-5 corollary-6

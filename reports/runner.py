@@ -1,7 +1,6 @@
 """Run claims in parallel and gather what became of them into one record."""
 
 import contextlib
-import dataclasses
 import difflib
 import fnmatch
 import functools
@@ -60,8 +59,7 @@ class Runner:
 
     def choose(self, patterns: Sequence[str] = ()) -> list[Result]:
         """Select claims by id, by the first words of an id or by a shell pattern; all of them by default."""
-        patient = dataclasses.replace(self._job.profile, timeout=max(self._job.profile.timeout, QUICK.timeout))
-        reply = run_job(replace(self._job, profile=patient))
+        reply = run_job(self._job)
         if isinstance(reply, Failed):
             raise ValueError(f"the claims could not be loaded: {reply.message}")
         broken = {result.id: result for result in reply.results if result.outcome == "error"}
@@ -70,6 +68,7 @@ class Runner:
         self._whole = not patterns and not self._files
         self._chosen = {result.id: result for result in reply.results if not patterns or result.id in wanted}
         self._finished = {id: result for id, result in broken.items() if id in self._chosen}
+        self._exhibits, self._errors, self._complete = {}, [], False
         return list(self._chosen.values())
 
     def check(

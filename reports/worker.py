@@ -18,6 +18,8 @@ from reports.discovery import Collection, own_claims, paper_claims
 from reports.encoding import decode
 from reports.jobs import CORRECTION, Done, Failed, Job, Trying
 
+_LOADING_SECONDS = 60  # a short --timeout is for the claims, not for imports and pictures
+
 
 def serve() -> None:
     """Answer jobs from standard input on standard output. What a claim prints goes to standard error."""
@@ -26,18 +28,26 @@ def serve() -> None:
     os.dup2(2, 1)
     sys.stdout = sys.stderr
     faulthandler.enable(replies)
+    if hasattr(os, "register_at_fork"):  # a claim's own children must not hold the pipe open once this process dies
+        os.register_at_fork(after_in_child=lambda: os.dup2(2, replies.fileno()))
     _draw_from_the_seed_alone()
 
     def send(message: Trying | Done | Failed) -> None:
         replies.write(msgspec.json.encode(message) + b"\n")
         replies.flush()
 
+    def watch(seconds: float) -> None:
+        # This watchdog needs no interpreter lock, so it also ends a loop inside Arb or LAPACK.
+        faulthandler.dump_traceback_later(seconds, file=replies, exit=True)
+
     jobs: queue.SimpleQueue[Job] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(requests, jobs), daemon=True).start()
     while job := jobs.get():
-        # This watchdog needs no interpreter lock, so it also ends a loop inside Arb or LAPACK.
-        faulthandler.dump_traceback_later(job.profile.timeout, file=replies, exit=True)
         try:
+            watch(max(job.profile.timeout, _LOADING_SECONDS))
+            if job.kind in ("check", "replay"):
+                _collection(tuple(job.sources.items()))
+                watch(job.profile.timeout)
             send(_work(job, send))
         except Exception as error:
             message = str(error) if type(error) is ValueError else f"{type(error).__name__}: {error}"

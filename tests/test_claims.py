@@ -1,32 +1,123 @@
-"""Every claim of the paper as a test named by its id: `pytest -k lemma-7`. CONVCOST_SEED picks another seed."""
+"""Every claim of the paper as a test named by its id: `pytest -k lemma-7`.
 
+CONVCOST_SEED and CONVCOST_PROFILE choose another seed and profile. Claims run in a worker process, as they do in
+`convcost verify`, so a seed draws the same inputs in both.
+"""
+
+import json
 import os
+import re
+from pathlib import Path
 
-import msgspec
 import pytest
 
-from reports.checking import check_claim
+from reports.checking import describe
 from reports.discovery import paper_claims
+from reports.outline import SECTION_OF
 from reports.profiles import PROFILES
+from reports.record import Report
+from reports.runner import Runner
+from reports.views import wording
+from reports.views.markdown import markdown
+from reports.views.terminal import explanation
+from reports.views.text import pieces
 
 PAPER = paper_claims()
 SEED = int(os.environ.get("CONVCOST_SEED", "0"))
 PROFILE = PROFILES[os.environ.get("CONVCOST_PROFILE", "quick")]
+REQUIRED = json.loads((Path(__file__).parent / "cases" / "required_claims.json").read_text())
+COMMITTED = Path(__file__).parent.parent / "reports" / "verification.md"
+
+
+@pytest.fixture(scope="session")
+def runner():
+    with Runner(PROFILE, SEED) as running:
+        yield running
+
+
+@pytest.mark.parametrize("id", PAPER.claims)
+def test_claim(id, runner):
+    runner.choose([id])
+    runner.check(jobs=1)
+    (result,) = runner.report.claims
+    if result.outcome == "skipped":
+        pytest.skip(result.message)
+    print(f"{id}: {result.outcome}, {result.cases} cases, {result.undecided} undecided, {result.seconds} CPU-s")
+    if not runner.report.passed:
+        pytest.fail("\n".join([*explanation(result), *runner.report.errors]), pytrace=False)
+
+    if result.expected == "refuted":
+        assert result.counterexample.input is not None
+        return
+    assert result.mutants
+    assert all(mutant.case.input is not None for mutant in result.mutants)
+    if result.sampled and result.evidence != "empirical":
+        assert result.cases >= PROFILE.least_cases
+        if "D" in result.sizes:
+            assert result.sizes["D"][1] >= 12
 
 
 def test_every_module_imports():
     assert not PAPER.broken, "\n".join(result.traceback for result in PAPER.broken)
 
 
-@pytest.mark.parametrize("id", PAPER.claims)
-def test_claim(id):
-    result = check_claim(PAPER.claims[id], PROFILE, SEED)
-    if result.outcome == "skipped":
-        pytest.skip(result.message)
-    print(f"{id}: {result.outcome}, {result.cases} cases, {result.undecided} undecided, {result.seconds} CPU-s")
-    if not result.passed:
-        part = result.correction if result.correction and not result.correction.passed else result
-        survivors = [(mutant.name, mutant.message) for mutant in part.mutants if not mutant.caught]
-        case = msgspec.json.encode(part.counterexample).decode()
-        pytest.fail(f"{part.outcome}: {part.message}\nsurvivors: {survivors}\n{case}\n{part.traceback}", pytrace=False)
-    assert result.expected == "refuted" or result.mutants
+@pytest.mark.parametrize("group", REQUIRED)
+def test_the_required_claims_exist_with_their_expected_outcomes(group):
+    assert {id: PAPER.claims[id].expected for id in REQUIRED[group] if id in PAPER.claims} == REQUIRED[group]
+
+
+def test_errata_have_an_exact_witness_and_a_correction():
+    for id in REQUIRED["errata"]:
+        claim = PAPER.claims[id]
+        assert claim.evidence in ("symbolic", "certified"), id
+        assert claim.witnesses, id
+        assert claim.correction is not None, id
+
+
+def test_every_claim_has_its_place_and_rests_on_claims_that_exist():
+    for id, claim in PAPER.claims.items():
+        assert id in SECTION_OF
+        assert claim.place, id
+        assert set(claim.rests_on) <= set(PAPER.claims), id
+
+
+def test_no_claim_rests_on_itself():
+    placed = set()
+    while ready := {id for id, claim in PAPER.claims.items() if set(claim.rests_on) <= placed} - placed:
+        placed |= ready
+    assert placed == set(PAPER.claims)
+
+
+def test_all_the_latex_can_be_typeset():
+    for claim in PAPER.claims.values():
+        for part in filter(None, (claim, claim.correction)):
+            for text in (part.statement, *part.notes, *part.mutants):
+                left_over = "".join(piece.text for piece in pieces(text) if piece.mathml is None)
+                assert not re.search(r"[$\\]", left_over), (claim.id, text)
+
+
+def test_the_committed_report_is_up_to_date():
+    """`test_claim` shows that each outcome is the expected one; this shows that the committed copy says so."""
+
+    def as_expected(claim):
+        result = describe(claim, claim.expected)
+        result.correction = as_expected(claim.correction) if claim.correction else None
+        return result
+
+    def lasting_lines(text):
+        rows = re.findall(r"^\| \S+ \| (?:holds|refuted) \| \w+ \| \w+ ", text, flags=re.MULTILINE)
+        statements = re.findall(r"^(### \S+: \w+)\n\n(.*)", text, flags=re.MULTILINE)
+        corrections = re.findall(r"^\*\*Correction\*\*.*", text, flags=re.MULTILINE)
+        return (
+            rows,
+            statements,
+            corrections,
+            re.findall(r"^- (?:Mutant (?:NOT )?caught|Note): (.*)", text, flags=re.MULTILINE),
+        )
+
+    results = [as_expected(claim) for claim in PAPER.claims.values()]
+    report = Report(seed=0, profile="quick", created="", versions={}, claims=results)
+    committed = COMMITTED.read_text(encoding="utf-8")
+    advice = "run `convcost verify`, then copy convcost-report/report.md to reports/verification.md"
+    assert lasting_lines(committed) == lasting_lines(markdown(report)), advice
+    assert f"**{wording.tally(report)}. Every claim came out as expected.**" in committed, advice

@@ -1,63 +1,126 @@
-"""Lay out which claims rest on which, in columns from the foundations on the left."""
+"""Lay out which claims rest on which, in rows from the foundations down (Sugiyama's method)."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import accumulate, pairwise
 from statistics import fmean
 
 from reports.record import Result
 
-_ROW, _GAP, _LETTER, _PADDING = 25.0, 44.0, 6.7, 14.0
-_SWEEPS = 12
+BOX_HEIGHT = 20
+_ROW_HEIGHT = 62
+_ROW_WIDTH = 860  # of the boxes in one row; the rest of the page's width is for the lines that pass through
+_LETTER, _PADDING, _GAP = 6.62, 14, 9
+_SWEEPS = 16
 
 
-@dataclass
+@dataclass(eq=False)
 class Node:
-    result: Result
-    x: float
-    y: float
-    width: float
+    """A claim's box, or with no `result` a point where lines pass through a row. (x, y) is its centre."""
+
+    result: Result | None
+    width: float = 0
+    x: float = 0
+    y: float = 0
+    above: list["Node"] = field(default_factory=list, repr=False)
+    below: list["Node"] = field(default_factory=list, repr=False)
 
 
 @dataclass
 class Graph:
-    """Boxes, and an edge from each claim to each that rests on it. Claims with no edge are left out."""
+    """The boxes, and for each edge its two ids and its SVG path. Claims with no edge are left out."""
 
     nodes: list[Node]
-    edges: list[tuple[Node, Node]]
+    edges: list[tuple[str, str, str]]
     width: float
     height: float
 
 
 def lay_out(results: Sequence[Result]) -> Graph:
-    known = {result.id: result for result in results}
-    edges = [(base, r.id) for r in results for base in dict.fromkeys(r.rests_on) if base in known and base != r.id]
-    neighbours = {id: [a if b == id else b for a, b in edges if id in (a, b)] for id in known}
-    depth = {id: 0 for id in known if neighbours[id]}
-    for _ in depth:  # no path is longer, so this also ends if a user's claims rest on one another in a circle
+    edges = _essential_edges(results)
+    linked = {id for edge in edges for id in edge}
+    boxes = {r.id: Node(r, round(_LETTER * len(r.id) + _PADDING)) for r in results if r.id in linked}
+    level = _levels(boxes, edges)
+    rows = [[boxes[id] for id in boxes if level[id] == row] for row in range(max(level.values(), default=-1) + 1)]
+
+    # Lines from one claim share their passing points, so that none runs behind a box and few run side by side.
+    points: dict[tuple[str, int], Node] = {}
+    routes = []
+    for base, top in edges:
+        for row in range(level[base] + 1, level[top]):
+            if (base, row) not in points:
+                rows[row].append(points.setdefault((base, row), Node(None)))
+        routes.append([boxes[base], *(points[base, row] for row in range(level[base] + 1, level[top])), boxes[top]])
+        for upper, lower in pairwise(routes[-1]):
+            upper.below.append(lower)
+            lower.above.append(upper)
+
+    width = max((sum(node.width + _GAP for node in row) for row in rows), default=0)
+    width = max(width, min(1.2 * width, 1040))
+    for number, row in enumerate(rows):
+        for node in row:
+            node.y = _ROW_HEIGHT * number + BOX_HEIGHT
+        _place(row, [width * (index + 0.5) / len(row) for index in range(len(row))], width)
+    for sweep in range(_SWEEPS):
+        for row in rows if sweep % 2 else reversed(rows):
+            pulls = [
+                node.above + node.below if sweep > _SWEEPS / 2 else node.above if sweep % 2 else node.below
+                for node in row
+            ]
+            _place(row, [fmean(n.x for n in pull or [node]) for node, pull in zip(row, pulls, strict=True)], width)
+
+    paths = [(base, top, _path(route)) for (base, top), route in zip(edges, routes, strict=True)]
+    return Graph(list(boxes.values()), paths, round(width), _ROW_HEIGHT * (len(rows) - 1) + 2 * BOX_HEIGHT)
+
+
+def _essential_edges(results: Sequence[Result]) -> list[tuple[str, str]]:
+    """Return (base, top) where top rests on base, leaving out what a longer path implies or what closes a circle."""
+    supports: dict[str, set[str]] = {result.id: set() for result in results}  # at any remove
+    edges = []
+    for result in results:
+        for base in dict.fromkeys(result.rests_on):
+            if base in supports and base != result.id and result.id not in supports[base]:
+                edges.append((base, result.id))
+                for id in supports:
+                    if id == result.id or result.id in supports[id]:
+                        supports[id] |= {base} | supports[base]
+    return [(base, top) for base, top in edges if not any(base in supports[other] for other in supports[top])]
+
+
+def _levels(boxes: dict[str, Node], edges: list[tuple[str, str]]) -> dict[str, int]:
+    """Fill rows from the top with claims whose bases are placed, the longest chains first."""
+    chain = dict.fromkeys(boxes, 0)
+    for _ in boxes:
         for base, top in edges:
-            depth[top] = min(max(depth[top], depth[base] + 1), len(depth))
-    for id in [id for id in depth if depth[id] == 0]:  # a foundation sits just before its first use
-        depth[id] = min(depth[other] for other in neighbours[id]) - 1
-    columns = [[id for id in depth if depth[id] == level] for level in sorted(set(depth.values()))]
-
-    rows = max(map(len, columns), default=0)
-    y = {id: float(row) for column in columns for row, id in enumerate(column)}
-    for _ in range(_SWEEPS):
-        for column in (*columns, *reversed(columns)):
-            wanted = {id: fmean(y[other] for other in neighbours[id]) for id in column}
-            column.sort(key=wanted.__getitem__)
-            y |= zip(column, _spread([wanted[id] for id in column], rows), strict=True)
-
-    nodes, x = {}, 1.0
-    for column in columns:
-        width = _LETTER * max(map(len, column)) + _PADDING
-        nodes |= {id: Node(known[id], round(x, 1), round(_ROW * (y[id] + 0.5), 1), round(width, 1)) for id in column}
-        x += width + _GAP
-    return Graph(list(nodes.values()), [(nodes[a], nodes[b]) for a, b in edges], round(x - _GAP + 1), _ROW * rows)
+            chain[base] = max(chain[base], chain[top] + 1)
+    level: dict[str, int] = {}
+    row = 0
+    while len(level) < len(boxes):
+        blocked = {top for base, top in edges if base not in level} | set(level)
+        ready = sorted((id for id in boxes if id not in blocked), key=lambda id: -chain[id])
+        for id, filled in zip(ready, accumulate(boxes[id].width for id in ready), strict=True):
+            if filled <= _ROW_WIDTH or id == ready[0]:
+                level[id] = row
+        row += 1
+    return level
 
 
-def _spread(wanted: list[float], rows: int) -> list[float]:
-    """Return positions in [0, rows - 1], at least 1 apart, near the ascending ones wanted."""
-    offsets = [position - index for index, position in enumerate(wanted)]
-    middle = [(max(offsets[: index + 1]) + min(offsets[index:])) / 2 for index in range(len(offsets))]
-    return [min(max(offset, 0), rows - len(wanted)) + index for index, offset in enumerate(middle)]
+def _place(row: list[Node], wanted: list[float], width: float) -> None:
+    """Order a row by the centres wanted, and come as near them as the boxes and the edges of the picture allow."""
+    wish = dict(zip(row, wanted, strict=True))
+    row.sort(key=wish.__getitem__)
+    ends = list(accumulate(node.width + _GAP for node in row))
+    packed = [end - (node.width + _GAP) / 2 for node, end in zip(row, ends, strict=True)]
+    shifts = [wish[node] - centre for node, centre in zip(row, packed, strict=True)]
+    for index, node in enumerate(row):
+        shift = (max(shifts[: index + 1]) + min(shifts[index:])) / 2  # never decreases along the row
+        node.x = round(packed[index] + min(max(shift, 0), width - ends[-1]))
+
+
+def _path(route: list[Node]) -> str:
+    half = BOX_HEIGHT / 2
+    steps = [f"M{route[0].x} {route[0].y}"]
+    for upper, lower in pairwise(route):
+        middle = (upper.y + lower.y) / 2
+        steps.append(f"V{upper.y + half:g}C{upper.x} {middle:g} {lower.x} {middle:g} {lower.x} {lower.y - half:g}")
+    return "".join(steps)

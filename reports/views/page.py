@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import re
 from importlib.resources import files
 
 import jinja2
@@ -9,7 +10,7 @@ from markupsafe import Markup, escape
 
 from reports.record import EVIDENCE, Report
 from reports.views import wording
-from reports.views.graph import lay_out
+from reports.views.graph import BOX_HEIGHT, lay_out
 from reports.views.pictures import draw_all
 from reports.views.text import pieces, printable
 
@@ -31,6 +32,7 @@ def page(report: Report) -> str:
     return environment.get_template("report.html.jinja").render(
         evidence=EVIDENCE,
         graph=lay_out(report.claims),
+        box_height=BOX_HEIGHT,
         pictures={name: Markup(svg) for name, svg in draw_all(report).items()},
         style=Markup(style),
         script=Markup(script),
@@ -39,4 +41,6 @@ def page(report: Report) -> str:
 
 
 def _prose(text: str) -> Markup:
-    return Markup().join(Markup(piece.mathml) if piece.mathml else escape(piece.text) for piece in pieces(text))
+    html = Markup().join(Markup(piece.mathml) if piece.mathml else escape(piece.text) for piece in pieces(text))
+    # A browser would otherwise break the line between a formula and the comma after it.
+    return Markup(re.sub(r"<math\b.*?</math>[.,;:)]*", r'<span class="formula">\g<0></span>', html))

@@ -75,9 +75,6 @@ def print_summary(report: Report, console: Console) -> None:
         for headline in report.findings.headlines:
             doubt = "" if wording.borne_out(headline, report) else " (not borne out by this run)"
             console.print(textwrap.fill(printable(f"- {headline.title}{doubt}"), console.width, subsequent_indent="  "))
-        if slips := wording.slips(report):
-            listed = f"- Smaller slips: {', '.join(result.id for result in slips)}"
-            console.print(textwrap.fill(listed, console.width, subsequent_indent="  ", break_on_hyphens=False))
     for result in report.claims:
         if not result.passed or (result.outcome == "refuted" and report.findings is None and not report.partial):
             print_explanation(result, console)

@@ -86,7 +86,7 @@ def slack(value: float | None) -> str:
 
 
 def percent(share: float) -> str:
-    return f"{100 * share:.2g}%" if abs(share) >= 1e-6 else "under 0.0001%"
+    return f"{100 * share:.2g}%" if abs(share) >= 1e-6 else "< 0.0001%"
 
 
 def shape(sizes: Sequence[int]) -> str:
@@ -112,9 +112,15 @@ def reach(result: Result) -> str:
     return ". ".join(sentences) + "."
 
 
+def sign(comparison: Comparison) -> str:
+    """Return the relation between the sides, struck through if it fails."""
+    struck = {"=": "≠", "<=": "≰", "<": "≮"} if comparison.verdict == "violated" else {"<=": "≤"}
+    return struck.get(comparison.relation, comparison.relation)
+
+
 def relation(comparison: Comparison) -> str:
     """Write a comparison on one line."""
-    sides = f"{comparison.left}  {comparison.relation}  {comparison.right}" if comparison.relation else ""
+    sides = f"{comparison.left}  {sign(comparison)}  {comparison.right}" if comparison.relation else ""
     measures = [f"slack {slack(comparison.slack)}"] * (comparison.slack is not None)
     measures += [f"tolerance {comparison.tolerance:.2g}"] * bool(comparison.tolerance)
     text = ": ".join(filter(None, (comparison.verdict, comparison.name, sides)))
@@ -142,12 +148,18 @@ def borne_out(headline: Headline, report: Report) -> bool:
     return passed.issuperset(headline.claims)
 
 
-def slips(report: Report) -> list[Result]:
-    """Return the errata that no headline speaks of."""
-    if report.findings is None:
-        return []
-    told = {id for headline in report.findings.headlines for id in headline.claims}
-    return [r for r in report.claims if r.outcome == r.expected == "refuted" and r.id not in told]
+def errata(headline: Headline, report: Report) -> list[Result]:
+    """Return the refuted claims behind a headline."""
+    return [result for result in report.claims if result.id in headline.claims and result.outcome == "refuted"]
+
+
+def answers(report: Report, outcome: str) -> list[Headline]:
+    """Return the headlines about what "holds", in the paper's order, or about what is "refuted", gravest first."""
+    headlines = [h for h in (report.findings.headlines if report.findings else ()) if h.claims and borne_out(h, report)]
+    if outcome == "refuted":
+        return [headline for headline in headlines if errata(headline, report)]
+    order = [result.id for result in report.claims]
+    return sorted((h for h in headlines if not errata(h, report)), key=lambda h: order.index(h.claims[0]))
 
 
 def remarks(result: Result, report: Report) -> list[Row]:
@@ -157,4 +169,8 @@ def remarks(result: Result, report: Report) -> list[Row]:
 
 
 def row_status(row: Row) -> str:
-    return row.status + {None: "", True: ", by exact check", False: ", but its check FAILED"}[row.confirmed]
+    if row.confirmed is None:
+        return row.status
+    return (
+        "its check FAILED" if not row.confirmed else "checked exactly" if row.status == "checked" else "note, checked"
+    )
