@@ -108,12 +108,29 @@ def _finish(fit: KernelFit, finalists: Array) -> Iterator[tuple[Array, Array]]:
 def _finish_thin(fit: KernelFit, finalists: Array, w: Array) -> Iterator[tuple[Array, Array]]:
     """With fewer channels, few kernels realise w: move onto that set, descend along it, and move onto it again."""
     channels, kernel = finalists.shape[1], finalists.shape[3:]
-    for start in (subspace_kernels(w, kernel, channels), _tiles(w, kernel, channels), *finalists):
+    levelled = _levelled_kernels(fit, w, finalists.shape[1:])
+    for start in (subspace_kernels(w, kernel, channels), _tiles(w, kernel, channels), levelled, *finalists):
         if start is not None and start.any():
             kernels, linear, error = fit.project(start / np.linalg.norm(start))
             yield kernels, linear
             if error < 1e-3:
                 yield fit.project(fit.enforce(kernels, (1e-3, 1e-4, 1e-4, 1e-5, 1e-5, 1e-6)))[:2]
+
+
+def _levelled_kernels(fit: KernelFit, w: Array, shape: Shape) -> Array:
+    """Seek kernels for w with its rows and its frequencies scaled to one size.
+
+    That does not change whether w can be realised, and it shows the search the faint parts that a ridge hides.
+    """
+    rows = np.linalg.norm(w.reshape(len(w), -1), axis=1).reshape(-1, *[1] * len(fit.spatial))
+    sizes = np.linalg.norm(fit.target / rows, axis=0)
+    target = fit.target / rows / np.maximum(sizes, 1e-10 * sizes.max())
+    level = KernelFit(target / math.prod(fit.spatial), fit.spatial)
+    starts = _noise(np.random.default_rng(0), (_FINALISTS, *shape))
+    for ridge in _RIDGES[2:]:
+        starts = level.descend(starts, ridge, 80)
+    kernels: Array = rows * min((level.project(start) for start in starts), key=lambda point: point[2])[0]
+    return kernels
 
 
 def _tiles(w: Array, kernel: Shape, channels: int) -> Array | None:

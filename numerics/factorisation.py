@@ -13,7 +13,7 @@ from numerics.arrays import Array, binary_scale, real_array
 
 MAX_TAPS = 32_768
 
-_OVERSAMPLING = 64  # of the cepstrum's grid; a coarser one costs more Newton steps than it saves
+_OVERSAMPLING = 128  # of the cepstrum's grid; a coarser one costs more Newton steps than it saves
 _MAX_STEPS = 60  # a zero on the unit circle halves the error at each step
 _SETTLED = 1e-14  # a Newton step this small, relative to the taps, is their rounding
 _MAX_CONDITION = 1e8  # lags are known to about 1e-21, so up to here the taps are known to about 1e-13

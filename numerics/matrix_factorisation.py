@@ -114,7 +114,8 @@ def _leftover(channels: Bank, inputs: int) -> Bank:
 def _triangle(matrix: Bank) -> Bank:
     """Return R of a QR factorisation: the same Gram matrix from at most as many rows as columns."""
     geqrf = scipy.linalg.lapack.zgeqrf if matrix.dtype.kind == "c" else scipy.linalg.lapack.dgeqrf
-    return np.triu(geqrf(matrix, lwork=64 * matrix.shape[1])[0][: matrix.shape[1]])
+    packed: Bank = geqrf(matrix, lwork=64 * matrix.shape[1])[0]
+    return np.triu(packed[: matrix.shape[1]])
 
 
 def _energy(array: Bank) -> float:

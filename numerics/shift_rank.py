@@ -51,7 +51,7 @@ def subspace_kernels(w: Array, kernel: Shape, channels: int) -> Array | None:
     axes = tuple(range(2, 2 + len(kernel)))
     padded = np.pad(unused.reshape(-1, len(w), *window), [(0, 0), (0, 0), *((k - 1, k - 1) for k in kernel)])
     gram = np.zeros((len(w) * math.prod(kernel),) * 2)
-    for vector in np.lib.stride_tricks.sliding_window_view(padded, kernel, axis=axes):  # type: ignore[call-overload]
+    for vector in np.lib.stride_tricks.sliding_window_view(padded, kernel, axis=axes):
         overlaps = np.moveaxis(vector, 0, len(kernel)).reshape(-1, len(gram))
         gram += overlaps.T @ overlaps
     return np.linalg.eigh(gram)[1][:, :channels].T.reshape(channels, len(w), *kernel)

@@ -52,6 +52,13 @@ def test_generic_predictors_are_realised_at_the_threshold(inputs, length, kernel
     search(np.random.default_rng(2).normal(size=(inputs, length)), kernel, channels)
 
 
+@pytest.mark.parametrize("faint", ["rows", "frequencies"])
+def test_faint_parts_of_a_predictor_are_realised_too(faint):
+    w = np.random.default_rng(6).normal(size=(3, 30))
+    smooth = np.fft.irfft(np.fft.rfft(w) * np.exp(-(np.arange(16) ** 2) / 10))
+    search(w * [[1], [1e-5], [1e-9]] if faint == "rows" else smooth, 8, 2)
+
+
 def test_the_rank_condition_is_the_generic_threshold_in_one_dimension():
     rng = np.random.default_rng(3)
     for length, inputs, kernel, channels in np.ndindex(11, 6, 5, 5):
