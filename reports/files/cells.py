@@ -4,6 +4,7 @@ import csv
 import json
 import math
 import re
+import statistics
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -61,7 +62,9 @@ def _evidence(rows: list[Row], delimiter: str) -> tuple[bool, int]:
     """Rank a delimiter. Semicolons and tabs in most rows settle it, since a decimal comma also parts digits."""
     numeric = [row.cells for row in rows if any(map(is_number, row.cells))]
     parted = sum(len(cells) > 1 and not cells[0].endswith(",") for cells in numeric)
-    return delimiter in ";\t" and 2 * parted > len(rows), sum(sum(map(is_number, cells)) for cells in numeric)
+    width = statistics.mode(map(len, reversed(numeric))) if numeric else 0
+    regular = sum(sum(map(is_number, cells)) for cells in numeric if len(cells) == width)
+    return delimiter in ";\t" and 2 * parted > len(rows), regular
 
 
 def _split(path: Path, lines: list[tuple[int, str]], delimiter: str) -> Iterator[Row]:
@@ -82,7 +85,9 @@ def read_numbers(path: Path, rows: list[Row], columns: list[int], delimiter: str
     """Return the cells of these columns, row by row. The first that is not a finite number is an error."""
 
     def fail(row: Row, column: int, problem: str) -> ValueError:
-        return ValueError(f"{path}, line {row.line}, column {column + 1}: {problem}")
+        heading = row is rows[0] and (not row.cells[0] or is_text(row.cells[column]))
+        advice = ". If this line is a title or a header, pass --header" * heading
+        return ValueError(f"{path}, line {row.line}, column {column + 1}: {problem}{advice}")
 
     numbers: list[float] = []
     marks = {decimal} if decimal else set()
@@ -92,18 +97,20 @@ def read_numbers(path: Path, rows: list[Row], columns: list[int], delimiter: str
             cell = row.cells[column]
             if not cell:
                 raise fail(row, column, "the cell is empty; every entry must be a finite number")
-            if is_text(cell):
-                raise fail(row, column, f"{cell[:40]!r} is not a number such as -1.5 or 2e-3")
-            numbers.append(float(cell.replace(",", ".")) if is_number(cell) else math.nan)
-            if not math.isfinite(numbers[-1]):
+            number = float(cell.replace(",", ".")) if is_number(cell) else math.nan
+            if math.isnan(number) and is_text(cell):
+                advice = "; remove the thousands separators" * is_number(re.sub(r"[.,'\s](?=\d{3})", "", cell))
+                raise fail(row, column, f"{cell[:40]!r} is not a number such as -1.5 or 2e-3{advice}")
+            if not math.isfinite(number):
                 raise fail(row, column, f"{cell[:40]!r} is not finite; every entry must be a finite number")
+            numbers.append(number)
             if mark := "." if "." in cell else "," if "," in cell else None:
                 marks.add(mark)
                 if len(marks) > 1:
                     other = "comma" if mark == "." else "point"
                     problem = f"{cell!r} does not fit the decimal {other} in use; remove any thousands separators"
                     raise fail(row, column, problem)
-                if not _GROUPED.fullmatch(cell):
+                if decided or not _GROUPED.fullmatch(cell):
                     decided = True
                 elif grouped is None:
                     grouped = fail(

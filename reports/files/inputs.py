@@ -106,8 +106,7 @@ def read_samples(
                 "pass --channel-axis with the axis that holds the channels, or --channel-axis none for volumes"
             )
         channel_axis = 1
-    y = np.unique(y.ravel(), return_inverse=True)[1] if y.dtype.kind in "US" else y.ravel()
-    return Samples(x, y, channel_axis)
+    return Samples(x, y.ravel(), channel_axis)
 
 
 def _named_arrays(path: Path) -> dict[str, NDArray[Any]] | None:

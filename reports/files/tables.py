@@ -1,12 +1,15 @@
 """Telling the data in delimited text from its title, header row, index columns and labels."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from numerics.arrays import Array
 from reports.files.cells import Row, is_number, is_text, read_numbers, read_rows
@@ -38,22 +41,22 @@ def read_table(path: Path, options: TextOptions) -> Array:
     return table.numbers(table.data_columns())
 
 
-def read_labelled_table(path: Path, options: TextOptions, label_column: str | None) -> tuple[Array, Array]:
-    """Return one sample a row, and labels of +1 and -1. Of two words, the later in the alphabet is +1."""
+def read_labelled_table(path: Path, options: TextOptions, label_column: str | None) -> tuple[Array, NDArray[Any]]:
+    """Return one sample a row, and their labels: numbers, or words in lower case."""
     table = _Table(path, options)
     label = table.label_column(label_column)
     samples = table.numbers(table.data_columns(label))
     if all(is_text(row.cells[label]) for row in table.body):
-        labels = np.array([row.cells[label].casefold() for row in table.body])
+        labels = np.array([unicodedata.normalize("NFKC", row.cells[label]).casefold() for row in table.body])
     else:
         labels = table.numbers([label])[:, 0]
     values = np.unique(labels)
-    if len(values) != 2:
+    if len(values) > 2:
         raise ValueError(
             f"{path}, column {label + 1}: labels must take two values, and these take {len(values)} "
             f"({', '.join(map(str, values[:4]))}{', ...' * (len(values) > 4)}); --label-column names another column"
         )
-    return samples, np.where(labels == values[1], 1.0, -1.0)
+    return samples, labels
 
 
 class _Table:
@@ -69,21 +72,18 @@ class _Table:
             damaged = next((row for row in rows if any(map(_DAMAGED_NUMBER.fullmatch, row.cells))), None)
             if damaged:
                 read_numbers(path, [damaged], list(range(len(damaged.cells))), self.delimiter, options.decimal)
-            raise ValueError(f"{path} holds no numbers" if rows else f"{path} is empty, but for any comments")
+            raise ValueError(f"{path} holds no numbers" if rows else f"{path} is empty, or holds only comments")
         # The later rows show what data looks like, since no title or header is among them.
         later = numeric[len(numeric) // 2 :]
         width = Counter(_filled_width(row) for row in numeric).most_common(1)[0][0]
         self.words = {c for c in range(width) if all(c < len(row.cells) and is_text(row.cells[c]) for row in later)}
         self.names, self.body = self._split_header(rows, width)
-        self.width = self._common_width()
-        self.columns = [
-            c
-            for c in range(self.width)
-            if any(row.cells[c] for row in self.body) or (self.names and self.names[c]) or self.width == 1
-        ]
+        self.height, self.width = len(rows), self._common_width()
+        margin = min(map(_margin, self.body))  # a sheet's table need not start in its first column
+        self.columns = list(range(min(margin, _margin(Row(0, self.names))) if self.names else margin, self.width))
 
     def _split_header(self, rows: list[Row], width: int) -> tuple[list[str] | None, list[Row]]:
-        start = next((i for i, row in enumerate(rows) if not self._is_heading(row, width)), len(rows) - 1)
+        start = self._first_data_row(rows, width)
         first, body, wanted = rows[start], rows[start:], self.options.header
         names = next((row.cells for row in rows[:start][::-1] if self._names_columns(row, body, width)), None)
         margin = min(_margin(row) for row in body)
@@ -105,31 +105,46 @@ class _Table:
             names = ["", *names]
         return names, body
 
+    def _first_data_row(self, rows: list[Row], width: int) -> int:
+        """Skip titles and headers. Between a header and the data, a row with a number or a gap is damaged data."""
+        start = next((i for i, row in enumerate(rows) if any(row.cells) and not self._is_heading(row, width)), 0)
+        while start and not any(rows[start - 1].cells):
+            start -= 1
+        if start > 1 and self.delimiter != " ":
+            header, last = rows[start - 2 : start]
+            numbers = any(is_number(cell) or re.search(r"\d[.,]\d", cell) for cell in last.cells)
+            if numbers and self._names_columns(header, rows[start:], width) and "0" not in last.cells:
+                return start - 1
+        return start
+
     def _is_heading(self, row: Row, width: int) -> bool:
         """Tell a title or a named header from data. A row with a slip in one cell is data, and is reported later."""
         filled = [cell for cell in row.cells if cell]
         words = [cell for c, cell in enumerate(row.cells) if is_text(cell) and c not in self.words]
         words += [cell for cell in filled if cell.lower() in _LABEL_NAMES]
         numbers = [cell for cell in filled if not is_text(cell)]
-        if filled and not numbers and not any(map(_DAMAGED_NUMBER.fullmatch, words)):
+        if not numbers and not any(map(_DAMAGED_NUMBER.fullmatch, words)):
             return True
         if not words or all(map(_DAMAGED_NUMBER.fullmatch, words)):
             return False
         if self.options.header is not False and len(numbers) > 1 and _counts_from(0, numbers):
             return True
-        return not numbers or (is_text(filled[0]) and _filled_width(row) != width) or numbers == ["0"]
+        prose = is_text(filled[0]) or len(words) >= len(numbers)
+        return not numbers or (prose and _filled_width(row) != width) or numbers == ["0"]
 
     def _names_columns(self, row: Row, body: list[Row], width: int) -> bool:
         """Tell a header from a title. Above a single column, a header is one word."""
         if width == 1 and " " in row.cells[0]:
             return False
-        return _filled_width(row) >= width or (width > 2 and self._is_short_header(row, body))
+        short = (width > 2 or bool(self.options.index)) and self._is_short_header(row, body)
+        return _filled_width(row) >= width or short
 
-    @staticmethod
-    def _is_short_header(header: Row, body: list[Row]) -> bool:
+    def _is_short_header(self, header: Row, body: list[Row]) -> bool:
         """R's write.table, and pandas' to_string, leave out the header's cell above the index."""
+        if len(header.cells) != len(body[0].cells) - 1:
+            return False
         index = [row.cells[0] for row in body]
-        return len(header.cells) == len(body[0].cells) - 1 and (_counts_from(0, index) or _counts_from(1, index))
+        return bool(self.options.index) or _counts_from(0, index) or _counts_from(1, index)
 
     def _common_width(self) -> int:
         width = Counter(map(_filled_width, self.body)).most_common(1)[0][0] or 1
@@ -152,7 +167,8 @@ class _Table:
         if self.delimiter != "," or self.options.delimiter or self.options.decimal or self.names or len(self.body) < 2:
             return
         lines = [",".join(row.cells) for row in self.body]
-        tiny = len(lines) == 2 and all(re.fullmatch(r"-?\d,\d", line) for line in lines)
+        # Four digits in two rows are a 2 x 2 image far more often than a signal of two numbers.
+        tiny = len(lines) == self.height == 2 and all(re.fullmatch(r"-?\d,\d", line) for line in lines)
         if not tiny and all(re.fullmatch(r"[-+]?\d+,\d+([eE][-+]?\d+)?", line) for line in lines):
             raise ValueError(
                 f"{self.path}, line {self.body[0].line}: {lines[0]!r} may be two numbers or one with a decimal comma; "
