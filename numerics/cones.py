@@ -60,7 +60,7 @@ class SemidefinitePair:
     @property
     def root(self) -> Array:
         """A factor of G, whose columns are kernels."""
-        return self.frame * np.sqrt(self.eigenvalues)
+        return np.asarray(self.frame * np.sqrt(self.eigenvalues))
 
     @property
     def primal(self) -> Array:

@@ -44,9 +44,12 @@ class Constraint(Protocol[PairT]):
 
 
 class PatchConstraint:
-    """T(z) <= I, where T(z) is the Gram matrix of the patches of z over D: eq. 22, and eq. 32 for R inputs."""
+    """T(z) <= I, where T(z) is the Gram matrix of the patches of z over D: eq. 22, and eq. 32 for R inputs.
 
-    def __init__(self, lags: Lags, *, in_lags: bool) -> None:
+    `in_lags` chooses how `bend` is computed.
+    """
+
+    def __init__(self, lags: Lags, *, in_lags: bool = False) -> None:
         self.lags, self.in_lags = lags, in_lags
         self.identity = self.flat = np.eye(lags.side)
 

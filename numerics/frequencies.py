@@ -58,4 +58,4 @@ class Frequencies:
         turns = sum(
             np.outer(d, x) % size / size for d, x, size in zip(self._indices, positions, self.spatial, strict=True)
         )
-        return np.exp(-2j * np.pi * np.asarray(turns))
+        return np.asarray(np.exp(-2j * np.pi * turns))

@@ -74,9 +74,9 @@ class Point(Generic[PairT]):
         dual = pair.scale(slack) - pair.point
         return dual, predictor + constraint.apply(constraint.spectrum(pair.unscale(total - dual)), self.z)
 
-    def direction(self, dz: ComplexArray, gram_change: Array, total: Array, drift: Array) -> Direction:
-        """Complete dz to a direction whose scaled steps in G and Z add up to `total`."""
-        dual = drift - self.pair.scale(gram_change)
+    def direction(self, dz: ComplexArray, scaled_change: Array, total: Array, drift: Array) -> Direction:
+        """Complete dz, and the scaled change that it makes in gram, to steps in G and Z that add up to `total`."""
+        dual = drift - scaled_change
         primal = total - dual
         return Direction(dz, self.constraint.spectrum(self.pair.unscale(primal)), (Step(primal, dual),))
 

@@ -57,7 +57,7 @@ def whiten(spectrum: ComplexArray) -> tuple[ComplexArray, float]:
 
 
 def _differences(positions: Indices, period: Shape) -> Indices:
-    return np.ravel_multi_index(tuple(positions[:, :, None] - positions[:, None, :]), period, mode="wrap")
+    return np.asarray(np.ravel_multi_index(tuple(positions[:, :, None] - positions[:, None, :]), period, mode="wrap"))
 
 
 class Lags:
@@ -110,8 +110,8 @@ class Lags:
         return self.moments(a[..., :, None, :] * b.conj()).reshape(*a.shape[:-2], -1)
 
     def toeplitz(self, lags: Array) -> Array:
-        """Return the n x n matrix with entries lags[r, s, j - k]."""
-        return lags.take(self._entries)
+        """Map flat lags (..., R R L) to the n x n matrices with entries lags[r, s, j - k]."""
+        return lags.take(self._entries, axis=-1)
 
     def fold(self, lags: Array) -> Array:
         """Return the orthonormal coordinates, (..., m), of the symmetric part of flat lags."""
@@ -144,7 +144,7 @@ class Lags:
             full[r, s] = correlation.take(places, axis=-1).transpose(2, 0, 1, 3)
         # A row and its mate agree after the columns are folded, so only the rows with r <= s were computed.
         rows = full.reshape(inputs * inputs * count, -1)[self._own]
-        return self.fold(rows) * (2 * self._weight[:, None])
+        return self.fold(rows * (2 * self._weight[:, None]))
 
     @cached_property
     def waves(self) -> Array:

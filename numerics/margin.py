@@ -78,7 +78,7 @@ def max_margin(
     else:
         routes = newton_routes(data.shape, kernel, min(len(data.y), BATCH))
         lags = Lags(data.frequencies, kernel, data.shape[0])
-        found = _Solved(data, [PatchConstraint(lags, in_lags=in_lags) for in_lags in routes], tol, progress)
+        found = _Solved(data, [PatchConstraint(lags, in_lags=route == "lags") for route in routes], tol, progress)
         kernels = found.pair.root.T.reshape(-1, data.shape[0], *kernel)
     witnesses = (found.dual, kernels, data.predictor_axis, found.support, data.x, data.y, found.alpha)
     return MaxMargin(found.lower, found.upper, found.predictor, kernel, *witnesses)

@@ -94,7 +94,7 @@ class MarginIterate(Generic[PairT]):
         def direction(totals: Sequence[Array], predicted: Direction | None) -> Direction:
             drift, predictor = point.drift(totals[0], predicted)
             dz, scaled = solve(b + (slacks.primal + slacks.unscale(totals[1])) / 2 - x @ rows(predictor))
-            shared = point.direction(dz, constraint.gram_change(point.z, dz), totals[0], drift)
+            shared = point.direction(dz, point.pair.scale(constraint.gram_change(point.z, dz)), totals[0], drift)
             return shared._replace(steps=(*shared.steps, Step(totals[1] - scaled, scaled)))
 
         return direction

@@ -1,11 +1,11 @@
-"""Two ways to solve Newton's equation M dz = b for the constraint T(z) <= I.
+"""Three ways to solve Newton's equation M dz = b for the constraint T(z) <= I.
 
 M = S + bend is the derivative of the predictor S z along the central path, with
 
     bend(dz) = S(W dT W) z,    dT = the change in T(z) along dz,
 
-for the Nesterov-Todd scaling W. It can be formed in the R D Fourier coordinates, which is the more accurate, or
-reduced to the m lags, whose number does not grow with D.
+for the Nesterov-Todd scaling W. From the cheapest to the most accurate: M can be reduced to the m lags, whose
+number does not grow with D; formed in the R D Fourier coordinates; or factored there through its square root.
 """
 
 import math
@@ -19,12 +19,13 @@ from numerics.arrays import Array, ComplexArray
 from numerics.cones import SemidefinitePair
 from numerics.lags import Indices, Lags, apply_spectrum, whiten
 
-# b -> (dz, dT). dT is returned too, since recomputing it from dz would amplify the rounding in dz.
+# b -> (dz, the scaled dT). Recomputing dT from dz would amplify the rounding in dz.
 Solver: TypeAlias = Callable[[ComplexArray], tuple[ComplexArray, Array]]
 
 _LIFTS = (1e-15, 1e-13, 1e-11, 1e-9, 1e-7, 1e-5, 1e-3)
 _REFINE_BELOW = 1e-4  # the lag system is accurate as it stands until min(lambda)^2 / tr G falls this low
 _REFINEMENTS = 3
+_CACHED_ENTRIES = 1 << 14  # the dense matrix is worked through in slabs that stay in the cache
 
 
 def rows(coordinates: ComplexArray) -> Array:
@@ -53,16 +54,19 @@ def dense_bend(lags: Lags, pair: SemidefinitePair, z: ComplexArray) -> Array:
     inputs, count = z.shape
     half = (lags.waves @ pair.frame.reshape(inputs, -1, lags.side)).reshape(2 * z.size, -1)
     parts = (half @ half.T).view(np.complex128).reshape(inputs, count, 2, inputs, count)
-    imaginary = 1j * parts[:, :, 1]
-    terms = []
-    for block, point in (((parts[:, :, 0] - imaginary).conj(), z), (parts[:, :, 0] + imaginary, z.conj())):
-        right = np.einsum("rdse,se->rde", block, point)
-        left = np.einsum("rdse,rd->dse", block, z.conj()).conj()
-        block *= np.einsum("rde,rd->de", right, z.conj()).conj()[:, None, :]
-        terms.append((block, right[:, :, None, :] * left))
-    # bend(dz) = A dz + B conj(dz), so its real part has the row conj(A) + B, and its imaginary part i (conj(A) - B).
-    a, b = (terms[0][0] + terms[1][1]).conj(), terms[0][1] + terms[1][0]
-    parts[:, :, 0], parts[:, :, 1] = (a + b) * 0.5, (a - b) * 0.5j
+    step = max(1, _CACHED_ENTRIES // (inputs * z.size))
+    for start in range(0, count, step):
+        part, here = parts[:, start : start + step], z[:, start : start + step].conj()
+        imaginary = 1j * part[:, :, 1]
+        terms = []
+        for block, point in (((part[:, :, 0] - imaginary).conj(), z), (part[:, :, 0] + imaginary, z.conj())):
+            right = np.einsum("rdse,se->rde", block, point)
+            left = np.einsum("rdse,rd->dse", block, here).conj()
+            block *= np.einsum("rde,rd->de", right, here).conj()[:, None, :]
+            terms.append((block, right[:, :, None, :] * left))
+        # bend(dz) = A dz + B conj(dz): its real part has the row conj(A) + B, its imaginary part i (conj(A) - B).
+        a, b = (terms[0][0] + terms[1][1]).conj(), terms[0][1] + terms[1][0]
+        part[:, :, 0], part[:, :, 1] = (a + b) * 0.5, (a - b) * 0.5j
     return parts.view(np.float64).reshape(inputs, count, 2, inputs, count, 2)
 
 
@@ -77,7 +81,27 @@ def solver_in_frequencies(lags: Lags, pair: SemidefinitePair, spectrum: ComplexA
     def solve(right: ComplexArray) -> tuple[ComplexArray, Array]:
         dz = inverse(rows(right)).view(np.complex128).reshape(z.shape)
         cross = lags.toeplitz(lags.cross(dz, z))
-        return dz, cross + cross.T
+        return dz, pair.scale(cross + cross.T)
+
+    return solve
+
+
+def solver_by_square_root(lags: Lags, pair: SemidefinitePair, spectrum: ComplexArray, z: ComplexArray) -> Solver:
+    """Take the QR factorisation of a B with M = B^T B, whose condition number is the square root of M's."""
+    units = np.eye(2 * z.size).view(np.complex128).reshape(-1, *z.shape)
+    half = pair.frame.T @ lags.toeplitz(lags.cross(units, z)) @ pair.frame
+    upper = np.triu_indices(lags.side)
+    weight = np.where(upper[0] == upper[1], math.sqrt(0.5), 1.0)
+    inverse_root = whiten(spectrum)[0].transpose(2, 0, 1)
+    root = np.linalg.inv(inverse_root).conj().transpose(2, 1, 0)
+    changes = (half + half.mT)[:, upper[0], upper[1]] * weight
+    q, r = np.linalg.qr(np.hstack([changes, rows(apply_spectrum(root, units))]).T)
+
+    def solve(right: ComplexArray) -> tuple[ComplexArray, Array]:
+        image = blas.dtrsv(r.T, rows(right), lower=1)
+        change = np.empty((lags.side, lags.side))
+        change[upper] = change.T[upper] = q[: len(weight)] @ image / weight
+        return blas.dtrsv(r.T, image, lower=1, trans=1).view(np.complex128).reshape(z.shape), change
 
     return solve
 
@@ -124,7 +148,7 @@ def solver_in_lags(lags: Lags, pair: SemidefinitePair, spectrum: ComplexArray, z
                 break
             more = once(error, mismatch)
             dz, change = dz + more[0], change + more[1]
-        return dz, lags.toeplitz(lags.unfold(change))
+        return dz, pair.scale(lags.toeplitz(lags.unfold(change)))
 
     return solve
 

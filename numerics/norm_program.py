@@ -15,13 +15,18 @@ from numerics.constraints import PatchConstraint
 from numerics.frequencies import Frequencies
 from numerics.interior_point import Bracket, Direction, Newton, Point, Progress
 from numerics.lags import Lags, apply_spectrum, whiten
-from numerics.newton_systems import solver_in_frequencies, solver_in_lags
+from numerics.limits import Route
+from numerics.newton_systems import solver_by_square_root, solver_in_frequencies, solver_in_lags
 from numerics.solution import Witnesses
+
+_SOLVERS = {"lags": solver_in_lags, "frequencies": solver_in_frequencies, "square root": solver_by_square_root}
 
 
 class _Iterate:
-    def __init__(self, constraint: PatchConstraint, w: ComplexArray, point: Point[SemidefinitePair]) -> None:
-        self.constraint, self.w, self.point = constraint, w, point
+    def __init__(
+        self, constraint: PatchConstraint, route: Route, w: ComplexArray, point: Point[SemidefinitePair]
+    ) -> None:
+        self.constraint, self.route, self.w, self.point = constraint, route, w, point
         self.pairs = (point.pair,)
         self.size = math.sqrt(constraint.largest(point.gram))
         self.lower = 2 * float(np.vdot(w, point.z).real) / self.size
@@ -32,8 +37,7 @@ class _Iterate:
 
     def newton(self) -> Newton:
         point = self.point
-        solver = solver_in_lags if self.constraint.in_lags else solver_in_frequencies
-        solve = solver(self.constraint.lags, point.pair, point.spectrum, point.z)
+        solve = _SOLVERS[self.route](self.constraint.lags, point.pair, point.spectrum, point.z)
 
         def direction(totals: Sequence[Array], predicted: Direction | None) -> Direction:
             drift, predictor = point.drift(totals[0], predicted)
@@ -42,25 +46,25 @@ class _Iterate:
         return direction
 
     def moved(self, direction: Direction, length: float) -> Self:
-        return type(self)(self.constraint, self.w, self.point.moved(direction, length))
+        return type(self)(self.constraint, self.route, self.w, self.point.moved(direction, length))
 
 
-def _start(constraint: PatchConstraint, w: ComplexArray) -> _Iterate:
+def _start(constraint: PatchConstraint, route: Route, w: ComplexArray) -> _Iterate:
     """Start with z along w and G a multiple of the identity, of the size that Lemma 7's lower bound suggests."""
     lags = constraint.lags
     z = w / math.sqrt(2 * constraint.largest(constraint.gram(w)))
     size = float(np.linalg.norm(w)) * math.sqrt(lags.frequencies.pixels / math.prod(lags.kernel) / lags.side)
     pair = SemidefinitePair(size * constraint.identity, constraint.identity - constraint.gram(z))
-    return _Iterate(constraint, w, Point(constraint, pair, z))
+    return _Iterate(constraint, route, w, Point(constraint, pair, z))
 
 
-def solve_norm(w: Array, kernel: Shape, routes: Sequence[bool], tol: float, progress: Progress | None) -> Witnesses:
+def solve_norm(w: Array, kernel: Shape, routes: Sequence[Route], tol: float, progress: Progress | None) -> Witnesses:
     """Return the best bracket reached on the norm of a non-zero w of shape (R, *spatial)."""
     frequencies = Frequencies(w.shape[1:])
     lags, coordinates = Lags(frequencies, kernel, len(w)), frequencies.analyse(w)
     bracket = None
-    for in_lags in routes:
-        start = _start(PatchConstraint(lags, in_lags=in_lags), coordinates)
+    for route in routes:
+        start = _start(PatchConstraint(lags), route, coordinates)
         bracket = bracket or Bracket(start)
         if bracket.tighten(start, tol, progress):
             break

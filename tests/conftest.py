@@ -5,8 +5,11 @@ from pathlib import Path
 for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
     os.environ.setdefault(variable, "1")
 
+import numpy as np  # noqa: E402
 import pytest  # noqa: E402
 from hypothesis import settings  # noqa: E402
+
+from numerics import preprocess  # noqa: E402
 
 settings.register_profile("convcost", deadline=None, database=None, print_blob=True)
 settings.load_profile("convcost")
@@ -31,3 +34,14 @@ def image_file():
         return folder / name
 
     return find
+
+
+@pytest.fixture(scope="session")
+def paper_task(image_file):
+    """The paper's MNIST subset, or the CIFAR-10 one, preprocessed: x of shape (N, R, height, width), and y."""
+
+    def load(recipe):
+        with np.load(image_file({"mnist": "mnist01_paper.npz", "cifar10": "cifar_auto_dog.npz"}[recipe])) as data:
+            return preprocess(data["x"], recipe), data["y"]
+
+    return load

@@ -45,8 +45,8 @@ def check_certificate(mapping: Mapping[str, Any]) -> Enclosure:
     """Prove the bounds that a certificate states, or raise InvalidCertificate."""
     certificate = read_certificate(mapping)
     problem, lower, upper = certificate.problem, Fraction(certificate.lower), Fraction(certificate.upper)
-    bounds = _norm_bounds if problem.labels is None else _margin_bounds
-    z, inner_product, cost = bounds(certificate)
+    labels = problem.labels
+    z, inner_product, cost = _norm_bounds(certificate) if labels is None else _margin_bounds(certificate, labels)
     if cost > upper:
         raise InvalidCertificate("the network costs more than the stated upper bound")
     if lower > 0:
@@ -78,10 +78,10 @@ def _norm_bounds(certificate: Certificate) -> tuple[Integers, Fraction, Fraction
     return z, (z * w.integers).sum() * w.unit, cost
 
 
-def _margin_bounds(certificate: Certificate) -> tuple[Integers, Fraction, Fraction]:
+def _margin_bounds(certificate: Certificate, labels: Floats) -> tuple[Integers, Fraction, Fraction]:
     """Return z, a lower bound on <z, w> for all w with margins of at least 1, and an upper bound on the value."""
     problem = certificate.problem
-    x = Dyadic.of(problem.data.reshape(len(problem.data), -1) * np.reshape(problem.labels, (-1, 1)))
+    x = Dyadic.of(problem.data.reshape(len(labels), -1) * labels[:, None])
     realised, cost = _network(certificate)
     margin = matrix_product(x.integers, realised.integers.reshape(-1, 1)).min() * x.unit * realised.unit
     if margin <= 0:
@@ -96,7 +96,7 @@ def _dominates(t: Fraction, z: Integers, kernel: tuple[int, ...]) -> bool:
     """Say whether t I - P^T P was shown positive semidefinite, as a square plus a diagonally dominant remainder."""
     spatial, allowance = z.shape[1:], rounding_allowance(z.shape, kernel)
     if kernel == spatial:  # P P^T is then circulant, has the same norm, and is known by its first row
-        gram = sum(correlations(row[None])[0, 0] for row in z)
+        gram = np.sum([correlations(row[None])[0, 0] for row in z], axis=0)
         identity = (np.arange(gram.size) == 0).reshape(spatial)
     else:
         taps = np.indices(kernel).reshape(len(kernel), -1)
