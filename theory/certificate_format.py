@@ -77,7 +77,7 @@ def read_certificate(mapping: Mapping[str, Any]) -> Certificate:
         raise InvalidCertificate(f'this is not a certificate: it must be a mapping with "format": "{FORMAT}"')
     version = _field(mapping, "version")
     if type(version) is not int or version != VERSION:
-        raise InvalidCertificate(f"the certificate has version {version!r}; this convcost reads version {VERSION}")
+        raise InvalidCertificate(f"the certificate has version {version!r}; this convcost reads the integer {VERSION}")
     problem, witnesses = _problem(_field(mapping, "problem")), _field(mapping, "witnesses")
     conv = _numbers(witnesses, "conv", (None, problem.shape[0], *problem.kernel_size))
     linear = _numbers(witnesses, "linear", (len(conv), *problem.shape[1:]))
