@@ -2,14 +2,15 @@
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import product
 from typing import Any
 
 import sympy
-from flint import acb, acb_poly, fmpq_poly, fmpz_poly
+from flint import acb, acb_poly, arb_poly, fmpq_poly, fmpz, fmpz_poly
 
 from theory.aberth import outer_roots
-from theory.balls import precision
+from theory.balls import Real, log2_size, precision, to_mpf
 from theory.budget import Budget
 from theory.spectrum import palindrome_of, square_free
 
@@ -18,9 +19,12 @@ MAX_PAIRS = 4
 
 
 class ReducingRoot(sympy.CRootOf):  # type: ignore[misc]
-    """A real CRootOf of an irreducible polynomial, whose powers reduce, so that `expand` decides identities."""
+    """The root of largest modulus of an irreducible polynomial, where that root is positive.
 
-    is_real = True
+    Unlike those of a plain CRootOf, its powers reduce, so `expand` decides identities.
+    """
+
+    is_real = is_positive = is_irrational = True
 
     def __new__(cls, polynomial: Any, index: Any) -> Any:
         # CRootOf's own constructor would factor the coefficients as integers, which may never end.
@@ -29,8 +33,14 @@ class ReducingRoot(sympy.CRootOf):  # type: ignore[misc]
     def _eval_power(self, exponent: Any) -> Any:
         if not exponent.is_Integer or exponent < self.poly.degree():
             return None
-        minimal = fmpq_poly([int(c) for c in self.poly.all_coeffs()[::-1]])
-        return _at(fmpq_poly([1]).left_shift(int(exponent)) % minimal, self)
+        return _at(fmpq_poly([1]).left_shift(int(exponent)) % fmpq_poly(list(self._coefficients())), self)
+
+    def _eval_evalf(self, prec: int, **_options: Any) -> Any:
+        # sympy would isolate every real root first, which may never end when they are far apart in size.
+        return sympy.Float(_largest_root(self._coefficients(), 1 << prec.bit_length()), precision=prec)
+
+    def _coefficients(self) -> tuple[int, ...]:
+        return tuple(int(c) for c in self.poly.all_coeffs()[::-1])
 
 
 def exact_taps(lags: Sequence[int], denominator: int) -> tuple[Any, ...]:
@@ -70,7 +80,9 @@ def _in_radicals(palindrome: fmpz_poly, denominator: int) -> list[Any]:
 def _in_number_field(palindrome: fmpz_poly, denominator: int) -> list[Any]:
     """Each tap as a polynomial in the largest real root of an integer polynomial."""
     # By Gauss's lemma, every factor of an integer palindrome has algebraic integers as taps.
-    integral, bits = palindrome * denominator, 128
+    square = math.prod(p ** (power // 2) for p, power in fmpz(denominator).factor_smooth(8) if power > 1)
+    integral, divisor = palindrome * (denominator // square**2), int(denominator // square)
+    bits = 128
     while (field := _field(integral, bits)) is None:
         bits *= 2
     minimal, taps = field
@@ -79,18 +91,25 @@ def _in_number_field(palindrome: fmpz_poly, denominator: int) -> list[Any]:
         lag = sum((taps[k] * taps[k + j] for k in range(n + 1 - j)), fmpq_poly([]))
         _require(lag % fmpq_poly(minimal) == integral[n + j])
     if minimal.degree() == 1:
-        return [sympy.Rational(int(tap[0].p), int(tap[0].q) * denominator) for tap in taps]
-    # sympy isolates a root slowly unless it is near 1, so the generator is scaled by a power of two.
-    octaves = (int(integral[n]).bit_length() - 1) // 2
-    stretch = fmpq_poly([0, 2**octaves if octaves > 8 else 1])
-    scaled = fmpq_poly(minimal)(stretch).numer()
-    coefficients = [int(c // scaled.content()) for c in scaled.coeffs()[::-1]]
-    generator = ReducingRoot(sympy.Poly(coefficients, sympy.Symbol("x")), _count_real_roots(scaled) - 1)
-    return [_at(tap(stretch) / denominator, generator) for tap in taps]
+        return [sympy.Rational(int(tap[0].p), int(tap[0].q) * divisor) for tap in taps]
+    polynomial = sympy.Poly([int(c) for c in minimal.coeffs()[::-1]], sympy.Symbol("x"))
+    generator = ReducingRoot(polynomial, _count_real_roots(minimal) - 1)
+    return [_at(tap / divisor, generator) for tap in taps]
 
 
 def _at(polynomial: fmpq_poly, x: Any) -> Any:
     return sympy.Add(*(sympy.Rational(int(c.p), int(c.q)) * x**i for i, c in enumerate(polynomial.coeffs())))
+
+
+@lru_cache(maxsize=32)
+def _largest_root(coefficients: tuple[int, ...], bits: int) -> Real:
+    """Newton's method from the right. No root is nearer than the largest, so a step is 1/degree to all of the way."""
+    with precision((bits + 32) * len(coefficients)):
+        polynomial = arb_poly(list(coefficients))
+        slope, x = polynomial.derivative(), acb_poly(polynomial).root_bound().mid()
+        while log2_size(step := polynomial(x) / slope(x)) > log2_size(x) - bits - 16:
+            x = (x - step).mid()
+        return to_mpf(x)
 
 
 def _count_real_roots(polynomial: fmpz_poly) -> int:

@@ -6,6 +6,7 @@ A comparison of balls is True only when it is proved, so `not x < y` never means
 import math
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
+from fractions import Fraction
 from typing import Any, TypeAlias
 
 import mpmath
@@ -39,6 +40,12 @@ def from_mpf(value: Real, radius: Real = 0) -> arb:
     negative, mantissa, exponent, _ = value._mpf_
     middle = (-int(mantissa) if negative else int(mantissa), int(exponent))
     return arb(middle, from_mpf(radius)) if radius else arb(middle)
+
+
+def to_fraction(value: Real) -> Fraction:
+    """A finite mpmath number, exactly."""
+    negative, mantissa, exponent, _ = value._mpf_
+    return (-1 if negative else 1) * int(mantissa) * Fraction(2) ** int(exponent)
 
 
 def log2_size(ball: arb | acb) -> float:

@@ -196,6 +196,8 @@ def _read_q(q: Any) -> tuple[Fraction, ...]:
 
 def _root(ball: acb, multiplicity: int, place: Place) -> Root:
     with precision(64):
+        if ball.real.contains(0):  # a real part that is all noise reads better as zero
+            ball = acb(arb(0, ball.real.abs_upper()), ball.imag)
         return Root(to_mpc(ball), to_mpf((ball.real.rad() + ball.imag.rad()).upper()), multiplicity, place)
 
 

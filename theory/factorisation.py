@@ -8,7 +8,7 @@ from typing import Any, Literal, get_args
 import mpmath
 from flint import arb, arb_poly, fmpz_poly
 
-from theory.balls import Real, log2_size, precision, product, to_mpf
+from theory.balls import Real, log2_size, precision, product, to_fraction, to_mpf
 from theory.budget import WORK_BUDGET, Budget
 from theory.construction import RootGroup, expand, groups_of, roots_of, scaled_to, summed_autocorrelation
 from theory.errors import NegativeSpectrum, NotConverged
@@ -72,8 +72,8 @@ def merge_kernels(a: Any, b: Any, *more: Any, digits: int = 50, method: Method =
     for the paper's construction, "newton" for the fast route, or "auto". A named method raises NotConverged past its
     work budget.
 
-    >>> merge_kernels([1, 2], [2, 1], digits=20)
-    SpectralFactor(taps=[2.82842712475, 1.41421356237], error_bound=...)
+    >>> [float(tap) for tap in merge_kernels([3, 6], [8, 4]).taps]
+    [10.0, 5.0]
     """
     _check_options(digits, 1, method)
     return _factor(summed_autocorrelation(a, b, *more), digits, method, known_nonnegative=True)
@@ -91,6 +91,7 @@ def spectral_factor(
     """
     _check_options(digits, 1, method)
     lags = rational_vector(autocorrelation, "autocorrelation")
+    common_denominator([lags])  # refuses lags that are too long in all
     allowance = rational(tolerance, "tolerance")
     if allowance < 0:
         raise ValueError(f"tolerance = {tolerance!r} must be at least 0")
@@ -101,7 +102,7 @@ def spectral_factor(
             return replace(_factor((lags[0] + lift, *lags[1:]), digits, method, known_nonnegative=False), lift=lift)
         except NegativeSpectrum as refusal:
             first_refusal = first_refusal or refusal
-            depth = int(refusal.value.man) * Fraction(2) ** int(refusal.value.exp)
+            depth = -to_fraction(refusal.value)
             if lift >= allowance or lift + depth * Fraction(1023, 1024) > allowance:
                 raise first_refusal from None
             # Lifting by the depth alone would leave a zero all but on the circle, which is slow to resolve.
@@ -115,7 +116,7 @@ def _check_options(digits: int, length: int, method: str) -> int:
 
 
 def _integers(lags: tuple[Fraction, ...]) -> tuple[list[int], int]:
-    (integers,), denominator = common_denominator([lags])
+    (integers,), denominator = common_denominator([lags], limited=False)
     return integers, denominator
 
 

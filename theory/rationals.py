@@ -10,6 +10,8 @@ from fractions import Fraction
 from itertools import islice
 from typing import Any
 
+from theory.balls import to_fraction
+
 MAX_TAPS = 16_384
 MAX_DIGITS = 10_000
 MAX_EXPONENT = 10_000
@@ -44,6 +46,8 @@ def rational_vector(values: Any, name: str, max_length: int = MAX_TAPS) -> tuple
     """The exact entries of a non-empty, one-dimensional sequence, array or tensor."""
     if getattr(values, "ndim", 1) > 1:
         raise ValueError(_not_flat(name, f"has shape {tuple(values.shape)}"))
+    if hasattr(values, "cols") and min(values.rows, values.cols) > 1:  # mpmath and sympy would iterate over it flat
+        raise ValueError(_not_flat(name, f"has shape {values.rows, values.cols}"))
     is_scalar = getattr(values, "ndim", 1) == 0 or not (isinstance(values, Iterable) or hasattr(values, "__len__"))
     if is_scalar or isinstance(values, str | bytes | Mapping | Set):
         raise ValueError(f"{name} = {_shown(values)} must be a 1-D sequence of numbers, such as [1, 2, 3]")
@@ -58,16 +62,18 @@ def rational_vector(values: Any, name: str, max_length: int = MAX_TAPS) -> tuple
     return tuple(rational(entry, f"{name}[{index}]") for index, entry in enumerate(entries))
 
 
-def common_denominator(vectors: Iterable[tuple[Fraction, ...]]) -> tuple[list[list[int]], int]:
+def common_denominator(vectors: Iterable[tuple[Fraction, ...]], *, limited: bool = True) -> tuple[list[list[int]], int]:
     """Integer vectors and the least d > 0 by which they are divided to give `vectors`."""
     vectors = list(vectors)
     length = max(map(len, vectors))
-    numerator_bits = max(entry.numerator.bit_length() for vector in vectors for entry in vector)
+    whole_bits = max(
+        (x.numerator.bit_length() - x.denominator.bit_length() for v in vectors for x in v if x), default=0
+    )
     denominator = 1
     for factor in {entry.denominator for vector in vectors for entry in vector}:
         denominator = math.lcm(denominator, factor)
-        digits = math.ceil((numerator_bits + denominator.bit_length()) * math.log10(2))
-        if length * digits > MAX_TOTAL_DIGITS:
+        digits = math.ceil((whole_bits + denominator.bit_length()) * math.log10(2))
+        if limited and length * digits > MAX_TOTAL_DIGITS:
             raise ValueError(
                 f"over a common denominator the {length:,} entries have at least {digits:,} digits each, "
                 f"past the limit of {MAX_TOTAL_DIGITS:,} digits in all: round them"
@@ -95,7 +101,7 @@ def _convert(value: Any) -> Fraction:
     if isinstance(value, numbers.Rational):
         return Fraction(int(value.numerator), int(value.denominator))
     if hasattr(value, "_mpf_"):  # mpmath's numbers and sympy's Float
-        return _from_binary(*value._mpf_)
+        return _from_binary(value)
     if hasattr(value, "as_integer_ratio"):
         try:
             return Fraction(*value.as_integer_ratio())
@@ -105,6 +111,8 @@ def _convert(value: Any) -> Fraction:
         return Fraction(int(value.p), int(value.q))
     if isinstance(value, numbers.Complex) or hasattr(value, "_mpc_"):
         raise ValueError("is complex, and Lemma 5 is about real kernels: pass real numbers")
+    if getattr(value, "mask", False):
+        raise ValueError("is masked: fill it in")
     if hasattr(value, "__array__") and hasattr(value, "item") and value.ndim == 0 and value.item() is not value:
         return _convert(value.item())
     if hasattr(value, "__index__"):
@@ -145,12 +153,13 @@ def _from_decimal(value: Decimal) -> Fraction:
     return Fraction(value)
 
 
-def _from_binary(negative: int, mantissa: int, exponent: int, _bit_count: int) -> Fraction:
+def _from_binary(value: Any) -> Fraction:
+    _, mantissa, exponent, _ = value._mpf_
     if not mantissa and exponent:  # how mpmath stores NaN and the infinities
         raise ValueError(_NOT_FINITE)
     if abs(exponent) > _MAX_ENTRY_BITS:
         raise ValueError(_OUT_OF_RANGE)
-    return (-1 if negative else 1) * int(mantissa) * Fraction(2) ** int(exponent)
+    return to_fraction(value)
 
 
 def _not_flat(name: str, fault: str) -> str:

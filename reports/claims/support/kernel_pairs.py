@@ -1,0 +1,63 @@
+"""Pairs of rational kernels for Lemma 5, their polynomial Q, and its roots by a route that assumes no symmetry."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import Any, TypeAlias
+
+import numpy as np
+from flint import acb, acb_poly, arb, ctx, fmpq, fmpq_poly
+from hypothesis import strategies as st
+
+from reports import cached, label, strategies
+
+Roots: TypeAlias = list[tuple[acb, int, fmpq_poly]]
+
+PRECISION = 256
+ROOT_BITS = 128
+
+GENERIC = {"K": 3, "a": [1, 2, 3], "b": [0, 1, -1]}
+# With s = (1 + x)(1 + x + x^2): a = s (1 + x)(2 + x) and b = s (1 - 3x).
+COMMON_ROOTS = {"K": 6, "a": [2, 7, 11, 10, 5, 1], "b": [1, -1, -4, -5, -3, 0]}
+
+
+@st.composite
+def kernel_pairs(draw: st.DrawFn, K: int) -> dict[str, Any]:
+    """Draw a and b with a common factor of any length, since Q vanishes on the circle only where both do."""
+    shared = draw(st.integers(1, K))
+    common = np.array(draw(strategies.exact_kernels(shared).filter(any)), dtype=object)
+    a, b = (np.array(draw(strategies.exact_kernels(K - shared + 1)), dtype=object) for _ in range(2))
+    return {"a": list(np.convolve(common, a)), "b": list(np.convolve(common, b))}
+
+
+def polynomial(kernel: Sequence[Fraction]) -> fmpq_poly:
+    """p(x) = sum_k kernel[k] x^k."""
+    return fmpq_poly([fmpq(tap.numerator, tap.denominator) for tap in kernel])
+
+
+def q_of(a: Sequence[Fraction], b: Sequence[Fraction], sign: int = 1) -> fmpq_poly:
+    """Q = x^(K-1) (p_a(x) p_a(1/x) + sign p_b(x) p_b(1/x))."""
+    return polynomial(a) * polynomial(a[::-1]) + sign * polynomial(b) * polynomial(b[::-1])
+
+
+@cached
+def isolated_roots(a: Sequence[Fraction], b: Sequence[Fraction], sign: int = 1) -> Roots:
+    """Each root of a nonzero Q in a ball of its own, with its multiplicity and its minimal polynomial.
+
+    They come from Arb's solver for complex polynomials, which knows nothing of conjugates, reciprocals or the circle.
+    """
+    roots = []
+    for factor, multiplicity in q_of(a, b, sign).factor()[1]:
+        with ctx.workprec(8 * PRECISION):
+            balls = acb_poly(factor.numer()).roots(tol=arb((1, -ROOT_BITS)), maxprec=8 * PRECISION)
+        roots += [(root, multiplicity, factor) for root in balls]
+    return roots
+
+
+def label_roots(a: Sequence[Fraction], b: Sequence[Fraction]) -> None:
+    """Count this input under the special cases of the proof that it meets."""
+    q = q_of(a, b)
+    label("Q = 0", q.is_zero())
+    if not q.is_zero():
+        label("zero root", q(0) == 0)
+        label("root at -1", q(-1) == 0)
+        label("root on the unit circle", any(abs(root).contains(1) for root, _, _ in isolated_roots(a, b)))
