@@ -167,7 +167,8 @@ def fewer_channels_cost_more(
     evidence="symbolic",
     witnesses=[{"D": 1, "K": 1, "R": 2}, {"D": 2, "K": 1, "R": 3}, {"D": 2, "K": 2, "R": 5}],
     correction=Correction(
-        r"The threshold is $C \ge \min(R, D)/K$. The printed one is sufficient, and is the same unless $R > D$.",
+        r"For $K = 1$ and $K = D$, realising every $W$ takes $C \ge \min(R, D)/K$. The printed $R/K$ is sufficient, "
+        "and is the same unless $R > D$.",
         {"capped": True},
         examples=[{"D": D, "K": K, "R": R} for D in (1, 2, 3) for K in {1, D} for R in (1, 2, 3, 4)],
     ),

@@ -39,7 +39,7 @@ def realised(u: Any, v: Any) -> Any:
     evidence="symbolic",
     witnesses=[{"D": 4, "w": [1, 0, 0, 0]}],
     correction=Correction(
-        r"They realise $w/\sqrt D$. The weights $U = \sqrt D$ and $V = w$ realise $w$.",
+        r"The weights $U = \sqrt D$ and $V = w$ realise $w$. With $U = 1$ they realise $w/\sqrt D$.",
         {"scaled": True},
         examples=lambda profile: [{"D": D} for D in range(1, profile.symbolic_length + 1)],
     ),
@@ -57,7 +57,7 @@ def unit_kernel_realises(D: int, w: Any = None, scaled: bool = False) -> Compari
     evidence="symbolic",
     witnesses=[{"D": 2, "K": 1, "u": [1], "v": [1, 0]}],
     correction=Correction(
-        r"It realises $(u \star v^\downarrow)^\downarrow$, as eq. 3 says.",
+        r"The network realises $(u \star v^\downarrow)^\downarrow$, as eq. 3 says.",
         {"flip_back": True},
         examples=every_size,
     ),
@@ -84,8 +84,8 @@ def pairing(multipliers: Any, u: Any, v: Any) -> Any:
     evidence="symbolic",
     witnesses=[{"w": [1], "u": [1]}, {"w": [1, 1, 1, 1], "u": [1, 1]}, {"w": [0, 1, 0], "u": [1, 0]}],
     correction=Correction(
-        r"It is the largest $2 \operatorname{Re} \langle \lambda, \hat w \rangle$. The factor $2$ of eq. 22 belongs "
-        "here already, and does not come from rewriting the constraint.",
+        r"The dual objective is $2 \operatorname{Re} \langle \lambda, \hat w \rangle$ from the start. The factor $2$ "
+        "of eq. 22 does not come from rewriting the constraint.",
         {"factor": 2},
     ),
     rests_on=["eq-22"],
@@ -112,8 +112,8 @@ def dual_objective(w: Any, u: Any, factor: int = 1) -> Iterator[Comparison]:
     evidence="symbolic",
     witnesses=[{"D": 1, "K": 1, "u": [1], "v": [1]}],
     correction=Correction(
-        r"The left side is $2 \operatorname{Re} \hat\beta_i$. The imaginary parts need constraints of their own, as "
-        "in eq. 8.",
+        r"$\langle A_i, W \rangle = 2 \operatorname{Re} \hat\beta_i$, and the imaginary parts need constraints of "
+        "their own, as in eq. 8.",
         {"twice_real": True},
         examples=[{"D": D, "K": K} for D in range(1, 5) for K in range(1, D + 1)],
     ),
@@ -133,8 +133,8 @@ def lifted_constraint(D: int, K: int, u: Any = None, v: Any = None, twice_real: 
     evidence="symbolic",
     witnesses=[{"w": [[3], [4]]}, {"w": [[3, 0], [0, 4]]}],
     correction=Correction(
-        r"It is $2 \sum_d \lVert \hat\beta[d, :] \rVert_2$, one norm across the input channels at each frequency, as "
-        "in Theorem 12.",
+        r"For $K = D$ the regulariser is $2 \sum_d \lVert \hat\beta[d, :] \rVert_2$: one norm across the input "
+        "channels at each frequency, as in Theorem 12.",
         {"by_frequency": True},
     ),
     rests_on=["theorem-12"],

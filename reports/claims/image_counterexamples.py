@@ -13,7 +13,7 @@ from reports.proofs.radicals import ExactNetwork, autocorrelation, dual_bound, e
 from reports.proofs.witnesses import KERNEL_SIZE, separation
 from reports.record import Comparison
 
-IMAGES: list[dict[str, Any]] = [{"w": CROSS}, {"w": LATTICE}]
+IMAGES: list[dict[str, Any]] = [{"w": [list(row) for row in image]} for image in (CROSS, LATTICE)]
 
 p, q, r, s = TAPS
 # A multiplier for the equation at each lag. With them, the equations for c = [[p, q], [r, s]] add up to 1 = 0.
@@ -42,8 +42,8 @@ def merges_on_two_rows(a: Any, b: Any, size: int) -> Comparison:
     evidence="symbolic",
     witnesses=[{"a": [[1, 1], [0, 0]], "b": [[1, 0], [1, 0]], "size": size} for size in (3, 4, 5)],
     correction=Correction(
-        r"One kernel is enough if $K_i$ is $1$ or $D_i$ on either axis; this is checked here for $2 \times 2$ kernels "
-        r"on images of two rows. Other sizes can need more than one, and $\min(K_1, K_2)$ always suffice.",
+        r"Kernels merge into one if $K_i$ is $1$ or $D_i$ on either axis, which is checked here on images of two rows. "
+        r"At other sizes, $\min(K_1, K_2)$ kernels suffice.",
         merges_on_two_rows,
         examples=[{"a": [[1, 2], [3, -1]], "b": [[0, 1], [2, 2]], "size": size} for size in (2, 3)],
     ),
@@ -71,7 +71,7 @@ def merging_image_kernels(
     evidence="symbolic",
     witnesses=IMAGES,
     correction=Correction(
-        r"It equals the SDP's value once $C \ge \min(K_1, K_2)$. For these witnesses that is two channels.",
+        r"$\mathcal R_{K,C}$ equals the SDP's value once $C \ge \min(K_1, K_2)$: two channels, for the witnesses.",
         {"channels": 2},
     ),
     rests_on=["lemma-5-2d"],
@@ -99,7 +99,7 @@ def one_channel_attains_the_sdp(w: Any, channels: int = 1) -> Comparison:
         {"channels": 2},
     ),
     rests_on=["theorem-4-2d"],
-    notes=[r"Each witness is split into the parts that its two optimal channels realise: $6 + 14/3 < 8\sqrt2$."],
+    notes=[r"Each witness splits into what its two optimal channels realise. For the first, $6 + 14/3 < 8\sqrt2$."],
 )
 def triangle_inequality(w: Any, channels: int = 1) -> Iterator[Comparison]:
     stored = separation(w)
@@ -127,7 +127,7 @@ def tiling_scales_the_cost(p: Any, channels: int, pattern_channels: int) -> Comp
     statement=r"If an image $w$ of $D$ pixels repeats a pattern $p$ of $P$ pixels in which the kernel fits, then "
     r"$\mathcal R_{K,C}(w) = \frac DP \, \mathcal R_{K,1}(p)$ for every $C$.",
     evidence="symbolic",
-    witnesses=[{"p": CROSS}],
+    witnesses=[{"p": IMAGES[0]["w"]}],
     correction=Correction(
         r"The same $C$ belongs on both sides: $\mathcal R_{K,C}(w) = \frac DP \, \mathcal R_{K,C}(p)$.",
         lambda p: [tiling_scales_the_cost(p, channels, channels) for channels in (1, 2)],
@@ -138,13 +138,13 @@ def tiling_with_two_channels(p: Any) -> Comparison:
     return tiling_scales_the_cost(p, channels=2, pattern_channels=1)
 
 
-claim_for_several_inputs = claim(
+input_channels_are_enough = claim(
     "conjecture-10-2d",
     place="Footnote 3, for Conjecture 10",
     statement=r"For images too, $C \ge R$ channels attain the SDP's value.",
     evidence="symbolic",
-    witnesses=[{"w": LATTICE}],
-    correction=Correction(r"$C \ge R \min(K_1, K_2)$ channels attain it.", {"channels": 2}),
+    witnesses=IMAGES[1:],
+    correction=Correction(r"$C \ge R \min(K_1, K_2)$ channels attain the SDP's value.", {"channels": 2}),
     rests_on=["theorem-4-2d"],
     notes=["The case $R = 1$ is Theorem 4, so its witnesses serve."],
 )(one_channel_attains_the_sdp.check)

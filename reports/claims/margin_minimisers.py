@@ -66,8 +66,8 @@ def minimiser_is_unique(x: Any, predictors: Any, kernels: Any) -> Iterator[Compa
     evidence="symbolic",
     witnesses=[{"pointwise": "2.10", "full": "9.32"}],
     correction=Correction(
-        r"The two values are exchanged: $9.32$ belongs to $K = 1$ and $2.10$ to $K = D$. So read, they agree with "
-        "Remark 1 and with Table 1.",
+        r"The two MNIST max-margin values are exchanged: $9.32$ belongs to $K = 1$ and $2.10$ to $K = D$. So read, "
+        "they agree with Remark 1 and with Table 1.",
         {"pointwise": "9.32", "full": "2.10"},
     ),
     rests_on=["remark-1"],
@@ -104,8 +104,8 @@ def neighbours_decide(D: int) -> Comparison:
     evidence="symbolic",
     witnesses=[{"D": 3, "samples": [[1, 1, 0], [1, -1, 0]], "kernels": [[1, 1], [1, -1]]}],
     correction=Correction(
-        r"The sign of $\sum_d x[d] \, x[d+1]$ decides: the kernel is a multiple of $(1, 1)$ if that is positive, and "
-        r"of $(1, -1)$ if it is negative.",
+        r"For one sample and $K = 2$, the best kernel is a multiple of $(1, 1)$ if $\sum_d x[d] \, x[d+1]$ is "
+        r"positive, and of $(1, -1)$ if it is negative.",
         neighbours_decide,
         examples=lengths,
     ),

@@ -25,8 +25,8 @@ def cosine(d: int, D: int) -> Any:
     evidence="symbolic",
     witnesses=[{"D": 2}],
     correction=Correction(
-        r"The cases are exchanged: it vanishes at $d = 0$ when $\alpha = -1$, at $d = D/2$ when $\alpha = 1$, and "
-        "nowhere else. Lemma 15 is not affected.",
+        r"The end cases are exchanged: the denominator vanishes at $d = 0$ when $\alpha = -1$, at $d = D/2$ when "
+        r"$\alpha = 1$, and nowhere else. Lemma 15 is not affected.",
         {"alpha_at_zero": -1},
         examples=[{"D": D} for D in range(4, 14, 2)],
     ),
@@ -70,8 +70,8 @@ folded_claim = claim(
     evidence="symbolic",
     witnesses=[{"D": 4, "w": [1, 1, 1, 1], "u": [1, 1]}, {"D": 4, "w": [1, 0, 0, 0], "u": [1, 0]}],
     correction=Correction(
-        r"The terms $j = 0$ and $j = D/2$ have no conjugate partner, so their weight is $1$. The split at $D/4$ also "
-        "needs $D$ to be a multiple of $4$.",
+        r"In the folded sum for $K = 2$, the terms $j = 0$ and $j = D/2$ have no conjugate partner, so their weight "
+        "is $1$. The split at $D/4$ also needs $D$ to be a multiple of $4$.",
         folding_is_exact,
         examples=[{"D": D} for D in (8, 12)],
     ),

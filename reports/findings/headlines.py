@@ -13,13 +13,19 @@ def headlines(gap: GapStudy) -> tuple[Headline, ...]:
             "Footnote 3 extends every result to 2-D, and all the paper's experiments are 2-D. But Lemma 5, Theorem 4, "
             "Corollary 6 and Lemma 17(a) fail there. With a 2 × 2 kernel, one 3 × 3 image costs 8√2 ≈ 11.31 with one "
             "channel and 32/3 ≈ 10.67 with two. Each refutation is a proof in exact arithmetic.",
-            ("theorem-4-2d", "lemma-5-2d", "corollary-6-2d", "lemma-17a-2d", "conjecture-10-2d", "hypothesis-1-2d"),
+            ("theorem-4-2d", "lemma-5-2d", "corollary-6-2d", "lemma-17a-2d", "conjecture-10-2d"),
+        ),
+        Headline(
+            "So Hypothesis 1 does not hold for all image tasks",
+            "On five training images made from that witness, every one-channel network with unit margin costs at "
+            "least 8√2, and gradient descent with two channels finds a cheaper predictor.",
+            ("hypothesis-1-2d",),
         ),
         Headline(
             "For images, a few channels close the gap, and the gap is small",
             "R · min(K₁, K₂) channels attain the SDP's value, for R input channels. The best single channel found "
-            f"costs at most {random:.1%} more on this run's random images, and at most {mnist:.3%} more on the "
-            "paper's MNIST task (a recorded measurement). So the paper's MNIST conclusions stand in practice.",
+            f"costs at most {random:.2%} more on this run's random images, and {mnist:.3%} more on the paper's "
+            "MNIST task (a recorded measurement), which is too little to show in the paper's tables.",
             ("channels-suffice-2d", "lemma-7-2d", "rest-2d"),
         ),
         Headline(
@@ -39,7 +45,16 @@ def headlines(gap: GapStudy) -> tuple[Headline, ...]:
             "No check contradicts Theorem 4, Corollary 6, Lemmas 5 and 7 to 9, or Theorems 11 and 12 in one "
             "dimension. Lemma 5 is the classical Fejér-Riesz theorem. Lemma 7 needs no ceiling, and realising every "
             "predictor can take more channels than Lemma 8 asks for.",
-            ("theorem-4", "lemma-5", "corollary-6", "lemma-7-no-ceiling", "lemma-8-stronger"),
+            (
+                "theorem-4",
+                "lemma-5",
+                "corollary-6",
+                "lemma-7-no-ceiling",
+                "lemma-8-stronger",
+                "lemma-9",
+                "theorem-11",
+                "theorem-12",
+            ),
         ),
         Headline(
             "Small slips, which change no result",
