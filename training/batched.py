@@ -30,6 +30,8 @@ class Batched(Protocol):
     def encode(self, weights: list[Tensor]) -> list[Tensor]: ...
     def decode(self, coordinates: list[Tensor]) -> list[Tensor]: ...
     def objective(self, rows: slice) -> Objective: ...
+    def hidden_entries(self, samples: int) -> int:
+        """The size of the hidden layer that one trial computes for this many samples."""
 
 
 def batched(architecture: Architecture, x: Tensor, y: Tensor) -> Batched:
@@ -52,6 +54,9 @@ class ByPredictor:
 
     def decode(self, coordinates: list[Tensor]) -> list[Tensor]:
         return [self.conv.decode(coordinates[0]), self.linear.decode(coordinates[1]).squeeze(2)]
+
+    def hidden_entries(self, samples: int) -> int:
+        return 0
 
     def objective(self, rows: slice) -> Objective:
         samples = self.samples[rows]
@@ -83,6 +88,9 @@ class ByActivations:
 
     def decode(self, coordinates: list[Tensor]) -> list[Tensor]:
         return coordinates
+
+    def hidden_entries(self, samples: int) -> int:
+        return self.architecture.channels * samples * self.architecture.pixels
 
     def objective(self, rows: slice) -> Objective:
         convolution, signs = self.convolution(self.architecture, self.x[rows]), -self.y[rows]

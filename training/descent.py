@@ -20,6 +20,9 @@ GROWTH, SHRINKAGE = 1.05, 0.5
 # Scaling separating weights up always lowers the loss, so the test alone would let a huge step through.
 LARGEST_RELATIVE_STEP = 0.02
 
+# A CPU takes the trials in blocks whose hidden layers have about this size, and so stay in its cache.
+CACHED_ENTRIES = 450_000
+
 # Capturing a graph costs about as much as this many steps without one.
 STEPS_WORTH_A_GRAPH = 8
 
@@ -61,12 +64,19 @@ class ScheduledDescent(Descent):
         super().__init__(network, samples, coordinates, settings)
         self.velocities = [torch.zeros_like(tensor) for tensor in coordinates]
         self.rate = 0.0
+        hidden = network.hidden_entries(min(samples, settings.batch_size or samples))
+        self.block = max(1, CACHED_ENTRIES // hidden) if hidden and coordinates[0].is_cpu else len(coordinates[0])
 
     def step(self) -> None:
+        for start in range(0, len(self.coordinates[0]), self.block):
+            trials = slice(start, start + self.block)
+            self._epoch([tensor[trials] for tensor in self.coordinates], [tensor[trials] for tensor in self.velocities])
+
+    def _epoch(self, coordinates: list[Tensor], velocities: list[Tensor]) -> None:
         for objective in self.objectives:
-            exponents, pullback = objective(self.coordinates)
+            exponents, pullback = objective(coordinates)
             gradients = pullback(exponents.exp_().div_(exponents.shape[1]))
-            for tensor, velocity, gradient in zip(self.coordinates, self.velocities, gradients, strict=True):
+            for tensor, velocity, gradient in zip(coordinates, velocities, gradients, strict=True):
                 torch.add(gradient, velocity, alpha=self.settings.momentum, out=velocity)
                 tensor.sub_(velocity, alpha=self.rate)
 

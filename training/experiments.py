@@ -48,6 +48,8 @@ class Experiment:
     channels: tuple[int, ...] = ()
     variants: tuple[str, ...] = ()
     trials: int = 1
+    more_trials: Mapping[int, int] = field(default_factory=dict)
+    """For the numbers of channels that need more than `trials`."""
     statistic: Statistic = "median"
     canvas: int = 1
     """Each image is put in the top-left corner of one this many times as wide and high."""
@@ -91,10 +93,14 @@ def _predictors(name: str, title: str, table: Experiment, **changes: Any) -> Exp
     return replace(table, name=name, title=title, kind="predictors", statistic="median", **changes)
 
 
+# With few channels many ReLU trials stop at a poor stationary point, so the paper's five are too few for a median.
+_NARROW = {1: 51, 2: 25, 4: 13}
+
 _TABLE1 = _table("table1", "Table 1. Linear networks on {data}", "mnist", "linear", 10, statistic="mean")
-# At C=1 many ReLU trials stop at a poor stationary point, so the paper's five are too few for a median.
-_TABLE2 = _table("table2", "Table 2. ReLU networks on {data}", "mnist", "relu", 51)
-_TABLE3 = _table("table3", "Table 3. ReLU networks with biases on {data}", "mnist", "relu with biases", 51)
+_TABLE2 = _table("table2", "Table 2. ReLU networks on {data}", "mnist", "relu", 9, more_trials=_NARROW)
+_TABLE3 = _table(
+    "table3", "Table 3. ReLU networks with biases on {data}", "mnist", "relu with biases", 9, more_trials=_NARROW
+)
 _TABLE4 = _table("table4", "Table 4. Linear networks on {data}", "cifar10", "cifar", 3)
 _TABLE5 = _table(
     "table5",

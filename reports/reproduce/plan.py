@@ -56,9 +56,11 @@ class Plan:
         counts = list(self.experiment.channels)
         return sorted(set(self.options.channels)) or (counts[:QUICK_ROWS] if self.options.quick else counts)
 
-    @property
-    def trials(self) -> int:
-        full = self.experiment.trials
+    def _full_trials(self, channels: int) -> int:
+        return self.experiment.more_trials.get(channels, self.experiment.trials)
+
+    def _trials(self, channels: int) -> int:
+        full = self._full_trials(channels)
         return self.options.trials or (min(full, QUICK_TRIALS) if self.options.quick else full)
 
     @property
@@ -67,13 +69,13 @@ class Plan:
 
     @property
     def is_shortened(self) -> bool:
-        return self.trials < self.experiment.trials or self.max_epochs < MAX_EPOCHS
+        return self.max_epochs < MAX_EPOCHS or any(self._trials(c) < self._full_trials(c) for c in self.channels)
 
     @cached_property
     def cells(self) -> list[Cell]:
-        experiment, options = self.experiment, self.options
+        images, experiment, seed, device = self.images, self.experiment, self.options.seed, self.options.device
         return [
-            Cell(self.images, experiment.canvas, v, k, c, self.trials, options.seed, self.max_epochs, options.device)
+            Cell(images, experiment.canvas, v, k, c, self._trials(c), seed, self.max_epochs, device)
             for v in experiment.variants
             for c in self.channels
             for k in self.kernel_sizes

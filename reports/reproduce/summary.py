@@ -125,7 +125,7 @@ def _notes(plan: Plan, rows: list[Row]) -> list[str]:
     if plan.experiment.published and not _is_papers_data(plan):
         notes.append("The published values are for other images: compare the pattern, not the values.")
     if rows and plan.is_shortened:
-        notes.append(f"A shortened run: {plan.trials} trials a cell, of at most {plan.max_epochs:,} epochs.")
+        notes.append("This run is shortened: it has fewer trials, or allows fewer epochs, than the full experiment.")
     if not plan.options.kernel_sizes and max(plan.experiment.kernel_sizes) > plan.side:
         notes.append(f"Kernels are cut down to the side of the images, {plan.side}.")
     if any(row.lower_bounds for row in rows):

@@ -72,6 +72,15 @@ def test_steps_match_autograd(device, separable, shape, kernel, channels, paddin
     assert 10 ** runs.log10_loss[1] == pytest.approx(np.exp(-margins).mean())
 
 
+def test_blocks_of_trials_change_nothing(separable, monkeypatch):
+    x, y = separable(7, (1, 4, 5))
+    options = {"trials": 5, "activation": "relu", "bias": True, "device": "cpu", "max_epochs": 9, "dtype": "float64"}
+    whole = train(x, y, 2, 2, **options)
+    monkeypatch.setattr(descent, "CACHED_ENTRIES", 2 * (2 * 7 * 20))
+    for ours, theirs in zip(train(x, y, 2, 2, **options).weights, whole.weights, strict=True):
+        np.testing.assert_allclose(ours, theirs, rtol=1e-10)
+
+
 def test_float32_follows_float64(device, separable):
     x, y = separable(16, (2, 6, 6))
     single, double = (
