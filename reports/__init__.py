@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from reports import strategies
-    from reports.comparisons import Comparison, at_most, equal, fact, less_than, premise, undecided, vacuous
+    from reports.comparisons import at_most, equal, fact, less_than, premise, undecided, vacuous
     from reports.model import Claim, Correction, cached, claim, label
     from reports.profiles import Profile
+    from reports.record import Comparison
 
 __all__ = [
     "Claim",

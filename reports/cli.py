@@ -2,7 +2,9 @@
 
 import functools
 import importlib
+import io
 import pkgutil
+import sys
 from collections.abc import Callable, Sequence
 from importlib.metadata import version
 from typing import Annotated, Any, NoReturn
@@ -17,6 +19,8 @@ _ORDER = ("verify", "report", "merge", "norm", "margin", "check", "reproduce")
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # not every terminal has the signs of mathematics
     application()(args=arguments, prog_name="convcost")
 
 
@@ -25,9 +29,9 @@ def application() -> typer.Typer:
     app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
     app.callback()(_convcost)
     names = {module.name for module in pkgutil.iter_modules(commands.__path__)}
-    for name in (name for name in _ORDER if name in names):
+    for name in dict.fromkeys([*_ORDER, *sorted(names)]):
         module = importlib.import_module(f"reports.commands.{name}")
-        settings = {"help_option_names": ["--help"], **getattr(module, "CONTEXT_SETTINGS", {})}
+        settings = getattr(module, "CONTEXT_SETTINGS", None)
         app.command(name, context_settings=settings)(_with_exit_status(getattr(module, name)))
     return app
 
@@ -58,9 +62,11 @@ def _with_exit_status(command: Callable[..., None]) -> Callable[..., None]:
         except MemoryError:
             _fail("this problem does not fit in memory", 2)
         except (ValueError, RuntimeError) as error:
-            import theory
+            if isinstance(error, typer.Exit):
+                raise
+            from theory import InvalidCertificate, NotConverged
 
-            if isinstance(error, theory.NotConverged | getattr(theory, "InvalidCertificate", theory.NotConverged)):
+            if isinstance(error, NotConverged | InvalidCertificate):
                 _fail(str(error), 1)
             if isinstance(error, ValueError):
                 _fail(str(error), 2)

@@ -1,6 +1,5 @@
 """What the commands share: results on standard output, messages and progress on standard error."""
 
-import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Annotated, Any
@@ -11,7 +10,9 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
 JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
-JobsOption = Annotated[int | None, typer.Option(min=1, help="Processes to work in.", show_default="one a core")]
+JobsOption = Annotated[
+    int | None, typer.Option(min=1, metavar="N", help="Processes to work in.", show_default="one a core")
+]
 SchedulerOption = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Work on the Dask cluster with this scheduler.")
 ]
@@ -24,7 +25,7 @@ err = Console(markup=False, emoji=False, highlight=False, soft_wrap=True, stderr
 def print_json(value: Any) -> None:
     """Print JSON on standard output. Arrays become lists; Fractions, paths and other numbers become strings."""
     encoded = msgspec.json.encode(value, enc_hook=lambda item: item.tolist() if hasattr(item, "tolist") else str(item))
-    sys.stdout.write(msgspec.json.format(encoded, indent=2).decode() + "\n")
+    typer.echo(msgspec.json.format(encoded, indent=2))
 
 
 @contextmanager

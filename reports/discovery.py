@@ -23,7 +23,7 @@ class Collection:
 
     def add(self, module: ModuleType, defined: Iterable[Claim] = ()) -> None:
         for value in (*defined, *vars(module).values()):
-            for item in value if type(value) in (list, tuple) else [value]:
+            for item in value if isinstance(value, list | tuple) else [value]:
                 if isinstance(item, Claim) and self.claims.setdefault(item.id, item) is not item:
                     raise ValueError(f"two claims have the id {item.id}; rename one")
 

@@ -38,7 +38,7 @@ class _Worker:
         case, last_words = None, ""
         for line in self.process.stdout:
             try:
-                reply = _REPLIES.decode(line)
+                reply: Trying | Done | Failed = _REPLIES.decode(line)
             except msgspec.DecodeError:
                 if line.startswith(b"{") and line.endswith(b"}\n") and not last_words:
                     return Failed(message=f"its answer cannot be read: {line[:200]!r}")

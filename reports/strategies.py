@@ -125,4 +125,4 @@ def _uneven(shape: tuple[int, ...]) -> st.SearchStrategy[Array]:
 def _rounded(signal: Array, largest: int | None) -> Array:
     if largest is None or not signal.any():
         return signal
-    return np.round(signal * (largest / np.abs(signal).max())) + 0.0
+    return np.round(signal * (largest / float(np.abs(signal).max()))) + 0.0

@@ -1,6 +1,7 @@
 """Write a record and its views into a folder."""
 
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 from reports.atomic import write_together
@@ -9,7 +10,7 @@ from reports.views.junit import junit
 from reports.views.markdown import markdown
 from reports.views.page import page
 
-VIEWS = {"report.html": page, "report.md": markdown, "junit.xml": junit}
+_VIEWS: dict[str, Callable[[Report], str | bytes]] = {"report.html": page, "report.md": markdown, "junit.xml": junit}
 
 
 def check_writable(folder: Path) -> None:
@@ -23,5 +24,5 @@ def check_writable(folder: Path) -> None:
 
 def write_report(report: Report, folder: Path, *, record: bool = True) -> None:
     """Write the views, with report.json if `record` is set. Earlier files stay as they were unless all succeed."""
-    files: dict[Path, str | bytes] = {folder / name: view(report) for name, view in VIEWS.items()}
+    files: dict[Path, str | bytes] = {folder / name: view(report) for name, view in _VIEWS.items()}
     write_together(files | {folder / "report.json": to_json(report)} if record else files)

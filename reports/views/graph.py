@@ -47,10 +47,11 @@ def lay_out(results: Sequence[Result]) -> Graph:
     points: dict[tuple[str, int], Node] = {}
     routes = []
     for base, top in edges:
-        for row in range(level[base] + 1, level[top]):
-            if (base, row) not in points:
-                rows[row].append(points.setdefault((base, row), Node(None)))
-        routes.append([boxes[base], *(points[base, row] for row in range(level[base] + 1, level[top])), boxes[top]])
+        between = range(level[base] + 1, level[top])
+        for number in between:
+            if (base, number) not in points:
+                rows[number].append(points.setdefault((base, number), Node(None)))
+        routes.append([boxes[base], *(points[base, number] for number in between), boxes[top]])
         for upper, lower in pairwise(routes[-1]):
             upper.below.append(lower)
             lower.above.append(upper)

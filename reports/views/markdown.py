@@ -8,9 +8,8 @@ from reports.record import EVIDENCE, Case, Report
 from reports.views import wording
 from reports.views.text import pieces, printable
 
-_MARKUP = re.compile(
-    r"[\\`*\[\]<>&|~$#@]|(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])|:(?=//)|(?<=www)\.|^[-+=]|(?<=\d)[.)](?= |$)"
-)
+_INLINE_MARKUP = re.compile(r"[\\`*\[\]<>&|~$#@]|(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])|:(?=//)|(?<=www)\.")
+_LIST_OR_RULE = re.compile(r"^(\d+(?=[.)](?: |$))|(?=[-+=](?:[-+= ]|$)))")
 
 
 class _Written(str):
@@ -31,7 +30,8 @@ def markdown(report: Report) -> str:
 
 
 def _escaped(value: object) -> str:
-    return _MARKUP.sub(r"\\\g<0>", re.sub(r"\s+", " ", printable(value)))
+    text = _INLINE_MARKUP.sub(r"\\\g<0>", re.sub(r"\s+", " ", printable(value)))
+    return _LIST_OR_RULE.sub(r"\1\\", text)
 
 
 def _prose(text: str) -> _Written:

@@ -43,4 +43,4 @@ def page(report: Report) -> str:
 def _prose(text: str) -> Markup:
     html = Markup().join(Markup(piece.mathml) if piece.mathml else escape(piece.text) for piece in pieces(text))
     # A browser would otherwise break the line between a formula and the comma after it.
-    return Markup(re.sub(r"<math\b.*?</math>[.,;:)]*", r'<span class="formula">\g<0></span>', html))
+    return Markup(re.sub(r"<math\b.*?</math>[.,;:)]*", r'<span class="formula">\g<0></span>', str(html)))
