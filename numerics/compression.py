@@ -67,20 +67,26 @@ def row_basis(w: Array, noise: float = 0.0) -> Array:
 def least_linear(conv: Array, target: ComplexArray, spatial: Shape) -> tuple[Array, float]:
     """Return the least V with which `conv` realises the half spectrum `target`, and the relative error left in w.
 
-    At each frequency this is a system with R equations, solved by Gram-Schmidt for all frequencies at once.
+    At each frequency this is a system with R equations, solved by Gram-Schmidt for all frequencies at once. The
+    strongest remaining equation goes first, since a weak one may be mostly rounding.
     """
     spectra = half_spectrum(conv, spatial)
     vanishing = 1e-14 * np.linalg.norm(conv) / math.sqrt(math.prod(spatial))
     solution = np.zeros_like(spectra[:, 0])
+    rest = spectra.conj()
     directions: list[ComplexArray] = []
-    for equation, value in zip(spectra.swapaxes(0, 1), target, strict=True):
-        direction = equation.conj()
-        for earlier in directions * 2:  # the second pass restores orthogonality
+    for _ in range(min(conv.shape[:2])):
+        pivot = (rest.real**2 + rest.imag**2).sum(axis=0).argmax(axis=0)[None]
+        equation, direction = (np.take_along_axis(rows, pivot[None], 1)[:, 0] for rows in (spectra, rest))
+        for earlier in directions:  # a second pass restores orthogonality
             direction -= earlier * (earlier.conj() * direction).sum(axis=0)
         length = np.linalg.norm(direction, axis=0)
         length[length <= vanishing] = np.inf
-        directions.append(direction / length)
-        solution += directions[-1] * ((value - (equation * solution).sum(axis=0)) / length)
+        direction /= length
+        missing = np.take_along_axis(target, pivot, 0)[0] - (equation * solution).sum(axis=0)
+        solution += direction * (missing / length)
+        rest -= direction[:, None] * np.einsum("c...,cr...->r...", direction.conj(), rest)
+        directions.append(direction)
     linear = from_half_spectrum(solution, spatial)
     error = np.einsum("cr...,c...->r...", spectra, half_spectrum(linear, spatial)) - target
     return linear, float(np.linalg.norm(error) / np.linalg.norm(target))

@@ -197,3 +197,11 @@ def test_progress_reports_a_falling_gap():
 def test_bad_input_is_named(w, arguments, message):
     with pytest.raises(ValueError, match=message):
         induced_norm(w, **{"kernel_size": 1, **arguments})
+
+
+@pytest.mark.parametrize("kernel", [2, 3, 4])
+def test_inputs_that_are_shifts_of_one_another(kernel):
+    # Each mixture of these inputs vanishes, to rounding, at some frequency.
+    signal = np.array([3.2938458809674027, -0.00512548347011072, 0.5275655198334265, 146.24773966822747])
+    w = np.array([signal, np.roll(signal, 2)])
+    assert_attained(induced_norm(w, kernel, channel_axis=0), w, 1e-6)
