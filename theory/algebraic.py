@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import product
+from itertools import chain, count, product
 from typing import Any
 
 import sympy
@@ -114,13 +114,13 @@ def _largest_root(coefficients: tuple[int, ...], bits: int) -> Real:
 
 def _count_real_roots(polynomial: fmpz_poly) -> int:
     """Sturm's theorem, for a square-free polynomial."""
-    count, a, b = 0, polynomial, polynomial.derivative()
+    roots, a, b = 0, polynomial, polynomial.derivative()
     while b:
         if (a.degree() - b.degree()) % 2:
-            count += 1 if a.leading_coefficient() * b.leading_coefficient() > 0 else -1
+            roots += 1 if a.leading_coefficient() * b.leading_coefficient() > 0 else -1
         remainder = (fmpq_poly(a) % fmpq_poly(b)).numer()
         a, b = b, -remainder // abs(remainder.content()) if remainder else remainder
-    return count
+    return roots
 
 
 def _field(palindrome: fmpz_poly, bits: int) -> tuple[fmpz_poly, list[fmpq_poly]] | None:
@@ -133,7 +133,7 @@ def _field(palindrome: fmpz_poly, bits: int) -> tuple[fmpz_poly, list[fmpq_poly]
     n = int(palindrome.degree()) // 2
     with precision(bits):
         factors = _all_factors(palindrome, bits)
-        for base in range(1, 1 << 20):
+        for base in count(1):
             weights = [base ** (n - k) if base > 1 else int(k == 0) for k in range(n + 1)]
             values = [sum((weight * p[k] for k, weight in enumerate(weights)), acb(0)) for p in factors]
             resolvent = acb_poly.from_roots(values).unique_fmpz_poly()
@@ -147,8 +147,8 @@ def _field(palindrome: fmpz_poly, bits: int) -> tuple[fmpz_poly, list[fmpq_poly]
                 break
         cofactors = [acb_poly.from_roots(values[:i] + values[i + 1 :]) for i in range(len(values))]
         sums = (sum((f * p[k] for f, p in zip(cofactors, factors, strict=True)), acb_poly([])) for k in range(n + 1))
-        numerators = [polynomial.unique_fmpz_poly() for polynomial in sums]
-    if any(numerator is None for numerator in numerators):
+        numerators = [found for polynomial in sums if (found := polynomial.unique_fmpz_poly()) is not None]
+    if resolvent is None or len(numerators) <= n:
         return None
     modulus = fmpq_poly(minimal)
     _, inverse, _ = fmpq_poly(resolvent.derivative()).xgcd(modulus)
@@ -165,8 +165,8 @@ def _all_factors(palindrome: fmpz_poly, bits: int) -> list[acb_poly]:
     factors = []
     for choice in product(*choices):
         p = acb_poly([1])
-        for root in (root for roots in choice for root in roots):
-            p *= acb_poly([1, -1 / root])
+        for x in chain(*choice):
+            p *= acb_poly([1, -1 / x])
         square = palindrome[0] / p[p.degree()]
         # Stay clear of the square root's branch cut, since both signs are wanted anyway.
         gain = (-square).sqrt() * 1j if square.real < 0 else square.sqrt()

@@ -122,7 +122,8 @@ def _integers(lags: tuple[Fraction, ...]) -> tuple[list[int], int]:
 
 def _factor(lags: tuple[Fraction, ...], digits: int, method: Method, *, known_nonnegative: bool) -> SpectralFactor:
     bits = _check_options(digits, len(lags), method)
-    taps, bound = [], mpmath.mpf(0)
+    taps: list[Real] = []
+    bound = mpmath.mpf(0)
     if any(lags):
         integers, denominator = _integers(lags)
         palindrome = palindrome_of(integers)

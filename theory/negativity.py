@@ -14,7 +14,6 @@ from theory.errors import NegativeSpectrum
 from theory.spectrum import Evaluator, grid_size, square_free
 
 _MAX_EXHAUSTIVE = 64
-_CANDIDATES = 24
 
 
 @dataclass(frozen=True)
@@ -49,7 +48,7 @@ def negative_spectrum(palindrome: fmpz_poly, denominator: int, dip: Dip | None =
 
 
 def search_for_dip(palindrome: fmpz_poly) -> Dip | None:
-    """Look on a grid, then down the most promising valleys. None proves nothing."""
+    """Look on a grid, then down every valley that could hold the minimum. None proves nothing."""
     n = int(palindrome.degree()) // 2
     size = grid_size(n + 1, 8)
     lags = fmpz_poly(palindrome.coeffs()[n:])
@@ -64,14 +63,14 @@ def search_for_dip(palindrome: fmpz_poly) -> Dip | None:
         curvature = np.maximum((before + after - 2 * samples)[valleys], np.finfo(float).tiny)
         bottoms = samples[valleys] - (after - before)[valleys] ** 2 / (8 * curvature)
         # A parabola through three samples misses the bottom by a small part of their curvature.
-        order = np.argsort(bottoms)
-        promising = valleys[order][(bottoms < curvature / 4)[order]]
-        dips = []
-        for tried, index in enumerate(promising.tolist()):
-            if dips and tried >= _CANDIDATES:
+        lowest: Dip | None = None
+        for floor, index in sorted(zip((bottoms - curvature / 4).tolist(), valleys.tolist(), strict=True)):
+            if floor >= (float(lowest.value * unit) if lowest else 0):
                 break
-            dips.extend(_descend(evaluate, arb(lags[0]), 2 * math.pi * index / size, 2 * math.pi / size))
-        return min(dips, key=lambda dip: to_mpf(dip.value), default=None)
+            for dip in _descend(evaluate, arb(lags[0]), 2 * math.pi * index / size, 2 * math.pi / size):
+                if lowest is None or dip.value < lowest.value:
+                    lowest = dip
+        return lowest
 
 
 def _descend(evaluate: Evaluator, lag_zero: arb, start: float, spacing: float) -> list[Dip]:

@@ -136,7 +136,7 @@ def product_coefficients(first: Any, second: Any) -> list[Any]:
     K, ring = len(first), first[0].context()
     extended = fmpq_mpoly_ctx.get((*ring.names(), "x"), "lex")
     *unknowns, x = extended.gens()
-    forward = sum(tap.compose(*unknowns) * x**k for k, tap in enumerate(first))
+    forward: Any = sum(tap.compose(*unknowns) * x**k for k, tap in enumerate(first))
     backward = sum(tap.compose(*unknowns) * x ** (K - 1 - k) for k, tap in enumerate(second))
     terms = list((forward * backward).terms())
     return [ring.from_dict({powers[:-1]: c for powers, c in terms if powers[-1] == j}) for j in range(2 * K - 1)]

@@ -210,6 +210,15 @@ def test_narrow_dip_in_a_long_spectrum(depth):
     assert float(raised.value.value) == pytest.approx(-float(depth), rel=1e-6, abs=0)
 
 
+def test_deepest_of_many_dips_is_reported():
+    box = np.ones(129) / 129
+    lags = np.correlate(box, box, "full")[128:]
+    with pytest.raises(NegativeSpectrum) as raised:
+        spectral_factor(lags)
+    lift = spectral_factor(lags, tolerance=1e-9).lift
+    assert lift == -to_fraction(raised.value.value) * Fraction(17, 16)
+
+
 @settings(max_examples=40)
 @given(st.lists(st.integers(-5, 5), min_size=1, max_size=6), st.integers(0, 12), st.sampled_from(METHODS))
 def test_refuses_exactly_the_spectra_that_go_negative(tail, first, method):
