@@ -131,7 +131,7 @@ class ByPatches:
         self.architecture = architecture
 
     def forward(self, u: Tensor) -> Tensor:
-        return (u.flatten(2) @ self.patches).unflatten(2, (-1, self.architecture.pixels))
+        return (u.flatten(2) @ self.patches).view(*u.shape[:2], -1, self.architecture.pixels)
 
     def adjoint(self, hidden: Tensor) -> Tensor:
         return (hidden.flatten(2) @ self.patches.T).view(-1, *self.architecture.weight_shapes[0])
@@ -149,7 +149,7 @@ class BySpectra:
         return corner(product, self.grid, self.architecture.spatial).flatten(3).contiguous()
 
     def adjoint(self, hidden: Tensor) -> Tensor:
-        values = spectrum(hidden.unflatten(3, self.architecture.spatial), self.grid)
+        values = spectrum(hidden.view(*hidden.shape[:3], *self.architecture.spatial), self.grid)
         product = (values.unsqueeze(3) * self.spectra.conj()).sum(2)
         return corner(product.conj_physical(), self.grid, self.architecture.kernel_size)
 

@@ -27,8 +27,10 @@ def spectrum(signal: Tensor, grid: Shape) -> Tensor:
 
 def corner(values: Tensor, grid: Shape, support: Shape) -> Tensor:
     """Invert `spectrum`, without the factor 1/prod(grid), and keep the first `support` entries of each axis."""
-    signal: Tensor = torch.fft.irfftn(values.unflatten(-1, half_grid(grid)), s=grid, norm="forward")
-    return signal[(..., *map(slice, support))]
+    signal: Tensor = torch.fft.irfftn(torch.unflatten(values, -1, half_grid(grid)), s=grid, norm="forward")
+    for axis, size in enumerate(support, start=-len(support)):
+        signal = signal.narrow(axis, 0, size)
+    return signal
 
 
 def parseval_weights(grid: Shape, like: Tensor) -> Tensor:
@@ -113,8 +115,8 @@ class ByMatrices(_StoredTaps):
         last = last[:, : self.half[-1]]
         if unitary:
             last = last * parseval_weights(grid, like)[: self.half[-1]].sqrt()
-        self.last = last.contiguous().view(self.real)
-        self.last_adjoint = self.last.T.contiguous()
+        self.last: Tensor = last.contiguous().view(self.real)
+        self.last_adjoint: Tensor = self.last.T.contiguous()
         self.leading = [matrix.T.contiguous() for matrix in leading]
         self.leading_adjoints = [matrix.conj_physical() for matrix in leading]
 

@@ -10,10 +10,11 @@ import sympy
 import numerics
 import training
 from numerics.arrays import Array, Shape
-from reports.comparisons import Comparison, at_most, equal, fact, less_than, premise
+from reports.comparisons import at_most, equal, fact, less_than, premise
 from reports.model import Correction, cached, claim
 from reports.profiles import Profile
 from reports.proofs.one_channel import CROSS, cross_lower_bound, frequency_classes, project
+from reports.record import Comparison
 from training.runs import Runs
 from training.settings import Mode
 

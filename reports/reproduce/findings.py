@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import scipy.stats
-from numpy.typing import ArrayLike
 
 from numerics.arrays import Array
 from reports.reproduce.record import Agreement, Finding, Row
@@ -18,7 +17,7 @@ from training.runs import OUTLIER_FACTOR
 SAME = 0.03
 
 
-STATISTICS: dict[Statistic, Callable[[ArrayLike], Any]] = {"mean": np.mean, "median": np.median}
+STATISTICS: dict[Statistic, Callable[..., Any]] = {"mean": np.mean, "median": np.median}
 
 
 def median_interval(values: Array) -> tuple[float, float]:

@@ -87,7 +87,8 @@ class Plan:
     @property
     def optima(self) -> list[Optimum]:
         if self.experiment.kind == "optima":
-            return [Optimum(self.images, norm) for norm in (*self.kernel_sizes, *self.experiment.comparisons)]
+            norms: list[int | str] = [*self.kernel_sizes, *self.experiment.comparisons]
+            return [Optimum(self.images, norm) for norm in norms]
         sizes = sorted({cell.kernel_size for cell in self.cells if self.has_exact_columns(cell)})
         return [Optimum(self.images, size) for size in sizes]
 
@@ -110,7 +111,7 @@ def make_plans(names: Sequence[str], source: str | None, options: Options) -> li
             return load_images(task if source is None else source, prefer=task)
 
     def fits(experiment: Experiment) -> bool:
-        return (images(experiment.task).x.shape[1] == 1) == (experiment.task == "mnist")
+        return (len(images(experiment.task).x[0]) == 1) == (experiment.task == "mnist")
 
     wanted = [each for each in EXPERIMENTS.values() if each.name in chosen or ("all" in chosen and fits(each))]
     return [Plan(experiment, images(experiment.task), options) for experiment in wanted]

@@ -12,7 +12,7 @@ from reports.reproduce import findings
 from reports.reproduce.plan import Plan
 from reports.reproduce.record import SCHEMA_VERSION, Bracket, Finding, Result, Row, Solution, Trial
 from reports.reproduce.store import Arrays
-from reports.reproduce.work import Cell, Optimum
+from reports.reproduce.work import Cell, Optimum, Work
 from training.datasets import PAPERS_MNIST
 from training.experiments import Published
 from training.runs import outliers
@@ -21,7 +21,7 @@ from training.runs import outliers
 def summarise(plan: Plan, done: Mapping[str, Arrays]) -> Result:
     experiment = plan.experiment
     rows = [_row(plan, cell, done) for cell in plan.cells]
-    solves = [*plan.optima, *(norm for cell in plan.cells for _, norm in plan.norms(cell, done[cell.name]))]
+    solves: list[Work] = [*plan.optima, *(norm for cell in plan.cells for _, norm in plan.norms(cell, done[cell.name]))]
     problems = [f"Not solved: {work}: {done[work.name]['problem']}" for work in solves if "problem" in done[work.name]]
     found = _findings(plan, rows) if experiment.kind == "table" else []
     disagrees = any(row.agrees == "no" for row in rows) and not plan.is_shortened

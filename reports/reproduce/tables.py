@@ -62,7 +62,7 @@ def as_text(result: Result) -> tuple[list[str], list[list[str]]]:
         {
             "norm": solution.norm,
             "published": _number(solution.published, "g"),
-            "optimum": _number(solution.optimum and solution.optimum.value, ".6g") or "not solved",
+            "optimum": _number(solution.optimum.value if solution.optimum else None, ".6g") or "not solved",
         }
         for solution in result.solutions
     ]
@@ -78,7 +78,7 @@ def as_text(result: Result) -> tuple[list[str], list[list[str]]]:
                 **_ours(row, result.statistic),
                 "agrees": row.agrees or "",
                 "induced norm": _number(row.induced_norm, before=bound),
-                "optimum": _number(row.optimum and row.optimum.value, before=bound),
+                "optimum": _number(row.optimum.value if row.optimum else None, before=bound),
                 "trials": ", ".join(f"{n} {status}" for status, n in Counter(t.status for t in row.trials).items()),
                 "outliers": _outliers(row),
             }
