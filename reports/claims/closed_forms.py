@@ -66,7 +66,6 @@ def full_kernel(w: Array, D: int, c: Fraction | int = 2, fewer_taps: int = 0) ->
     inputs=any_length,
     examples=[without_kernel(GENERIC)],
     rests_on=["eq-4"],
-    notes=['In the proof, the inequality of the means gives "at least" where the text has "at most".'],
     mutants={"constant 1% larger": {"c": 2 * ABOVE}, "also for K = 2": {"taps": 2}},
 )
 def one_tap(w: Array, D: int, c: Fraction | int = 2, taps: int = 1) -> Iterator[Comparison]:
@@ -105,7 +104,6 @@ def least_weighted_power(w: Array, reach: Fraction | int) -> arb:
     sizes={"D": (2, None)},
     examples=[without_kernel(GENERIC), without_kernel(ONES)],
     rests_on=["eq-4"],
-    notes=[r"The cosines in the proof carry a stray $i$, and the text before the lemma calls the infimum a maximum."],
     mutants={
         "constant 1% larger": {"c": 2 * ABOVE},
         "alpha within 0.9 is enough": {"reach": Fraction(9, 10)},
@@ -130,7 +128,6 @@ def nuclear(matrix: Any) -> arb:
     sizes=lambda profile: {"R": (1, profile.pick(4, 6))},
     examples=[without_kernel(GENERIC_PAIR)],
     rests_on=["eq-11"],
-    notes=["Where the proof says that any matrix of rank $K$ can be realised, it means rank $C$."],
     mutants={"constant 1% larger": {"c": 2 * ABOVE}, "the Frobenius norm": {"norm": l2}},
 )
 def nuclear_norm(
@@ -153,7 +150,7 @@ def group_norm(spectrum: Balls) -> arb:
     inputs=any_matrix,
     examples=[without_kernel(GENERIC_PAIR)],
     rests_on=["eq-30", "d4-dual-claim"],
-    notes=["As printed, the sum that ends the theorem's chain of equalities lacks the factor 2. The proof has it."],
+    notes=["As printed, the sum lacks the factor 2."],
     mutants={
         "no factor 2": {"c": 1},
         "constant 1% larger": {"c": 2 * ABOVE},
@@ -187,13 +184,12 @@ def shared_weights(W: Array, share: Fraction) -> tuple[Balls, Balls]:
     "eq-30",
     place="Eq. 30",
     statement=r"For $K = D$, with $n_d = \|\hat W[d, :]\|_2$, the weights $\hat U_r[d] = \hat W[d, r] / \sqrt{n_d}$ "
-    r"and $\hat V[d] = \sqrt{n_d}$ are real, realise $W$ with one channel, and cost the SDP's value.",
+    r"and $\hat V[d] = \sqrt{n_d}$ (zero if $n_d = 0$) are real, realise $W$, and cost the SDP's value.",
     evidence="certified",
     inputs=any_matrix,
     examples=[without_kernel(GENERIC_PAIR), {"D": 4, "R": 2, "W": np.ones((2, 4))}],
     rests_on=["eq-11"],
     reaches=["a vanishing frequency"],
-    notes=["Where $n_d = 0$, read $0/0$ as $0$. Eq. 29 omits the sum over $r$ and the hat on $W$."],
     mutants={"V takes the power 0.4 of n": {"share": Fraction(2, 5)}, "U conjugated": {"conjugate": True}},
 )
 def group_sparse_weights(

@@ -41,10 +41,7 @@ def magnitude_program(w: Array, K: int) -> arb:
     inputs=one_input,
     examples=[GENERIC],
     rests_on=["proposition-16"],
-    notes=[
-        r"Eq. 22 omits that $x$ is a unit vector, without which only $\lambda = 0$ is feasible; Appendix C.3 has it. "
-        "The text copy also shows no hat on $w$, probably lost in copying."
-    ],
+    notes=["As printed, eq. 22 omits that $x$ is a unit vector."],
     mutants={"constant 1% larger": {"c": 2 * ABOVE}, "x has K + 1 entries": {"extra_taps": 1}},
 )
 def dual_in_magnitudes(w: Array, D: int, K: int, c: Fraction | int = 2, extra_taps: int = 0) -> Comparison:
@@ -60,7 +57,6 @@ def dual_in_magnitudes(w: Array, D: int, K: int, c: Fraction | int = 2, extra_ta
     inputs=one_input,
     examples=[GENERIC, GENERIC | {"K": 7}],
     rests_on=["eq-8"],
-    notes=[r"At $\lambda = e_0 / 2$ the proof bounds the constraint by 0.5. The square gives 0.25, which also serves."],
     mutants={"the dual is 1% larger": {"c": 2 * ABOVE}, "1.01 e_0 is strictly feasible": {"slater": 1.01}},
 )
 def strong_duality(w: Array, D: int, K: int, c: Fraction | int = 2, slater: float = 0.5) -> Iterator[Comparison]:

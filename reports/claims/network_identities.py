@@ -56,7 +56,6 @@ def linear_predictor(D: int, K: int, C: int, inner: int = -1, outer: int = -1) -
     statement=r"For $a \in \mathbb{R}^K$ and $b \in \mathbb{R}^D$, $F(a \star b) = \overline{\hat a} \odot \hat b$.",
     evidence="symbolic",
     examples=strategies.every_size,
-    notes=["The text copy shows no bar on the first factor. It was probably lost in copying: the slides have it."],
     mutants={"no conjugate": {"conjugated": ""}, "the other factor conjugated": {"conjugated": "b"}},
 )
 def convolution_theorem(D: int, K: int, conjugated: str = "a") -> Comparison:
@@ -107,10 +106,6 @@ def constraint_matrices(algebra: Algebra, K: int, bars: bool = True) -> tuple[Po
     evidence="symbolic",
     examples=with_channels,
     rests_on=["eq-4"],
-    notes=[
-        r"The bars on $Q_d$ are those of Appendix D.1. In Section 3 the text copy has none, probably lost in copying; "
-        "without them the imaginary part changes sign, and the SDP's value is the same."
-    ],
     mutants={"no factor 2": {"factor": 1}, "no bars on Q": {"bars": False}},
 )
 def lifted_constraints(D: int, K: int, C: int, factor: int = 2, bars: bool = True) -> Iterator[Comparison]:
@@ -133,7 +128,6 @@ def lifted_constraints(D: int, K: int, C: int, factor: int = 2, bars: bool = Tru
     evidence="symbolic",
     examples=strategies.every_size,
     rests_on=["eq-8"],
-    notes=[r"The index $D - p$ is taken modulo $D$."],
     mutants={"D + 1 are independent": {"extra": 1}, "D - 1 are enough": {"extra": -1}},
 )
 def independent_constraints(D: int, K: int, extra: int = 0) -> Iterator[Comparison]:
@@ -175,7 +169,6 @@ def several_inputs(D: int, K: int, C: int, R: int, step: int = -1, offset: int =
     evidence="symbolic",
     examples=with_inputs,
     rests_on=["eq-11"],
-    notes=[r"The line after eq. 25 gives $\underline{U}_c$ the size $D \times K$; it is $K \times R$, as defined."],
     mutants={"shifts the other way": {"direction": -1}, "no division by sqrt(D)": {"normalised": False}},
 )
 def low_rank_form(D: int, K: int, C: int, R: int, direction: int = 1, normalised: bool = True) -> Comparison:

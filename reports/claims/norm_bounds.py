@@ -71,7 +71,6 @@ def below_l2(w: Array, K: int, c: Fraction | int = 1) -> Comparison:
     inputs=one_input,
     examples=[IMPULSE],
     rests_on=["lemma-2", "theorem-4", "remark-1"],
-    notes=["The first step of the proof cites Lemma 3 and uses Lemma 2."],
     mutants={"constant 1% larger": {"c": ABOVE}},
 )
 def above_l1(w: Array, K: int, c: Fraction | int = 1) -> Comparison:
@@ -86,10 +85,6 @@ def above_l1(w: Array, K: int, c: Fraction | int = 1) -> Comparison:
     inputs=one_input,
     examples=[ONES, case(np.ones(5), 2)],
     rests_on=["corollary-6"],
-    notes=[
-        r"The proof takes a real $q$ with $\hat q^2 = \hat w$, and there is none if $\hat w_0$ or $\hat w_{D/2}$ is "
-        r"negative. The repair is to use two vectors, with transforms $\sqrt{|\hat w|}$ and $\hat w / \sqrt{|\hat w|}$."
-    ],
     mutants={"constant 1% smaller": {"c": BELOW}, "floor for ceiling": {"floor": True}},
 )
 def below_l1(w: Array, K: int, c: Fraction | int = 1, floor: bool = False) -> Comparison:
@@ -164,10 +159,6 @@ def nested_tilings(profile: Profile) -> st.SearchStrategy[dict[str, Any]]:
     examples=[tiling([1, 0], 2, 1), tiling([1, -2], 6, 4), tiling([3], 3, 1), tiling([1, 2], 2, 4)],
     reaches=["K=1", "K=D", "D>=12"],
     rests_on=["lemma-7-l1-upper", "lemma-17b"],
-    notes=[
-        "The remark leaves the condition on the pattern's length to Lemma 17(b), which it cites. It is needed: for "
-        r"$K = 1$ and $w = (1, 0, 1, 0)$ the norm is $4\sqrt2$ and the bound is 8."
-    ],
     mutants={"1% below the bound": {"c": BELOW}, "for a pattern of any length": {"any_period": True}},
 )
 def l1_upper_is_tight(p: Array, D: int, K: int, c: Fraction | int = 1, any_period: bool = False) -> Comparison:

@@ -39,7 +39,6 @@ def transforms(found: NearOptimum) -> tuple[Balls, Balls, Balls]:
     inputs=one_input,
     examples=[GENERIC],
     rests_on=["eq-8"],
-    notes=["The printed sum runs to $L$; the last column is $L - 1$."],
     mutants={"U conjugated": {"conjugate": True}, "the sum starts at 1": {"first": 1}},
 )
 def primal_feasible(w: Array, K: int, conjugate: bool = False, first: int = 0) -> Comparison:
@@ -57,8 +56,7 @@ def primal_feasible(w: Array, K: int, conjugate: bool = False, first: int = 0) -
     examples=[GENERIC],
     rests_on=["proposition-16"],
     notes=[
-        r"The $\lambda$ checked is proved to be within $10^{-5}$ of optimal, by a computation in the signal domain.",
-        r"The lower block is $B^* = F \bar\Lambda F_K$. The text copy has a further bar, probably from copying.",
+        r"The $\lambda$ checked is proved to be within $10^{-5}$ of optimal, by a computation in the signal domain."
     ],
     mutants={"a norm of at most 1/1.01": {"c": ABOVE}, "also with K + 1 columns of F": {"extra_taps": 1}},
 )
@@ -74,7 +72,7 @@ def dual_feasible(w: Array, D: int, K: int, c: Fraction | int = 1, extra_taps: i
     inputs=one_input,
     examples=[GENERIC],
     rests_on=["kkt-2", "proposition-16"],
-    notes=[STABLE_FORM, "The text copy lacks some hats and a bar here, probably lost in copying."],
+    notes=[STABLE_FORM],
     mutants={"no conjugate": {"conjugate": False}, "1% larger": {"c": ABOVE}},
 )
 def readout_from_kernels(w: Array, K: int, c: Fraction | int = 1, conjugate: bool = True) -> Comparison:
@@ -92,7 +90,7 @@ def readout_from_kernels(w: Array, K: int, c: Fraction | int = 1, conjugate: boo
     inputs=one_input,
     examples=[GENERIC],
     rests_on=["kkt-2", "proposition-16"],
-    notes=[STABLE_FORM, "The text copy shows no hat on $V$, probably lost in copying."],
+    notes=[STABLE_FORM],
     mutants={"no projection onto K taps": {"project": False}, "1% larger": {"c": ABOVE}},
 )
 def kernels_from_readout(w: Array, D: int, K: int, c: Fraction | int = 1, project: bool = True) -> Comparison:
@@ -118,7 +116,7 @@ def merged(filters: Balls) -> Balls:
     inputs=one_input,
     examples=[GENERIC, IMPULSE],
     rests_on=["kkt-1", "kkt-3", "lemma-5"],
-    notes=[STABLE_FORM, r"Before eq. 16, the inverse transform is $\bar F_K^\top$; the text copy shows no bar."],
+    notes=[STABLE_FORM],
     mutants={
         "the sum of the filters will do": {"combine": lambda filters: filters.sum(axis=0)},
         "no conjugate in v": {"conjugate": False},

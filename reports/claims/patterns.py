@@ -73,12 +73,6 @@ def short_kernel(p: Array, D: int, K: int, c: Fraction | int = 1, any_kernel: bo
     examples=[tiling([3, -1, 2], 4, 9), tiling([1, 0], 3, 3), tiling([2], 3, 1), tiling([1, 2], 2, 4)],
     reaches=["K=1", "K=D", "D<2K-1", "D>=12"],
     rests_on=["lemma-2", "eq-22", "patterned-dft"],
-    notes=[
-        r"In the text copy the root in the middle term covers $TP$. The proof's own scalings give $P\sqrt{T}$, so this "
-        "probably arose in copying.",
-        r"The proof's dual point needs $|\lambda_p| = 1$, its blocks are $x[tP + p]$, and the step that splits the sum "
-        "over blocks is an inequality (Cauchy-Schwarz).",
-    ],
     mutants={"constant 1% larger": {"c": 2 * ABOVE}, "also where P does not divide K": {"any_kernel": True}},
 )
 def long_kernel(p: Array, D: int, K: int, c: Fraction | int = 2, any_kernel: bool = False) -> Iterator[Comparison]:

@@ -26,7 +26,6 @@ FULL_RANK = {"D": 4, "K": 2, "R": 4, "C": 2, "conv": np.eye(4).reshape(2, 2, 4).
     examples=[FULL_RANK, {"D": 3, "K": 2, "R": 3, "C": 1, "conv": np.eye(3, 2)[None], "linear": np.eye(1, 3)}],
     rests_on=["eq-25"],
     reaches=["KC < min(R, D)"],
-    notes=["The condition is far from sufficient."],
     mutants={
         "KC - 1 >= rank W": {"bound": lambda K, C: K * C - 1},
         "K + C - 1 >= rank W": {"bound": lambda K, C: K + C - 1},

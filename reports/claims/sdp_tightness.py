@@ -103,8 +103,7 @@ def factored_network_cost(W: Array, K: int) -> arb:
     examples=[GENERIC_PAIR],
     rests_on=["rank-bound-rk"],
     notes=[
-        "The spanning set in the proof need not span, nor have only $RK$ members. The repair: KKT 3 makes $V$ a linear "
-        "image of the stacked kernels, which have $RK$ rows. The network checked here uses no spectral factorisation."
+        "The network checked is a factor of the solver's $Z$, as in the paper, and needs no spectral factorisation."
     ],
     mutants={"1% below the SDP": {"c": BELOW}, "the SDP for K + 1 taps": {"extra_taps": 1}},
 )

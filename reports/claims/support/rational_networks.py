@@ -113,7 +113,7 @@ def square_bank(w: Any, conv: Array) -> RationalNetwork:
     """Return a network for w with R prod(K) channels, whose U U^T is that of `conv`, raised as in `few_channels`."""
     rows = conv.reshape(len(conv), -1) / binary_scale(conv)
     lift = math.sqrt(_LIFT * float(np.vdot(rows, rows)) / rows.shape[1]) * np.eye(rows.shape[1])
-    root = np.linalg.qr(np.vstack([rows, lift]), mode="r")
+    root = np.asarray(np.linalg.qr(np.vstack([rows, lift]), mode="r"))
     return with_kernels(w, np.round(root * 2.0**_BITS).reshape(-1, *conv.shape[1:]))
 
 
