@@ -47,7 +47,7 @@ class ByPredictor:
         self.conv = transform(architecture.kernel_size, grid, x, unitary=False)
         self.linear = transform(architecture.spatial, grid, x, unitary=True)
         unitary = spectrum(x, grid) * parseval_weights(grid, x).sqrt()
-        self.samples = -y[:, None] * unitary.flatten(1).contiguous().view(x.dtype)
+        self.samples = -y[:, None] * unitary.flatten(1).view(x.dtype)
 
     def encode(self, weights: list[Tensor]) -> list[Tensor]:
         return [self.conv.encode(weights[0]), self.linear.encode(weights[1].unsqueeze(2))]

@@ -80,7 +80,8 @@ def train(
     def on_device(array: Array) -> torch.Tensor:
         return torch.tensor(array, dtype=getattr(torch, settings.dtype), device=chosen)
 
-    with torch.inference_mode(), torch.autocast(chosen.type, enabled=False):
+    # Capturing a CUDA graph registers tensors with torch's generator, which must not be inference tensors.
+    with torch.inference_mode(chosen.type == "cpu"), torch.no_grad(), torch.autocast(chosen.type, enabled=False):
         network = batched(architecture, on_device(samples), on_device(signs))
         start = network.encode([on_device(w) for w in architecture.initial_weights(settings.init_scale, seed, trials)])
         descent = (ScheduledDescent if mode == "protocol" else NormalisedDescent)(network, len(signs), start, settings)

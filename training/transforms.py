@@ -22,7 +22,7 @@ def half_grid(grid: Shape) -> Shape:
 def spectrum(signal: Tensor, grid: Shape) -> Tensor:
     """Pad the last axes of `signal` with zeros to `grid`, and transform them."""
     transformed: Tensor = torch.fft.rfftn(signal, s=grid)
-    return transformed.flatten(-len(grid))
+    return transformed.flatten(-len(grid)).contiguous()
 
 
 def corner(values: Tensor, grid: Shape, support: Shape) -> Tensor:
@@ -68,7 +68,7 @@ class StoredSpectrum:
         self.real, self.complex = like.dtype, like.dtype.to_complex()
 
     def encode(self, weights: Tensor) -> Tensor:
-        return (spectrum(weights, self.grid) * self.root).contiguous().view(self.real)
+        return (spectrum(weights, self.grid) * self.root).view(self.real)
 
     def decode(self, coordinates: Tensor) -> Tensor:
         return corner(coordinates.view(self.complex) / self.root, self.grid, self.grid) / math.prod(self.grid)

@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pytest
 import torch
+from torch.utils._python_dispatch import TorchDispatchMode
 
 from training import descent, train
 from training.batched import batched
@@ -117,6 +118,42 @@ def test_a_step_reads_no_value_on_the_host(separable, mode, activation):
     state = start_descent(train(x, y, 2, 2, mode=mode, activation=activation, max_epochs=1), x, y, "meta")
     state.advance(2)
     assert state.exponents().shape == (2, 5)
+
+
+class Recording(TorchDispatchMode):
+    """Like a CUDA graph, this replays kernels with the addresses and constants that they were recorded with."""
+
+    def __init__(self, step, stream):
+        super().__init__()
+        self.kernels = []
+        with self:
+            step()
+
+    def __torch_dispatch__(self, kernel, types, args=(), kwargs=None):
+        output = kernel(*args, **kwargs or {})
+        self.kernels.append((kernel, args, kwargs or {}, output))
+        return output
+
+    def replay(self):
+        for kernel, args, kwargs, output in self.kernels:
+            if (again := kernel(*args, **kwargs)).data_ptr() != output.data_ptr():
+                output.copy_(again)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"learning_rates": {0: 0.01, 25: 0.05}, "target_loss": 0.01}, {"mode": "normalised", "target_loss": 0.1}],
+    ids=["protocol", "normalised"],
+)
+def test_a_recorded_step_is_recorded_again_when_the_rate_or_the_batch_changes(separable, monkeypatch, options):
+    x, y = separable(12, (1, 4, 4))
+    plain = train(x, y, 2, 2, trials=4, device="cpu", init_scale=1.0, check_every=10, **options)
+    monkeypatch.setattr(descent, "_step_and_capture", Recording)
+    monkeypatch.setattr(descent.Repeater, "__init__", lambda self, _: vars(self).update(stream="any", graph=None))
+    replayed = train(x, y, 2, 2, trials=4, device="cpu", init_scale=1.0, check_every=10, **options)
+    assert len(set(plain.epochs)) > 1
+    assert replayed.epochs.tolist() == plain.epochs.tolist()
+    assert replayed.weight_norm == pytest.approx(plain.weight_norm, rel=1e-6)
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
