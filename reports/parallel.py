@@ -1,9 +1,10 @@
 """Run independent tasks in processes on this machine, or on a Dask cluster."""
 
 import contextlib
+import logging
 import uuid
 import warnings
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import CancelledError
 from typing import Any, TypeVar
 
@@ -55,6 +56,16 @@ def _numbered(function: Callable[[Task], T], number: int, task: Task) -> tuple[i
     return number, function(task)
 
 
+@contextlib.contextmanager
+def _quiet(logger: logging.Logger) -> Iterator[None]:
+    """Dask logs a page of tracebacks on losing its scheduler, which is reported here in one line."""
+    was_disabled, logger.disabled = logger.disabled, True
+    try:
+        yield
+    finally:
+        logger.disabled = was_disabled
+
+
 def _on_cluster(
     function: Callable[[Task], T], tasks: Sequence[Task], address: str, cleanup: Callable[[], None] | None
 ) -> Generator[tuple[int, T], None, None]:
@@ -67,7 +78,7 @@ def _on_cluster(
         client = dask.Client(address, timeout=_CONNECTION_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise ValueError(f"no Dask scheduler answers at {address}: {error}") from None
-    with client:
+    with _quiet(logging.getLogger("distributed.client")), client:
         run = uuid.uuid4().hex
         futures = [
             client.submit(_numbered, function, number, task, key=f"convcost-{run}-{number}", priority=-number)

@@ -34,7 +34,7 @@ def explanation(result: Result) -> Iterator[str]:
 
 
 def print_table(results: Sequence[Result], console: Console) -> None:
-    width = max((len(result.id) for result in results), default=0) + 2
+    width = max(len("claim"), *(len(result.id) for result in results)) + 2
     console.print(
         f"{'claim':<{width + 2}}{'outcome':<14}{'evidence':<10}{'cases':>6}{'mutants':>9}{'slack':>10}", style="bold"
     )
@@ -73,7 +73,7 @@ def print_summary(report: Report, console: Console) -> None:
     if report.findings is not None:
         console.print("\nFindings", style="bold")
         for headline in report.findings.headlines:
-            doubt = "" if wording.borne_out(headline, report) else " (not borne out by this run)"
+            doubt = f" ({why})" if (why := wording.doubt(headline, report)) else ""
             console.print(textwrap.fill(printable(f"- {headline.title}{doubt}"), console.width, subsequent_indent="  "))
     for result in report.claims:
         if not result.passed or (result.outcome == "refuted" and report.findings is None and not report.partial):

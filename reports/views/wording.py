@@ -142,10 +142,13 @@ def sections(report: Report) -> list[tuple[str, list[Result]]]:
     return [(name, list(results)) for name, results in groupby(report.claims, key=lambda result: result.section)]
 
 
-def borne_out(headline: Headline, report: Report) -> bool:
-    """Whether this run gave the expected outcome for every claim behind a headline that it did not skip."""
-    passed = {result.id for result in report.claims if result.passed}
-    return passed.issuperset(headline.claims)
+def doubt(headline: Headline, report: Report) -> str:
+    """Say why this run does not fully support a headline, or nothing if it does."""
+    passed = {result.id: result.outcome for result in report.claims if result.passed}
+    if not set(headline.claims) <= set(passed):
+        return "not borne out by this run"
+    skipped = [id for id in headline.claims if passed[id] == "skipped"]
+    return f"this run skipped {', '.join(skipped)}" if skipped else ""
 
 
 def errata(headline: Headline, report: Report) -> list[Result]:
@@ -155,7 +158,7 @@ def errata(headline: Headline, report: Report) -> list[Result]:
 
 def answers(report: Report, outcome: str) -> list[Headline]:
     """Return the headlines about what "holds", in the paper's order, or about what is "refuted", gravest first."""
-    headlines = [h for h in (report.findings.headlines if report.findings else ()) if h.claims and borne_out(h, report)]
+    headlines = [h for h in (report.findings.headlines if report.findings else ()) if h.claims and not doubt(h, report)]
     if outcome == "refuted":
         return [headline for headline in headlines if errata(headline, report)]
     order = [result.id for result in report.claims]

@@ -23,6 +23,7 @@ from reports.views.markdown import markdown
 from reports.views.page import page
 from reports.views.terminal import print_summary
 from reports.views.text import pieces
+from reports.views.wording import answers
 
 SAMPLE = Path(__file__).parent.parent / "samples" / "report-v1.json"
 MARKUP = (
@@ -127,11 +128,16 @@ def test_text_stays_text_in_junit_and_the_terminal(marked_up):
     assert "\x1b" not in printed.get()
 
 
-def test_a_finding_is_flagged_when_a_claim_behind_it_fails(sample):
+@pytest.mark.parametrize(("outcome", "words"), [("error", "not borne out"), ("skipped", "this run skipped")])
+def test_a_finding_is_flagged_unless_the_run_supports_it(sample, outcome, words):
     headline = sample.findings.headlines[0]
-    failed = [replace(c, outcome="error") if c.id == headline.claims[0] else c for c in sample.claims]
-    assert "not borne out" not in markdown(sample)
-    assert "not borne out" in markdown(replace(sample, claims=failed))
+    changed = replace(
+        sample, claims=[replace(c, outcome=outcome) if c.id in headline.claims else c for c in sample.claims]
+    )
+    assert words not in markdown(sample)
+    assert words in markdown(changed)
+    assert headline in answers(sample, "refuted")
+    assert headline not in answers(changed, "refuted") + answers(changed, "holds")
 
 
 def test_the_graph_drops_implied_edges_and_survives_a_circle():
