@@ -142,15 +142,18 @@ class Recording(TorchDispatchMode):
 
 @pytest.mark.parametrize(
     "options",
-    [{"learning_rates": {0: 0.01, 25: 0.05}, "target_loss": 0.01}, {"mode": "normalised", "target_loss": 0.1}],
+    [
+        {"learning_rates": {0: 0.01, 25: 0.05}, "target_loss": 0.01, "init_scale": 1.0},
+        {"mode": "normalised", "target_loss": 0.1},
+    ],
     ids=["protocol", "normalised"],
 )
 def test_a_recorded_step_is_recorded_again_when_the_rate_or_the_batch_changes(separable, monkeypatch, options):
     x, y = separable(12, (1, 4, 4))
-    plain = train(x, y, 2, 2, trials=4, device="cpu", init_scale=1.0, check_every=10, **options)
+    plain = train(x, y, 2, 2, trials=4, device="cpu", check_every=10, **options)
     monkeypatch.setattr(descent, "_step_and_capture", Recording)
     monkeypatch.setattr(descent.Repeater, "__init__", lambda self, _: vars(self).update(stream="any", graph=None))
-    replayed = train(x, y, 2, 2, trials=4, device="cpu", init_scale=1.0, check_every=10, **options)
+    replayed = train(x, y, 2, 2, trials=4, device="cpu", check_every=10, **options)
     assert len(set(plain.epochs)) > 1
     assert replayed.epochs.tolist() == plain.epochs.tolist()
     assert replayed.weight_norm == pytest.approx(plain.weight_norm, rel=1e-6)
