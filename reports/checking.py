@@ -36,7 +36,7 @@ _TRAINING_MODULES = ("torch", "sklearn", "pooch")
 _UNDECIDED_SHARE = 0.1  # beyond this, the inputs that were decided may be just the easy ones
 _ROUNDS = 8  # of further draws, while cases are too few or a mutant is still alive
 _COMPARISONS_KEPT = 32
-_SHRINKING_SHARE = 0.1  # of the time limit, so that a counterexample is not lost to it
+_SHRINKING_SHARE = 0.25  # of the time limit, so that a counterexample is not lost to it
 _SMALLER_SIZES = 40  # how many of the least sizes are searched again, once a counterexample is known
 
 

@@ -32,7 +32,7 @@ def as_finished(
     `jobs` is the number of joblib workers: one a core by default, and 1 works in this process. They are threads if
     `threads` is set, for tasks that only wait. With `scheduler`, the address of a Dask scheduler, its workers do the
     work, and the tasks of a worker that dies are run again. Closing the generator abandons what is left.
-    At the end, `cleanup` is called in this process and on each worker of a cluster.
+    At the end, `cleanup` is called on each worker of a cluster, since those outlive the run.
     """
     if scheduler is not None:
         finished = _on_cluster(function, tasks, scheduler, cleanup)
@@ -45,8 +45,6 @@ def as_finished(
         for number, value in finished:
             yield tasks[number], value
     finally:
-        if cleanup is not None:
-            cleanup()
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", category=UserWarning, module="joblib")  # on the tasks abandoned
             finished.close()

@@ -32,7 +32,7 @@ class ProfileName(StrEnum):
 def verify(
     ids: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[ID]...", help="Claims to check: lemma-5, lemma-7 or 'kkt-*'. By default, all."),
+        typer.Argument(metavar="ID", help="Claims to check: lemma-5, lemma-7 or 'kkt-*'. By default, all."),
     ] = None,
     profile: Annotated[
         ProfileName, typer.Option(case_sensitive=False, help="thorough draws over 20 times the cases, at larger sizes.")
@@ -89,7 +89,7 @@ def _check(runner: "Runner", ids: list[str], jobs: int | None, scheduler: str | 
     try:
         with _signals(signal.default_int_handler):
             total, finished = len(runner.choose(ids)), 0
-            with progress_bar(f"Checking {total} claims", total) as update:
+            with progress_bar(f"0 of {total} claims", total) as update:
 
                 def on_result(result: "Result") -> None:
                     nonlocal finished

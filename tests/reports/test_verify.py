@@ -63,7 +63,10 @@ def invoke(*arguments):
 
 def start(folder, *command):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    return subprocess.Popen([BIN / command[0], *command[1:]], cwd=folder, start_new_session=True, **pipes)
+    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
+    return subprocess.Popen(
+        [BIN / command[0], *command[1:]], cwd=folder, env=environment, start_new_session=True, **pipes
+    )
 
 
 def wait_for(condition):
