@@ -93,9 +93,10 @@ def solver_by_square_root(lags: Lags, pair: SemidefinitePair, spectrum: ComplexA
     upper = np.triu_indices(lags.side)
     weight = np.where(upper[0] == upper[1], math.sqrt(0.5), 1.0)
     inverse_root = whiten(spectrum)[0].transpose(2, 0, 1)
-    root = np.linalg.inv(inverse_root).conj().transpose(2, 1, 0)
+    root = np.asarray(np.linalg.inv(inverse_root), dtype=np.complex128).conj().transpose(2, 1, 0)
     changes = (half + half.mT)[:, upper[0], upper[1]] * weight
-    q, r = np.linalg.qr(np.hstack([changes, rows(apply_spectrum(root, units))]).T)
+    stacked: Array = np.hstack([changes, rows(apply_spectrum(root, units))]).T
+    q, r = np.linalg.qr(stacked)
 
     def solve(right: ComplexArray) -> tuple[ComplexArray, Array]:
         image = blas.dtrsv(r.T, rows(right), lower=1)
