@@ -8,7 +8,7 @@ from numerics.closed_forms import (
     pointwise_norm,
     two_tap_norm,
 )
-from numerics.errors import NotConverged, NotRealizable, NotSeparable
+from numerics.errors import NegativeSpectrum, NotConverged, NotRealizable, NotSeparable
 from numerics.factorisation import merge_kernels, spectral_factor
 from numerics.margin import BaselineMargin, MaxMargin, fourier_l1_margin, l2_margin, max_margin
 from numerics.matrix_factorisation import merge_channels
@@ -21,6 +21,7 @@ __all__ = [
     "BaselineMargin",
     "InducedNorm",
     "MaxMargin",
+    "NegativeSpectrum",
     "Network",
     "NormBounds",
     "NotConverged",

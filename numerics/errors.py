@@ -1,8 +1,8 @@
 """The failures that `numerics` reports."""
 
-from theory import NotConverged
+from theory import NegativeSpectrum, NotConverged
 
-__all__ = ["NotConverged", "NotRealizable", "NotSeparable"]
+__all__ = ["NegativeSpectrum", "NotConverged", "NotRealizable", "NotSeparable"]
 
 
 class NotRealizable(ValueError):
