@@ -14,6 +14,7 @@ from numerics.arrays import Array
 from reports.reproduce.plan import Plan
 from reports.reproduce.record import Result, Row
 from reports.reproduce.store import Arrays
+from reports.reproduce.work import median_trial
 
 _PANEL = 2.5  # inches
 _OPTIMUM: dict[str, Any] = {"color": "black", "linestyle": "--", "linewidth": 1, "label": "max-margin optimum"}
@@ -97,8 +98,7 @@ def _against_loss(axes: Axes, cells: Sequence[tuple[Row, Array]], *, by_variant:
 
 
 def _median(trained: Arrays) -> Array:
-    order = np.argsort(trained["weight_norm"])
-    predictor: Array = trained["predictors"][order[(len(order) - 1) // 2]]
+    predictor: Array = trained["predictors"][median_trial(trained)]
     return predictor
 
 

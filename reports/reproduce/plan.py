@@ -8,7 +8,7 @@ import numpy as np
 
 from reports.console import progress_bar
 from reports.reproduce.store import Arrays
-from reports.reproduce.work import Cell, Norm, Optimum
+from reports.reproduce.work import Cell, Norm, Optimum, median_trial
 from training.datasets import Images, Task, load_images
 from training.experiments import EXPERIMENTS, Experiment
 
@@ -93,10 +93,11 @@ class Plan:
         return [Optimum(self.images, size) for size in sizes]
 
     def norms(self, cell: Cell, trained: Arrays) -> Iterator[tuple[int, Norm]]:
-        """Yield each trial of a finished cell that has a predictor, with the problem of its induced norm."""
+        """Yield the trials of a finished cell whose induced norm is shown: all for a mean, else the median one."""
         if self.has_exact_columns(cell):
-            for trial in np.flatnonzero(np.isfinite(trained["weight_norm"])).tolist():
-                yield trial, Norm(trained["predictors"][trial], cell.kernel_size)
+            for trial in range(cell.trials) if self.experiment.statistic == "mean" else [median_trial(trained)]:
+                if np.isfinite(trained["weight_norm"][trial]):
+                    yield trial, Norm(trained["predictors"][trial], cell.kernel_size)
 
 
 def make_plans(names: Sequence[str], source: str | None, options: Options) -> list[Plan]:

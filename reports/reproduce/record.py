@@ -33,7 +33,7 @@ class Trial(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class Row(msgspec.Struct, frozen=True, kw_only=True):
-    """One cell. `value` and `induced_norm` are the experiment's statistic over all of its trials."""
+    """One cell. `value` is the experiment's statistic over all trials; `induced_norm` a mean, or the median trial's."""
 
     variant: str
     kernel_size: int

@@ -60,9 +60,8 @@ def _row(plan: Plan, cell: Cell, done: Mapping[str, Arrays]) -> Row:
     kernel, exact = cell.kernel_size, plan.has_exact_columns(cell)
     weight_norms: Array = trained["weight_norm"]
     norms = {trial: _bracket(done[norm.name]) for trial, norm in plan.norms(cell, trained)}
-    induced = [norm.value if (norm := norms.get(trial)) else math.inf for trial in range(cell.trials)]
-    statistic = findings.STATISTICS[experiment.statistic]
-    value = float(statistic(weight_norms))
+    value = float(findings.STATISTICS[experiment.statistic](weight_norms))
+    induced = [norm.value if norm else math.inf for norm in norms.values()]
     published = experiment.published.get((kernel, cell.channels))
     agrees = None
     if published and experiment.kind == "table" and _is_papers_data(plan):
@@ -83,7 +82,7 @@ def _row(plan: Plan, cell: Cell, done: Mapping[str, Arrays]) -> Row:
         std=float(weight_norms.std()) if np.isfinite(weight_norms).all() else None,
         quartiles=(_finite(low), _finite(high)),
         median_interval=(_finite(least), _finite(most)),
-        induced_norm=_finite(statistic(induced)) if None not in norms.values() else None,
+        induced_norm=_finite(sum(induced) / len(induced)) if induced and math.isfinite(value) else None,
         optimum=_bracket(done[Optimum(plan.images, kernel).name]) if exact else None,
         lower_bounds=exact and cell.channels < enough_channels(plan.images.x.shape[1], (kernel, kernel), cell.spatial),
         device=str(trained["device"]),
@@ -133,6 +132,8 @@ def _notes(plan: Plan, rows: list[Row]) -> list[str]:
             "The induced norm and the optimum are for any number of channels. Where they are marked ≥, C channels are "
             "not known to attain them on images, so they are lower bounds for that network."
         )
+    if plan.experiment.statistic == "median" and any(row.induced_norm for row in rows):
+        notes.append("The induced norm is that of the trial with the median weight norm.")
     if plan.experiment.kind == "predictors":
         notes.append("Each picture is of the trial with the median weight norm, at unit margin.")
     return notes

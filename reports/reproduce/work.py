@@ -90,6 +90,12 @@ class Cell:
         return arrays
 
 
+def median_trial(trained: Arrays) -> int:
+    """Return the trial of a finished cell that has the median weight norm, or the lower of the middle two."""
+    order = np.argsort(trained["weight_norm"])
+    return int(order[(len(order) - 1) // 2])
+
+
 @dataclass(frozen=True, eq=False)
 class Norm:
     """The induced norm of one trained predictor, of shape (R, height, width)."""
