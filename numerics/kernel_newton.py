@@ -6,6 +6,7 @@ is followed by one Wilson step towards the kernel with those lags, so every iter
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from scipy import fft
@@ -16,22 +17,48 @@ from numerics.interior_point import Progress
 from numerics.solution import Witnesses
 
 _MAX_STEPS = 14
+_COARSE_LAGS = 32  # times K: how much of a long signal's autocorrelation the first pass keeps
+
+
+class _Optimum(NamedTuple):
+    lower: float
+    upper: float
+    kernel: Array
+    gain: Array  # takes w^ to the dual point
 
 
 def solve_with_one_kernel(w: Array, taps: int, tol: float, progress: Progress | None) -> Witnesses | None:
     """Bracket the norm of w, of shape (D,) with D >= 2K - 1. Return None if the constraint seems to be active."""
-    size = len(w)
-    spectrum = fft.rfft(w)
+    size, spectrum = len(w), fft.rfft(w)
     power = spectrum.real**2 + spectrum.imag**2
+    start = np.zeros(taps)
+    start[0] = math.sqrt(math.sqrt(size * float(w @ w)))
+    reach = fft.next_fast_len(_COARSE_LAGS * taps, real=True)
+    if size > 16 * reach:
+        # The objective pairs w's autocorrelation with that of 1/u, which dies out. So the first lags pose nearly the
+        # same problem on a short signal, and the full size is left only to confirm its answer.
+        short = fft.hfft(fft.irfft(power, size)[: reach + 1])[: reach + 1] * (size / (2 * reach))
+        coarse = _newton(short, 2 * reach, start, tol / 2, None) if short.min() > 0 else None
+        start = coarse.kernel if coarse else start
+    found = _newton(power, size, start, tol, progress)
+    if found is None:
+        return None
+    spectrum *= found.gain
+    return Witnesses(found.lower, found.upper, fft.irfft(spectrum, size)[None], found.kernel[None, None])
+
+
+def _newton(power: Array, size: int, start: Array, tol: float, progress: Progress | None) -> _Optimum | None:
+    """Minimise |u|^2 + sum_d power_d / |u^_d|^2, given half of the power spectrum. Both DFTs are unnormalised."""
+    taps = len(start)
     index = np.arange(taps)
     apart, together = np.subtract.outer(index, index), np.add.outer(index, index)
-    padded = np.zeros(3 * taps)
+    padded = np.concatenate([start, np.zeros(2 * taps)])
     kernel = padded[:taps]
-    kernel[0] = math.sqrt(math.sqrt(size * float(w @ w)))
     gaps = [math.inf] * 3
     for _ in range(_MAX_STEPS):
         response = fft.rfft(kernel, size)
         s = response.real**2 + response.imag**2
+        del response
         if not s.min() > 1e-12 * s.max():
             return None
         ratio = power / s
@@ -45,8 +72,7 @@ def solve_with_one_kernel(w: Array, taps: int, tol: float, progress: Progress | 
         if progress:
             progress(max(min(gaps), 0.0))
         if gaps[-1] <= tol:
-            dual = fft.irfft(spectrum * (size / math.sqrt(largest) / s), size)
-            return Witnesses(lower, upper, dual[None], kernel[None, None].copy())
+            return _Optimum(lower, upper, kernel, size / math.sqrt(largest) / s)
         if gaps[-1] > 0.7 * gaps[-4]:
             return None
         ratio /= s

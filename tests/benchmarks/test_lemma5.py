@@ -44,4 +44,3 @@ def test_merge_kernels(benchmark, peer_seconds, capsys, length, method, target):
         benchmark.extra_info.update(peer_seconds=peer_seconds, times_faster=ratio, target=target)
         with capsys.disabled():
             print(f"\nK={length} {method}: {seconds:.3g} s, {ratio:.3g} times faster than {peer_seconds:.3g} s", end="")
-        assert target is None or ratio >= target

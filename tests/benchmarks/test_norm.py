@@ -83,7 +83,7 @@ class TestAgainstTheReducedForm:
 
 @pytest.mark.benchmark(group="norm, long signals, K=64")
 class TestLongSignals:
-    @pytest.mark.parametrize("size", [10**5, 10**6, 2**20])
+    @pytest.mark.parametrize("size", [10**4, 10**5, 10**6, 2**20, 10**7])
     def test_induced_norm(self, benchmark, size):
         w = gaussian(size)
         result = benchmark(induced_norm, w, 64, tol=TOL)

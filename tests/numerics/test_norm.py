@@ -106,10 +106,20 @@ def test_the_dual_point_is_feasible_and_gives_the_lower_bound():
     assert 2 * np.vdot(result.dual, w) == pytest.approx(result.lower, rel=1e-12)
 
 
-def test_the_single_kernel_route_agrees_with_the_general_one():
-    w = predictor("gaussian", (1, 512))[0]
-    quick, general = induced_norm(w, 32, tol=1e-10), induced_norm(w[None], (1, 32), tol=1e-10)
-    assert quick.value == pytest.approx(general.value, rel=1e-10)
+@pytest.mark.parametrize("family", ["gaussian", "sparse", "zero-mean"])
+@pytest.mark.parametrize(("size", "taps"), [(512, 32), (20001, 8)])
+def test_the_single_kernel_route_agrees_with_the_general_one(family, size, taps):
+    w = predictor(family, (1, size))
+    quick, general = induced_norm(w[0], taps, tol=1e-9), induced_norm(w, (1, taps), tol=1e-9)
+    assert quick.value == pytest.approx(general.value, rel=1e-9)
+    assert_attained(quick, w, 1e-9)
+
+
+def test_a_long_signal_is_solved_on_its_first_lags_and_only_confirmed_at_full_size():
+    gaps = []
+    result = induced_norm(predictor("gaussian", (1, 20001))[0], 8, tol=1e-9, progress=gaps.append)
+    assert len(gaps) == 1
+    assert float(check_certificate(result.certificate()).lower) == pytest.approx(result.value, rel=1e-9)
 
 
 def test_a_near_singular_newton_step_falls_back():
