@@ -1,4 +1,4 @@
-"""Programs rely on these names, so none may go. A new export is added here on purpose, and needs a place in the docs."""
+"""Programs rely on these names, so none may go. A new export is added here on purpose, and documented."""
 
 import importlib
 import re
