@@ -22,6 +22,7 @@ VARIANTS: dict[str, dict[str, Any]] = {
     "relu with biases": {**_RELU, "init_scale": 0.01, "bias": True},
     "cifar": _CIFAR,
     "cifar with zero padding": {**_CIFAR, "padding": "zero"},
+    "normalised to 1e-6": {"mode": "normalised", "target_loss": 1e-6},
     "normalised": {"mode": "normalised", "check_every": 20},
 }
 
@@ -47,6 +48,8 @@ class Experiment:
     kernel_sizes: tuple[int, ...]
     channels: tuple[int, ...] = ()
     variants: tuple[str, ...] = ()
+    exceptions: Mapping[int, str] = field(default_factory=dict)
+    """Another variant for some kernel sizes."""
     trials: int = 1
     more_trials: Mapping[int, int] = field(default_factory=dict)
     """For the numbers of channels that need more than `trials`."""
@@ -169,7 +172,11 @@ _ALL = [
         _TABLE4,
         kernel_sizes=(*_TABLE4.kernel_sizes, 32),
         channels=(3,),
+        exceptions={32: "normalised to 1e-6"},
         published={**_TABLE4.published, (32, 3): Published(114.85)},
+        notes=(
+            "At K=32 the paper's rates diverge on our CIFAR-10 subset, so that network takes loss-normalised steps.",
+        ),
     ),
 ]
 EXPERIMENTS = {experiment.name: experiment for experiment in _ALL}

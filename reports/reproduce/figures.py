@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
-from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
+from matplotlib.ticker import FixedLocator, FuncFormatter
 
 from numerics.arrays import Array
 from reports.reproduce.plan import Plan
@@ -88,9 +88,9 @@ def _against_loss(axes: Axes, cells: Sequence[tuple[Row, Array]], *, by_variant:
             axes.plot(-log10_loss, weight_norm, color=f"C{number}", linewidth=0.8, alpha=0.7, label=label)
             ends += weight_norm[-1:].tolist()
     axes.set(xscale="log", xlabel="training loss", xlim=(1, None))
-    axes.xaxis.set_major_locator(LogLocator(subs=(1, 3) if by_variant else (1, 2, 4, 6)))
+    axes.xaxis.set_major_locator(FixedLocator([1, 6, 30, 300] if by_variant else [1, 2, 4, 6]))
     axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"$10^{{-{value:g}}}$"))
-    axes.xaxis.set_minor_formatter(NullFormatter())
+    axes.minorticks_off()
     axes.tick_params(axis="x", labelsize="small")
     if optimum := cells[0][0].optimum:
         axes.axhline(optimum.value, **_OPTIMUM)
@@ -105,18 +105,18 @@ def _median(trained: Arrays) -> Array:
 def _predictors(figure: Figure, lines: Sequence[Sequence[tuple[str, Array | None]]]) -> None:
     inputs = max((len(w) for line in lines for _, w in line if w is not None), default=1)
     size = 1.9 if inputs == 1 else 1.05
-    figure.set_size_inches(max(7, (size * inputs + 0.1) * len(lines[0])), (2 * size + 0.35) * len(lines) + 0.4)
+    figure.set_size_inches(max(7, (size * inputs + 0.25) * len(lines[0])), (2 * size + 0.35) * len(lines) + 0.4)
     panels = figure.subfigures(len(lines), len(lines[0]), squeeze=False)
     for line, row in zip(lines, panels, strict=True):
-        for number, ((title, predictor), panel) in enumerate(zip(line, row, strict=True)):
+        for (title, predictor), panel in zip(line, row, strict=True):
             panel.suptitle(title, fontsize="medium")
             if predictor is None or np.isnan(predictor).any():
                 panel.text(0.5, 0.5, "no predictor", ha="center")
             else:
-                _predictor(panel, predictor, labelled=number == 0)
+                _predictor(panel, predictor)
 
 
-def _predictor(panel: SubFigure, w: Array, *, labelled: bool) -> None:
+def _predictor(panel: SubFigure, w: Array) -> None:
     """Draw w above |w^|, with frequency 0 in the middle. Input channels stand side by side, on one scale."""
     spectra = np.abs(np.fft.fftshift(np.fft.fft2(w), axes=(1, 2)))
     grid, limit = panel.subplots(2, len(w), squeeze=False), np.abs(w).max()
@@ -125,6 +125,5 @@ def _predictor(panel: SubFigure, w: Array, *, labelled: bool) -> None:
         below.imshow(spectrum, cmap="magma", vmin=0, vmax=spectra.max(), interpolation="nearest")
     for axes in grid.flat:
         axes.set(xticks=[], yticks=[])
-    if labelled:
-        grid[0, 0].set_ylabel("signal")
-        grid[1, 0].set_ylabel("Fourier")
+    grid[0, 0].set_ylabel("signal", fontsize="small")
+    grid[1, 0].set_ylabel("Fourier", fontsize="small")

@@ -76,9 +76,10 @@ class Plan:
         images, experiment, seed, device = self.images, self.experiment, self.options.seed, self.options.device
         return [
             Cell(images, experiment.canvas, v, k, c, self._trials(c), seed, self.max_epochs, device)
-            for v in experiment.variants
+            for usual in experiment.variants
             for c in self.channels
             for k in self.kernel_sizes
+            for v in [experiment.exceptions.get(k, usual)]
         ]
 
     def has_exact_columns(self, cell: Cell) -> bool:

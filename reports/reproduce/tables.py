@@ -73,7 +73,7 @@ def as_text(result: Result) -> tuple[list[str], list[list[str]]]:
             {
                 "K": str(row.kernel_size),
                 "C": str(row.channels),
-                "descent": row.variant * several,
+                "descent": ("normalised" if row.variant.startswith("normalised") else "protocol") * several,
                 "published": _number(row.published, "g") + _number(row.published_std, ".2g", " ± "),
                 **_ours(row, result.statistic),
                 "agrees": row.agrees or "",
