@@ -20,6 +20,8 @@ from training.settings import Mode
 
 NEEDS = ["torch", "sklearn"]
 TRIALS = 15
+# At C = R one trial in ten ends 6% or more above the rest. That moves a median of 15 past SAME at one seed in 130.
+STEADY_TRIALS = 45
 # The limit is approached logarithmically: at a loss of 1e-300 the median trial is still about 1% above it.
 SAME = 0.03
 # A start this small is forgotten before the loss begins to fall, as Hypothesis 1 intends.
@@ -40,17 +42,25 @@ def digits(shape: Shape) -> tuple[Array, Array]:
 
 @cached
 def descend(
-    x: Array, y: Array, K: int, C: int, seed: int, mode: Mode = "normalised", start: float = SMALL_START
+    x: Array,
+    y: Array,
+    K: int,
+    C: int,
+    seed: int,
+    mode: Mode = "normalised",
+    start: float = SMALL_START,
+    trials: int = TRIALS,
 ) -> Runs:
     return training.train(
-        x, y, K, C, trials=TRIALS, seed=seed, device="cpu", mode=mode, init_scale=start, max_epochs=5000
+        x, y, K, C, trials=trials, seed=seed, device="cpu", mode=mode, init_scale=start, max_epochs=5000
     )
 
 
 @cached
 def induced_norms(runs: Runs) -> list[numerics.InducedNorm]:
     kernel = runs.architecture.kernel_size
-    return [numerics.induced_norm(runs.network(trial).predictor, kernel, channel_axis=0) for trial in range(TRIALS)]
+    networks = map(runs.network, range(len(runs.status)))
+    return [numerics.induced_norm(network.predictor, kernel, channel_axis=0) for network in networks]
 
 
 def median_norm(runs: Runs) -> float:
@@ -66,22 +76,24 @@ def median_norm(runs: Runs) -> float:
     needs=NEEDS,
     examples=lambda profile, seed: [
         {"shape": shape, "K": K, "seed": each}
-        for each in seeds(profile, seed)
+        # Seed 49 is one at which a median of 15 trials failed.
+        for each in [*seeds(profile, seed), *profile.pick([], [49])]
         for shape, K in (((2, 32), 2), ((1, 64), 4))
     ],
     mutants={"C = R - 1 is enough too": {"fewer": 1}, "the kernel size does not matter either": {"longer": 4}},
     rests_on=["theorem-4", "conjecture-10"],
     notes=[
-        f"Loss-normalised descent on 128 images of digits, read as signals. The medians of {TRIALS} trials at "
+        f"Loss-normalised descent on 128 images of digits, read as signals. The medians of {STEADY_TRIALS} trials at "
         f"$C = R$, $2R$ and $8$ must agree within {SAME:.0%}."
     ],
 )
 def channels_do_not_matter(shape: Shape, K: int, seed: int, fewer: int = 0, longer: int = 1) -> Iterator[Comparison]:
     x, y = digits(tuple(shape))
     R = shape[0]
-    wide = median_norm(descend(x, y, K * longer, 8, seed))
+    wide = median_norm(descend(x, y, K * longer, 8, seed, trials=STEADY_TRIALS))
     for C in (max(1, R - fewer), 2 * R):
-        yield equal(median_norm(descend(x, y, K, C, seed)), wide, f"C = {C} against C = 8", tol=SAME)
+        narrow = median_norm(descend(x, y, K, C, seed, trials=STEADY_TRIALS))
+        yield equal(narrow, wide, f"C = {C} against C = 8", tol=SAME)
 
 
 @claim(
