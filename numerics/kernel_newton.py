@@ -14,10 +14,11 @@ from scipy.linalg import lapack
 
 from numerics.arrays import Array
 from numerics.interior_point import Progress
+from numerics.long_signals import filtered, first_lags
 from numerics.solution import Witnesses
 
 _MAX_STEPS = 14
-_COARSE_LAGS = 32  # times K: how much of a long signal's autocorrelation the first pass keeps
+_COARSE_LAGS = 32  # times K: how much of a long signal's autocorrelation is used
 
 
 class _Optimum(NamedTuple):
@@ -29,22 +30,47 @@ class _Optimum(NamedTuple):
 
 def solve_with_one_kernel(w: Array, taps: int, tol: float, progress: Progress | None) -> Witnesses | None:
     """Bracket the norm of w, of shape (D,) with D >= 2K - 1. Return None if the constraint seems to be active."""
-    size, spectrum = len(w), fft.rfft(w)
-    power = spectrum.real**2 + spectrum.imag**2
-    start = np.zeros(taps)
+    size, start = len(w), np.zeros(taps)
     start[0] = math.sqrt(math.sqrt(size * float(w @ w)))
     reach = fft.next_fast_len(_COARSE_LAGS * taps, real=True)
-    if size > 16 * reach:
-        # The objective pairs w's autocorrelation with that of 1/u, which dies out. So the first lags pose nearly the
-        # same problem on a short signal, and the full size is left only to confirm its answer.
-        short = fft.hfft(fft.irfft(power, size)[: reach + 1])[: reach + 1] * (size / (2 * reach))
-        coarse = _newton(short, 2 * reach, start, tol / 2, None) if short.min() > 0 else None
-        start = coarse.kernel if coarse else start
-    found = _newton(power, size, start, tol, progress)
+    if size > 16 * reach and (quick := _from_first_lags(w, reach, start, tol)):
+        if progress:
+            progress(max(1 - quick.lower / quick.upper, 0.0))
+        return quick
+    spectrum = fft.rfft(w)
+    found = _newton(spectrum.real**2 + spectrum.imag**2, size, start, tol, progress)
     if found is None:
         return None
     spectrum *= found.gain
     return Witnesses(found.lower, found.upper, fft.irfft(spectrum, size)[None], found.kernel[None, None])
+
+
+def _from_first_lags(w: Array, reach: int, start: Array, tol: float) -> Witnesses | None:
+    """Solve for a long signal through the short one that shares its autocorrelation up to lag `reach`.
+
+    The dual point is z = g * w for a filter g that dies out. Once g is cut short, <z, w> and T(z) involve only those
+    lags, so the bracket below is one for w itself.
+    """
+    size, taps = len(w), len(start)
+    lags = first_lags(w, reach)
+    power = fft.hfft(lags)[: reach + 1]
+    coarse = _newton(power * (size / (2 * reach)), 2 * reach, start, tol / 4, None) if power.min() > 0 else None
+    if coarse is None:
+        return None
+    half, kernel = (reach - taps) // 2, coarse.kernel
+    g = fft.irfft(coarse.gain * (size / (2 * reach)))
+    g[half + 1 : -half] = 0
+    gain, s = fft.rfft(g).real, np.abs(fft.rfft(kernel, 2 * reach)) ** 2 / size
+    toeplitz = fft.irfft(power * gain**2)[:taps] / size
+    largest = math.sqrt(2 * float(np.abs(toeplitz).sum()) - toeplitz[0])
+    lower = 2 * float(fft.irfft(power * gain)[0]) / largest
+    # The kernel realises s g * w with V = u (star) z. What is left of a multiple of w is paid for at K = 1.
+    realised = fft.irfft(s * gain)
+    cost = 2 * math.sqrt(float(kernel @ kernel) * float(fft.irfft(power * s * gain**2)[0]))
+    upper = (cost + 2 * math.sqrt(size * lags[0]) * float(np.abs(realised[1:]).sum())) / realised[0]
+    if not (realised[0] > 0 and upper - lower <= tol * upper):
+        return None
+    return Witnesses(lower, upper, filtered(w, np.roll(g, half)[: 2 * half + 1] / largest)[None], kernel[None, None])
 
 
 def _newton(power: Array, size: int, start: Array, tol: float, progress: Progress | None) -> _Optimum | None:

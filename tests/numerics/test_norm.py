@@ -115,10 +115,13 @@ def test_the_single_kernel_route_agrees_with_the_general_one(family, size, taps)
     assert_attained(quick, w, 1e-9)
 
 
-def test_a_long_signal_is_solved_on_its_first_lags_and_only_confirmed_at_full_size():
-    gaps = []
-    result = induced_norm(predictor("gaussian", (1, 20001))[0], 8, tol=1e-9, progress=gaps.append)
+@pytest.mark.parametrize("size", [4200, 16385, 40001])
+def test_a_long_signal_is_solved_on_its_first_lags(size):
+    gaps, w = [], predictor("gaussian", (1, size))
+    result = induced_norm(w[0], 8, tol=1e-9, progress=gaps.append)
     assert len(gaps) == 1
+    assert_attained(result, w, 1e-9)
+    assert 2 * np.vdot(result.dual, w) == pytest.approx(result.lower, rel=1e-12)
     assert float(check_certificate(result.certificate()).lower) == pytest.approx(result.value, rel=1e-9)
 
 
