@@ -19,6 +19,7 @@ from numerics.lags import Lags
 from numerics.limits import checked_tolerance, newton_routes
 from numerics.margin_program import BATCH, solve_margin
 from numerics.solution import Bracketed, Solution, solver_tolerance, widened
+from numerics.threads import threads_for
 
 # The solver goes at least this far, whatever the tolerance, so that support vectors stand apart from the rest.
 _SUPPORT_GAP = 1e-6
@@ -151,7 +152,9 @@ class _Solved(Generic[PairT]):
         self, data: _Data, constraints: Sequence[Constraint[PairT]], tol: float, progress: Progress | None
     ) -> None:
         frequencies, aim = data.frequencies, min(_SUPPORT_GAP, 0.9 * solver_tolerance(tol))
-        bracket, working = solve_margin(constraints, frequencies.analyse(data.unit_samples), data.needed, aim, progress)
+        samples = frequencies.analyse(data.unit_samples)
+        with threads_for(len(constraints[0].identity)):
+            bracket, working = solve_margin(constraints, samples, data.needed, aim, progress)
         below, above = bracket.below, bracket.above
         w = frequencies.synthesise(above.predictor)
         margins = np.tensordot(data.unit_samples, w, w.ndim) / data.needed

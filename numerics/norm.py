@@ -17,6 +17,7 @@ from numerics.limits import checked_tolerance, newton_routes
 from numerics.norm_program import solve_norm
 from numerics.sdp import solve_sdp
 from numerics.solution import Solution, Witnesses, solver_tolerance, widened
+from numerics.threads import threads_for
 
 # Mixtures of input channels this much weaker than the strongest are rounding noise, and are paid for at K = 1.
 _RANK_NOISE = 1e-15
@@ -61,7 +62,8 @@ def induced_norm(
     elif method == "sdp":
         found = _reference(arranged / scale, kernel, solver_tolerance(tol), scale)
     else:
-        found = _structured(arranged / scale, kernel, solver_tolerance(tol), progress)
+        with threads_for(len(arranged) * math.prod(kernel)):
+            found = _structured(arranged / scale, kernel, solver_tolerance(tol), progress)
     lower, upper = widened(found.lower, found.upper, scale, tol)
     return InducedNorm(lower, upper, predictor, kernel, found.dual, found.kernels, channel_axis)
 

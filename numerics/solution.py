@@ -11,6 +11,7 @@ from numerics.arrays import Array, Shape, channels_first, frozen, whole_number
 from numerics.compression import realise
 from numerics.errors import NotConverged
 from numerics.network import Network
+from numerics.threads import threads_for
 
 # Each end of a bracket is moved out by this much, relative, which covers the rounding in evaluating it.
 ROUNDING = 2e-14
@@ -108,7 +109,8 @@ class Solution(Bracketed):
 
     @cached_property
     def _optimal(self) -> Network:
-        return realise(self._kernels, self._w, self.upper)
+        with threads_for(self._kernels[0].size):
+            return realise(self._kernels, self._w, self.upper)
 
     def _described(self) -> list[str]:
         return [*super()._described(), f"kernel_size={self.kernel_size}", f"shape={self.predictor.shape}"]

@@ -2,11 +2,13 @@ import dataclasses
 import json
 import math
 import pickle
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from numerics import NotConverged, NotRealizable, induced_norm, interior_point, solve_sdp_dual
 from reports import strategies
@@ -218,3 +220,14 @@ def test_inputs_that_are_shifts_of_one_another(kernel):
     signal = np.array([3.2938458809674027, -0.00512548347011072, 0.5275655198334265, 146.24773966822747])
     w = np.array([signal, np.roll(signal, 2)])
     assert_attained(induced_norm(w, kernel, channel_axis=0), w, 1e-6)
+
+
+def test_blas_threads_are_limited_during_a_solve_and_restored_after_concurrent_ones():
+    def threads():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    w, during = predictor("smooth", (1, 6, 6))[0], set()
+    with threadpool_limits(2, user_api="blas"), ThreadPoolExecutor(3) as pool:
+        before = threads()
+        list(pool.map(lambda _: induced_norm(w, 3, progress=lambda _: during.add(min(threads(), default=1))), range(6)))
+        assert (during, threads()) == ({1}, before)
