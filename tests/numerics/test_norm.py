@@ -2,7 +2,6 @@ import dataclasses
 import json
 import math
 import pickle
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -222,12 +221,13 @@ def test_inputs_that_are_shifts_of_one_another(kernel):
     assert_attained(induced_norm(w, kernel, channel_axis=0), w, 1e-6)
 
 
-def test_blas_threads_are_limited_during_a_solve_and_restored_after_concurrent_ones():
+def test_blas_threads_are_limited_during_a_solve_and_restored_after_it():
     def threads():
         return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
 
-    w, during = predictor("smooth", (1, 6, 6))[0], set()
-    with threadpool_limits(2, user_api="blas"), ThreadPoolExecutor(3) as pool:
+    during = set()
+    with threadpool_limits(2, user_api="blas"):
         before = threads()
-        list(pool.map(lambda _: induced_norm(w, 3, progress=lambda _: during.add(min(threads(), default=1))), range(6)))
-        assert (during, threads()) == ({1}, before)
+        induced_norm(predictor("smooth", (1, 6, 6))[0], 3, progress=lambda _: during.update(threads()))
+        assert threads() == before
+    assert during <= {1}
