@@ -4,6 +4,7 @@ numpy and scipy each bring a thread pool. A solver that alternates between them 
 slower with both pools spinning than with neither.
 """
 
+import threading
 from contextlib import AbstractContextManager, nullcontext
 from functools import cache
 from typing import Any
@@ -20,4 +21,8 @@ def _controller() -> Any:
 
 def threads_for(side: int) -> AbstractContextManager[object]:
     """Hold BLAS to one thread while matrices of this side are worked on, unless they are large."""
-    return nullcontext() if side >= _LARGE_SIDE else _controller().limit(limits=1, user_api="blas")
+    # The limit belongs to the process. Overlapping callers would restore each other's, so only one thread sets it.
+    if side >= _LARGE_SIDE or threading.current_thread() is not threading.main_thread():
+        return nullcontext()
+    limit: AbstractContextManager[object] = _controller().limit(limits=1, user_api="blas")
+    return limit

@@ -1,7 +1,10 @@
 import dataclasses
 import json
 import math
+import os
 import pickle
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -231,3 +234,16 @@ def test_blas_threads_are_limited_during_a_solve_and_restored_after_it():
         induced_norm(predictor("smooth", (1, 6, 6))[0], 3, progress=lambda _: during.update(threads()))
         assert threads() == before
     assert during <= {1}
+
+
+def test_concurrent_solves_leave_the_blas_threads_as_they_were():
+    script = """
+from concurrent.futures import ThreadPoolExecutor
+import numpy, numerics, threadpoolctl
+before, w = threadpoolctl.threadpool_info(), numpy.random.default_rng(0).normal(size=(6, 6))
+with ThreadPoolExecutor(4) as pool:
+    list(pool.map(lambda i: numerics.induced_norm(w, 2 + i % 3), range(60)))
+print(threadpoolctl.threadpool_info() == before)
+"""
+    environment = {**os.environ, "OPENBLAS_NUM_THREADS": "2"}
+    assert subprocess.check_output([sys.executable, "-c", script], env=environment, text=True).strip() == "True"
