@@ -5,12 +5,12 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 
 import torch
 from torch import Tensor
 
 from training.batched import Batched
+from training.graphs import Repeater
 from training.settings import Settings
 
 # Step control. A step must win this share of the decrease that the gradient promises (Armijo's test).
@@ -23,20 +23,19 @@ LARGEST_RELATIVE_STEP = 0.02
 # A CPU takes the trials in blocks whose hidden layers have about this size, and so stay in its cache.
 CACHED_ENTRIES = 450_000
 
-# Capturing a graph costs about as much as this many steps without one.
-STEPS_WORTH_A_GRAPH = 8
-
 
 class Descent(ABC):
     """The trials that are still running: their coordinates, and the count of epochs."""
 
-    def __init__(self, network: Batched, samples: int, coordinates: list[Tensor], settings: Settings) -> None:
+    def __init__(
+        self, network: Batched, samples: int, coordinates: list[Tensor], settings: Settings, repeat: Repeater
+    ) -> None:
         size = settings.batch_size or samples
         self.objectives = [network.objective(slice(start, start + size)) for start in range(0, samples, size)]
         self.settings = settings
         self.coordinates = coordinates
         self.epoch = 0
-        self.repeat = Repeater(coordinates[0].device)
+        self.repeat = repeat
 
     @abstractmethod
     def step(self) -> None:
@@ -60,8 +59,10 @@ class Descent(ABC):
 class ScheduledDescent(Descent):
     """The paper's protocol: mini-batches in order, with torch.optim.SGD's momentum, reset at each change of rate."""
 
-    def __init__(self, network: Batched, samples: int, coordinates: list[Tensor], settings: Settings) -> None:
-        super().__init__(network, samples, coordinates, settings)
+    def __init__(
+        self, network: Batched, samples: int, coordinates: list[Tensor], settings: Settings, repeat: Repeater
+    ) -> None:
+        super().__init__(network, samples, coordinates, settings, repeat)
         self.velocities = [torch.zeros_like(tensor) for tensor in coordinates]
         self.rate = 0.0
         hidden = network.hidden_entries(min(samples, settings.batch_size or samples))
@@ -102,8 +103,10 @@ class NormalisedDescent(Descent):
     one that passes lengthens it. So the loss never rises by more than rounding.
     """
 
-    def __init__(self, network: Batched, samples: int, coordinates: list[Tensor], settings: Settings) -> None:
-        super().__init__(network, samples, coordinates, settings)
+    def __init__(
+        self, network: Batched, samples: int, coordinates: list[Tensor], settings: Settings, repeat: Repeater
+    ) -> None:
+        super().__init__(network, samples, coordinates, settings, repeat)
         self.log_loss, self.gradients = self._evaluate(coordinates)
         self.rate = torch.full_like(self.log_loss, math.inf)
         # From a tiny start, the first steps change log L by less than its own rounding error.
@@ -147,36 +150,3 @@ def inner(left: list[Tensor], right: list[Tensor]) -> Tensor:
 
 def _by_trial(values: Tensor, like: Tensor) -> Tensor:
     return values.view(-1, *[1] * (like.ndim - 1))
-
-
-class Repeater:
-    """Calls a step many times: in a loop on the CPU, and on CUDA by replaying a graph of it."""
-
-    def __init__(self, device: torch.device) -> None:
-        self.stream = torch.cuda.Stream(device) if device.type == "cuda" else None  # type: ignore[no-untyped-call]
-        self.graph: torch.cuda.CUDAGraph | None = None
-
-    def forget(self) -> None:
-        """Drop the graph, whose addresses and constants no longer describe the step."""
-        self.graph = None
-
-    def __call__(self, step: Callable[[], None], times: int) -> None:
-        if self.stream is not None and self.graph is None and times >= STEPS_WORTH_A_GRAPH:
-            self.graph = _step_and_capture(step, self.stream)
-            times -= 1
-        action = step if self.graph is None else self.graph.replay
-        for _ in range(times):
-            action()
-
-
-def _step_and_capture(step: Callable[[], None], stream: torch.cuda.Stream) -> torch.cuda.CUDAGraph:
-    """Take one real step, which makes the FFT plans and workspaces that a capture may not, then record the next."""
-    graph, caller = torch.cuda.CUDAGraph(), torch.cuda.current_stream(stream.device)
-    with torch.cuda.device(stream.device):
-        stream.wait_stream(caller)
-        with torch.cuda.stream(stream):
-            step()
-        with torch.cuda.graph(graph, stream=stream, capture_error_mode="thread_local"):
-            step()
-        caller.wait_stream(stream)
-    return graph

@@ -12,6 +12,7 @@ from numerics.margin import signed_labels
 from training.architecture import Activation, Architecture, Padding
 from training.batched import Batched, batched
 from training.descent import Descent, NormalisedDescent, ScheduledDescent, inner, log_loss
+from training.graphs import repeater
 from training.runs import History, Runs, Status
 from training.settings import Mode, Precision, Settings
 
@@ -81,10 +82,16 @@ def train(
         return torch.tensor(array, dtype=getattr(torch, settings.dtype), device=chosen)
 
     # Capturing a CUDA graph registers tensors with torch's generator, which must not be inference tensors.
-    with torch.inference_mode(chosen.type == "cpu"), torch.no_grad(), torch.autocast(chosen.type, enabled=False):
+    with (
+        torch.inference_mode(chosen.type == "cpu"),
+        torch.no_grad(),
+        torch.autocast(chosen.type, enabled=False),
+        repeater(chosen) as repeat,
+    ):
         network = batched(architecture, on_device(samples), on_device(signs))
         start = network.encode([on_device(w) for w in architecture.initial_weights(settings.init_scale, seed, trials)])
-        descent = (ScheduledDescent if mode == "protocol" else NormalisedDescent)(network, len(signs), start, settings)
+        kind = ScheduledDescent if mode == "protocol" else NormalisedDescent
+        descent = kind(network, len(signs), start, settings, repeat)
         watch = _Watch(architecture, network, trials)
         while len(watch.running):
             descent.advance(min(descent.epoch + settings.check_every, settings.max_epochs))

@@ -62,12 +62,12 @@ class Cell:
     def __str__(self) -> str:
         return f"{self.variant}, K={self.kernel_size}, C={self.channels}"
 
-    def run(self) -> Arrays:
+    def run(self, progress: Callable[[int, int], None] | None = None) -> Arrays:
         """`history` has a row (trial, epoch, log10 loss, weight norm) for each check. A failed predictor is NaN."""
         margins = [(0, wide - size) for wide, size in zip(self.spatial, self.images.x.shape[2:], strict=True)]
         x = np.pad(self.images.x, [(0, 0), (0, 0), *margins])
         train, start = training.train, time.perf_counter()
-        runs = train(x, self.images.y, device=self.device, **self.options)
+        runs = train(x, self.images.y, device=self.device, progress=progress, **self.options)
         checks = [
             np.column_stack(
                 [np.full(len(history.epoch), trial), history.epoch, history.log10_loss, history.weight_norm]

@@ -5,12 +5,13 @@ the epochs that the cell's trials really took. Its loss checks are left out, in 
 """
 
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import torch
 from torch import nn
 
-from training import descent, train
+from training import graphs, train
 from training.experiments import EXPERIMENTS
 
 TABLE = EXPERIMENTS["table1"]
@@ -80,8 +81,24 @@ def test_a_cuda_graph_against_the_same_steps_without_one(benchmark, paper_task, 
 
     cell()
     graphed, with_graph = benchmark.pedantic(seconds, (cell, "cuda"), rounds=1)
-    monkeypatch.setattr(descent, "STEPS_WORTH_A_GRAPH", float("inf"))
+    monkeypatch.setattr(graphs, "STEPS_WORTH_A_GRAPH", float("inf"))
     eager, without = seconds(cell, "cuda")
     benchmark.extra_info.update(seconds=graphed, seconds_without_graph=eager, times_faster=eager / graphed)
     print(f"\nK=16, C=8: {graphed:.2f} s with a graph and {eager:.2f} s without; ratio {eager / graphed:.1f}")
     assert with_graph.weight_norm == pytest.approx(without.weight_norm, rel=1e-4)
+
+
+@needs_cuda
+def test_cuda_cells_side_by_side_against_one_at_a_time(benchmark, paper_task):
+    x, y = paper_task("mnist")
+
+    def table(threads):
+        with ThreadPoolExecutor(threads) as pool:
+            return list(pool.map(lambda cell: train(x, y, *cell, trials=TABLE.trials).weight_norm.tolist(), CELLS))
+
+    train(x, y, 3, 2, max_epochs=20)
+    together, overlapped = benchmark.pedantic(seconds, (lambda: table(graphs.STREAMS), "cuda"), rounds=1)
+    in_turn, alone = seconds(lambda: table(1), "cuda")
+    benchmark.extra_info.update(seconds=together, seconds_in_turn=in_turn, times_faster=in_turn / together)
+    print(f"\nTable 1: {together:.1f} s side by side and {in_turn:.1f} s in turn; ratio {in_turn / together:.1f}")
+    assert overlapped == alone

@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import threading
 import time
 from pathlib import Path
 
@@ -15,7 +16,7 @@ from typer.testing import CliRunner
 
 import numerics
 from reports.cli import application
-from reports.reproduce import findings, work
+from reports.reproduce import execution, findings, work
 from reports.reproduce.approach import small_approach
 from reports.reproduce.output import read_result, write_page
 from reports.reproduce.plan import Options, make_plans
@@ -54,7 +55,9 @@ def performed(monkeypatch):
     """The kinds of work that are really done, as opposed to loaded."""
     kinds = []
     for kind in (work.Cell, work.Norm, work.Optimum):
-        monkeypatch.setattr(kind, "run", lambda self, run=kind.run: kinds.append(type(self).__name__) or run(self))
+        monkeypatch.setattr(
+            kind, "run", lambda self, *a, run=kind.run: kinds.append(type(self).__name__) or run(self, *a)
+        )
     return kinds
 
 
@@ -161,6 +164,37 @@ def test_a_cluster_gives_the_same_table(reproduce, tmp_path):
         there = reproduce("table1", *ONE_CELL, "--json", "--scheduler", cluster.scheduler_address)
     here = reproduce("table1", *ONE_CELL, "--json", "--out", tmp_path / "here")
     assert json.loads(there.stdout)["rows"][0]["trials"] == json.loads(here.stdout)["rows"][0]["trials"]
+
+
+@pytest.mark.usefixtures("_no_pictures")
+def test_the_threads_of_a_gpu_give_the_same_table(reproduce, tmp_path, monkeypatch):
+    arguments = ["table1", *ONE_CELL, "--channels", "2", "--kernel-size", "3", "--no-exact", "--json"]
+    alone = reproduce(*arguments)
+    monkeypatch.setattr(execution, "_uses_gpu", lambda _: True)
+    together = reproduce(*arguments, "--jobs", "3", "--out", tmp_path / "threads")
+    first, second = ([row["trials"] for row in json.loads(run.stdout)["rows"]] for run in (alone, together))
+    assert len(first) == 4
+    assert first == second
+
+
+def test_an_interrupt_stops_the_threads_of_a_gpu(reproduce, monkeypatch):
+    def run(cell, progress):
+        started.append(cell)
+        while cell is not started[0]:
+            progress(0, 1)
+            time.sleep(0.001)
+        return {}
+
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    started, before = [], set(threading.enumerate())
+    monkeypatch.setattr(execution, "_uses_gpu", lambda _: True)
+    monkeypatch.setattr(work.Cell, "run", run)
+    monkeypatch.setattr(Store, "save", interrupt)
+    reproduce("table1", "--jobs", "3", status=130)
+    assert len(started) <= 4
+    assert not [thread for thread in set(threading.enumerate()) - before if not thread.daemon]
 
 
 def test_inseparable_data_is_reported_and_not_averaged(reproduce, tmp_path):

@@ -1,13 +1,15 @@
 """The batched, hand-differentiated steps against autograd and torch.optim.SGD on the plain module."""
 
 import math
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
-from training import descent, train
+from training import descent, graphs, train, trainer
 from training.batched import batched
 from training.module import with_weights
 
@@ -103,11 +105,11 @@ def test_a_normalised_step_follows_the_gradient_of_the_log_loss(device, separabl
     np.testing.assert_allclose(moved / np.linalg.norm(moved), -gradient / np.linalg.norm(gradient), atol=1e-9)
 
 
-def start_descent(runs, x, y, device):
+def start_descent(runs, x, y, device, repeat=None):
     tensors = [torch.tensor(a, device=device) for a in (x, y, *runs.architecture.initial_weights(0.1, 0, 2))]
     network = batched(runs.architecture, *tensors[:2])
     kind = descent.ScheduledDescent if runs.settings.mode == "protocol" else descent.NormalisedDescent
-    return kind(network, len(y), network.encode(tensors[2:]), runs.settings)
+    return kind(network, len(y), network.encode(tensors[2:]), runs.settings, repeat or graphs.Repeater())
 
 
 @pytest.mark.parametrize("mode", ["protocol", "normalised"])
@@ -123,7 +125,7 @@ def test_a_step_reads_no_value_on_the_host(separable, mode, activation):
 class Recording(TorchDispatchMode):
     """Like a CUDA graph, this replays kernels with the addresses and constants that they were recorded with."""
 
-    def __init__(self, step, stream):
+    def __init__(self, step):
         super().__init__()
         self.kernels = []
         with self:
@@ -151,8 +153,9 @@ class Recording(TorchDispatchMode):
 def test_a_recorded_step_is_recorded_again_when_the_rate_or_the_batch_changes(separable, monkeypatch, options):
     x, y = separable(12, (1, 4, 4))
     plain = train(x, y, 2, 2, trials=4, device="cpu", check_every=10, **options)
-    monkeypatch.setattr(descent, "_step_and_capture", Recording)
-    monkeypatch.setattr(descent.Repeater, "__init__", lambda self, _: vars(self).update(stream="any", graph=None))
+    repeat = graphs.GraphRepeater()
+    repeat._step_and_capture = lambda step: setattr(repeat, "graph", Recording(step))
+    monkeypatch.setattr(trainer, "repeater", lambda _: nullcontext(repeat))
     replayed = train(x, y, 2, 2, trials=4, device="cpu", check_every=10, **options)
     assert len(set(plain.epochs)) > 1
     assert replayed.epochs.tolist() == plain.epochs.tolist()
@@ -166,13 +169,42 @@ def test_a_graph_replays_the_step_and_never_waits(separable, mode, activation, k
     x, y = separable(40, (1, 10, 10))
     runs = train(x, y, kernel, 2, mode=mode, activation=activation, max_epochs=1)
     assert runs.device == torch.cuda.get_device_name()
-    graphed, plain = start_descent(runs, x, y, "cuda"), start_descent(runs, x, y, "cpu")
-    graphed.advance(20)
-    assert graphed.repeat.graph is not None
-    torch.cuda.set_sync_debug_mode("error")
-    try:
-        graphed.advance(40)
-    finally:
-        torch.cuda.set_sync_debug_mode("default")
+    plain = start_descent(runs, x, y, "cpu")
     plain.advance(40)
-    torch.testing.assert_close(graphed.exponents().cpu(), plain.exponents())
+    with graphs.repeater(torch.device("cuda")) as repeat:
+        graphed = start_descent(runs, x, y, "cuda", repeat)
+        graphed.advance(20)
+        assert repeat.graph is not None
+        torch.cuda.set_sync_debug_mode("error")
+        try:
+            graphed.advance(40)
+        finally:
+            torch.cuda.set_sync_debug_mode("default")
+        torch.testing.assert_close(graphed.exponents().cpu(), plain.exponents())
+
+
+def test_runs_in_threads_do_not_disturb_each_other(device, separable):
+    x, y = separable(40, (1, 10, 10))
+    # Each change of rate captures a new graph, and there are more threads than streams.
+    rates = {epoch: 0.01 + epoch / 1e4 for epoch in range(0, 60, 10)}
+    cells = [(kernel, activation) for kernel in (1, 2, 3, 8, 9, 10) for activation in ("linear", "relu")]
+
+    def weights(cell):
+        return train(x, y, cell[0], 2, activation=cell[1], device=device, learning_rates=rates, max_epochs=60).weights
+
+    with ThreadPoolExecutor(len(cells)) as pool:
+        together = list(pool.map(weights, cells))
+    np.testing.assert_equal(together, list(map(weights, cells)))
+
+
+def test_an_interrupted_run_gives_its_stream_back(device, separable):
+    x, y = separable(8, (1, 4, 4))
+
+    def interrupt(epoch, running):
+        raise KeyboardInterrupt
+
+    for _ in range(graphs.STREAMS):
+        with pytest.raises(KeyboardInterrupt):
+            train(x, y, 2, 2, device=device, check_every=10, progress=interrupt)
+    assert all(idle.qsize() == graphs.STREAMS for idle in graphs._IDLE_STREAMS.values())
+    assert train(x, y, 2, 2, device=device, max_epochs=20).epochs.tolist() == [20]
