@@ -6,6 +6,7 @@ import numpy as np
 import scipy.linalg
 import scipy.optimize
 
+from numerics import NotConverged, l2_margin
 from numerics.arrays import Array, Shape
 from numerics.network import Network
 
@@ -46,7 +47,10 @@ def one_channel_margin(signed: Array, kernel_size: Shape, *, starts: int, seed: 
 
     Each start is a Gaussian kernel, improved by L-BFGS. The search ends early at a cost of `good_enough`. The result
     is scaled so that its least margin, by its own forward pass, is one: its cost is an upper bound and no more.
+    Raises NotSeparable if no predictor separates the samples.
     """
+    # One channel realises every predictor, so this decides it. In the search, a margin of zero has rounding's sign.
+    l2_margin(signed, np.ones(len(signed)))
     objective, rng = _Margin(signed, kernel_size), np.random.default_rng(seed)
     found = []
     for _ in range(starts):
@@ -58,9 +62,11 @@ def one_channel_margin(signed: Array, kernel_size: Shape, *, starts: int, seed: 
         conv, linear = u.reshape(1, 1, *kernel_size), objective.readout(u)[0][None]
         margin = Network(conv, linear)(signed[:, None]).min()
         if margin <= 0:
-            raise ValueError("no network separates these samples; the gap needs separable data")
+            continue
         balance = np.sqrt(np.linalg.norm(linear) / np.linalg.norm(conv) / margin)
         found.append(Network(conv * balance, linear / (margin * balance)))
         if found[-1].cost <= good_enough:
             break
+    if not found:
+        raise NotConverged("no start reached a network that separates the samples: their margin is too thin")
     return min(found, key=lambda network: network.cost)

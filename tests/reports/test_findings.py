@@ -10,7 +10,7 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
-from numerics import max_margin
+from numerics import NotConverged, NotSeparable, max_margin
 from reports.discovery import paper_claims
 from reports.findings import Findings, gather, note_checks
 from reports.findings.catalogue import COPY, catalogue
@@ -128,9 +128,23 @@ def test_the_margin_search_meets_the_sdp_where_theorem_4_applies(shape, kernel):
     assert found.cost == pytest.approx(max_margin(x, y, kernel, tol=1e-8).value, rel=1e-6)
 
 
-def test_the_margin_search_refuses_samples_that_nothing_separates():
-    with pytest.raises(ValueError, match="separa"):
-        one_channel_margin(np.array([[1.0, 2, 0], [-1, -2, 0]]), (2,), starts=1, seed=0)
+@pytest.mark.parametrize("signed", [[[1, 2, 0], [-1, -2, 0]], [[1, 2, 0], [0, -1, 3], [-1, -1, -3]], [[0, 0, 0]]])
+def test_the_margin_search_refuses_samples_that_nothing_separates(signed):
+    for seed in range(20):
+        with pytest.raises(NotSeparable, match="separa"):
+            one_channel_margin(np.array(signed, float), (2,), starts=1, seed=seed)
+
+
+@pytest.mark.parametrize("width", [1e-3, 1e-6, 1e-8, 1e-10])
+def test_the_margin_search_separates_a_thin_margin_or_says_that_it_did_not(width):
+    signed = np.array([[1, 2, width], [-1, -2, width]])
+    for seed in range(5):
+        try:
+            found = one_channel_margin(signed, (2,), starts=2, seed=seed)
+        except NotConverged:
+            assert width < 1e-6
+        else:
+            assert found(signed[:, None]).min() == pytest.approx(1, rel=1e-14 / width)
 
 
 def test_the_stored_format_opens(cases):
