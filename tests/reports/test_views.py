@@ -221,6 +221,25 @@ def test_the_page_in_a_browser(visit, sample):
     assert tab.evaluate("document.documentElement.scrollWidth") == 360
 
 
+SPLIT_NUMBERS = r"""root => {
+    const texts = document.createTreeWalker(root, NodeFilter.SHOW_TEXT), range = new Range(), split = [];
+    while (texts.nextNode()) for (const number of texts.currentNode.data.matchAll(/\d+/g)) {
+        range.setStart(texts.currentNode, number.index);
+        range.setEnd(texts.currentNode, number.index + number[0].length);
+        if (range.getClientRects().length > 1) split.push(number[0]);
+    }
+    return split;
+}"""
+
+
+def test_no_count_breaks_across_lines(visit):
+    # The page takes the reader's fonts, so three digits here stand for two in a wide one.
+    tab = visit(record(*(result(f"claim-{n}") for n in range(200))))
+    for width in (1280, 700, 360):
+        tab.set_viewport_size({"width": width, "height": 800})
+        assert tab.locator(".cover").evaluate(SPLIT_NUMBERS) == []
+
+
 def test_text_stays_text_in_the_browser(visit, marked_up):
     tab = visit(marked_up)
     assert (tab.locator("script").count(), tab.locator("img").count()) == (1, 0)
