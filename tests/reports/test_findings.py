@@ -145,6 +145,8 @@ def test_the_margin_search_separates_a_thin_margin_or_says_that_it_did_not(width
             assert width < 1e-6
         else:
             assert found(signed[:, None]).min() == pytest.approx(1, rel=1e-14 / width)
+            # The two margins sum to 2 width w[2], and the norm is at least 2 |w^|_1 >= 2 sqrt(D) |w[2]|.
+            assert found.cost * (1 + 1e-14 / width) >= 2 * 3**0.5 / width
 
 
 def test_the_stored_format_opens(cases):
