@@ -8,10 +8,10 @@ from numerics.closed_forms import (
     pointwise_norm,
     two_tap_norm,
 )
-from numerics.errors import NegativeSpectrum, NotConverged, NotRealizable, NotSeparable
-from numerics.factorisation import merge_kernels, spectral_factor
+from numerics.errors import InvalidInput, NegativeSpectrum, NotConverged, NotRealizable, NotSeparable
+from numerics.factor.matrix import merge_channels
+from numerics.factor.scalar import merge_kernels, spectral_factor
 from numerics.margin import BaselineMargin, MaxMargin, fourier_l1_margin, l2_margin, max_margin
-from numerics.matrix_factorisation import merge_channels
 from numerics.network import Network
 from numerics.norm import InducedNorm, induced_norm
 from numerics.preprocessing import preprocess
@@ -20,6 +20,7 @@ from numerics.sdp import SdpSolution, solve_sdp, solve_sdp_dual
 __all__ = [
     "BaselineMargin",
     "InducedNorm",
+    "InvalidInput",
     "MaxMargin",
     "NegativeSpectrum",
     "Network",

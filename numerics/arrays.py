@@ -1,23 +1,25 @@
 """Checks that turn a caller's arrays and sizes into the float64 arrays and tuples used inside."""
 
-import operator
-from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from theory.architecture import KernelSize as KernelSize
+from theory.architecture import Shape as Shape
+from theory.architecture import kernel_shape as kernel_shape
+from theory.architecture import whole_number as whole_number
+from theory.errors import InvalidInput
+
 Array: TypeAlias = NDArray[np.float64]
 ComplexArray: TypeAlias = NDArray[np.complex128]
-Shape: TypeAlias = tuple[int, ...]
-KernelSize: TypeAlias = int | Sequence[int]
 
 
 def real_array(name: str, value: ArrayLike) -> Array:
     """Return a list, numpy array or torch tensor as a new, finite, non-empty float64 array."""
     raw: Any = value
     if np.ma.is_masked(raw):
-        raise ValueError(f"{name} has masked entries; fill them first")
+        raise InvalidInput(f"{name} has masked entries; fill them first")
     if hasattr(raw, "detach"):
         raw = raw.detach().cpu()
         raw = raw.resolve_conj() if raw.is_complex() else raw.double()
@@ -27,54 +29,27 @@ def real_array(name: str, value: ArrayLike) -> Array:
             raise TypeError("its entries are complex" if given.dtype.kind == "c" else f"its dtype is {given.dtype}")
         array = np.array(given, dtype=np.float64, order="C")
     except (TypeError, ValueError, OverflowError) as error:
-        raise ValueError(f"{name} must be a rectangular array of real numbers: {error}") from None
+        raise InvalidInput(f"{name} must be a rectangular array of real numbers: {error}") from None
     if array.size == 0:
-        raise ValueError(f"{name} is empty (shape {array.shape}); give at least one number")
+        raise InvalidInput(f"{name} is empty (shape {array.shape}); give at least one number")
     if not np.isfinite(array).all():
         place = [int(i) for i in np.argwhere(~np.isfinite(array))[0]]
-        raise ValueError(f"{name}{place} is {array[tuple(place)]}; every entry must be finite")
+        raise InvalidInput(f"{name}{place} is {array[tuple(place)]}; every entry must be finite")
     return array
-
-
-def whole_number(name: str, value: Any, *, least: int | None = 1) -> int:
-    """Return `value` as an int, refusing floats, booleans and anything below `least`."""
-    try:
-        if isinstance(value, bool):
-            raise TypeError
-        number = operator.index(value)
-    except TypeError:
-        raise ValueError(f"{name}={value!r} must be an integer") from None
-    if least is not None and number < least:
-        raise ValueError(f"{name}={number} must be at least {least}")
-    return number
-
-
-def kernel_shape(kernel_size: KernelSize, spatial: Shape) -> Shape:
-    """Return one kernel size for each spatial axis, with 1 <= K_i <= D_i."""
-    given: Any = kernel_size
-    sizes = list(given) if np.ndim(given) == 1 else [given] * len(spatial)
-    kernel = tuple(whole_number("kernel_size", size) for size in sizes)
-    hint = "if one axis holds input channels, name it with channel_axis"
-    if len(kernel) != len(spatial):
-        raise ValueError(f"kernel_size={kernel} needs one size for each axis of the spatial shape {spatial}; {hint}")
-    if any(k > d for k, d in zip(kernel, spatial, strict=True)):
-        advice = f"; {hint}" if len(spatial) > 1 else ""
-        raise ValueError(f"kernel_size={kernel} must not exceed the spatial shape {spatial}{advice}")
-    return kernel
 
 
 def channels_first(name: str, array: Array, channel_axis: int | None, *, batch_axes: int = 0) -> Array:
     """Return `array` with shape (*batch, R, *spatial); without `channel_axis`, R is 1."""
     if array.ndim < batch_axes + 1 + (channel_axis is not None):
         besides = " besides its sample axis" * batch_axes + " besides channel_axis" * (channel_axis is not None)
-        raise ValueError(f"{name} has shape {array.shape}; it needs at least one spatial axis{besides}")
+        raise InvalidInput(f"{name} has shape {array.shape}; it needs at least one spatial axis{besides}")
     if channel_axis is None:
         return np.expand_dims(array, batch_axes)
     axis = whole_number("channel_axis", channel_axis, least=None)
     if not -array.ndim <= axis < array.ndim:
-        raise ValueError(f"channel_axis={axis} is not an axis of {name}, whose shape is {array.shape}")
+        raise InvalidInput(f"channel_axis={axis} is not an axis of {name}, whose shape is {array.shape}")
     if axis % array.ndim < batch_axes:
-        raise ValueError(f"channel_axis={axis} is the sample axis of {name}; name another axis")
+        raise InvalidInput(f"channel_axis={axis} is the sample axis of {name}; name another axis")
     return np.ascontiguousarray(np.moveaxis(array, axis, batch_axes))
 
 

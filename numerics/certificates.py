@@ -10,8 +10,8 @@ import numpy as np
 
 from numerics.arrays import Array, binary_scale
 from numerics.network import Network
-from theory.certificate import rounding_allowance
-from theory.certificate_format import FORMAT, VERSION, check_size
+from theory.certificates.checker import rounding_allowance
+from theory.certificates.format import FORMAT, VERSION, check_size
 
 
 def norm_certificate(w: Array, network: Network, dual: Array, lower: float) -> dict[str, Any]:

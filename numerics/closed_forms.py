@@ -22,6 +22,7 @@ from numerics.arrays import (
     whole_number,
 )
 from numerics.network import from_half_spectrum, half_spectrum
+from theory.errors import InvalidInput
 
 # Singular values and Fourier coefficients below these shares of the largest are rounding noise, and get no weights.
 _RANK_NOISE = 1e-14
@@ -98,7 +99,7 @@ def two_tap_norm(w: ArrayLike, *, axis: int = -1) -> float:
     (unit,), scale = _normalised(w, None)
     axis = whole_number("axis", axis, least=None)
     if not -unit.ndim <= axis < unit.ndim or unit.shape[axis] < 2:
-        raise ValueError(f"axis={axis} must be an axis of w with room for two taps; w has shape {unit.shape}")
+        raise InvalidInput(f"axis={axis} must be an axis of w with room for two taps; w has shape {unit.shape}")
     length = unit.shape[axis]
     power = (np.abs(fft.fft(np.moveaxis(unit, axis, -1), norm="ortho")) ** 2).reshape(-1, length).sum(axis=0)
     # 1 + alpha cos(t) = (1 + alpha) cos(t/2)^2 + (1 - alpha) sin(t/2)^2, in which nothing cancels near alpha = +-1.
@@ -143,11 +144,11 @@ def patterned_norm(
     period = cell.shape[1:]
     given = np.asarray(repeats, dtype=object)
     if given.shape not in ((), (len(period),)):
-        raise ValueError(f"repeats={repeats!r} must be one integer, or one for each axis of the period {period}")
+        raise InvalidInput(f"repeats={repeats!r} must be one integer, or one for each axis of the period {period}")
     copies = [whole_number("repeats", count) for count in np.broadcast_to(given, len(period))]
     kernel = kernel_shape(kernel_size, tuple(count * p for count, p in zip(copies, period, strict=True)))
     if any(k > p and k % p for k, p in zip(kernel, period, strict=True)):
-        raise ValueError(
+        raise InvalidInput(
             f"kernel_size={kernel} must be at most the period {period}, or a multiple of it, on each axis; "
             "otherwise tile the pattern and call induced_norm"
         )
@@ -218,5 +219,5 @@ def _normalised(w: ArrayLike, channel_axis: int | None) -> tuple[Array, float]:
 
 def _times(factor: float, scale: float) -> float:
     if math.isinf(factor * scale):
-        raise ValueError(f"the result, {factor:.3g} times {scale:.3g}, is past the range of float64; scale w down")
+        raise InvalidInput(f"the result, {factor:.3g} times {scale:.3g}, is past the range of float64; scale w down")
     return factor * scale

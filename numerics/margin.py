@@ -10,16 +10,17 @@ from numpy.typing import ArrayLike, NDArray
 
 from numerics.arrays import Array, KernelSize, Shape, binary_scale, channels_first, kernel_shape, real_array
 from numerics.certificates import margin_certificate
+from numerics.circulant.constraints import Constraint, GroupConstraint, PairT, PatchConstraint
+from numerics.circulant.frequencies import Frequencies
+from numerics.circulant.lags import Lags
+from numerics.circulant.limits import checked_tolerance, newton_routes
+from numerics.circulant.margin_program import BATCH, solve_margin
 from numerics.closed_forms import full_kernel_optimum
-from numerics.constraints import Constraint, GroupConstraint, PairT, PatchConstraint
 from numerics.errors import NotSeparable
-from numerics.frequencies import Frequencies
-from numerics.interior_point import Progress
-from numerics.lags import Lags
-from numerics.limits import checked_tolerance, newton_routes
-from numerics.margin_program import BATCH, solve_margin
 from numerics.solution import Bracketed, Solution, solver_tolerance, widened
+from numerics.solver.interior_point import Progress
 from numerics.threads import threads_for
+from theory.errors import InvalidInput
 
 # The solver goes at least this far, whatever the tolerance, so that support vectors stand apart from the rest.
 _SUPPORT_GAP = 1e-6
@@ -109,7 +110,7 @@ def signed_labels(y: ArrayLike, samples: int) -> Array:
     """Return one label for each sample as +1, for the larger of the two values, or -1."""
     labels = np.asarray(y.detach().cpu().double() if hasattr(y, "detach") else y)
     if labels.shape not in ((samples,), (samples, 1)):
-        raise ValueError(f"y has shape {labels.shape}; it needs one label for each of the {samples} samples in x")
+        raise InvalidInput(f"y has shape {labels.shape}; it needs one label for each of the {samples} samples in x")
     labels = labels.ravel()
     if labels.dtype.kind not in "USbiu" and not all(isinstance(label, str) for label in labels):
         labels = real_array("y", labels)
@@ -119,7 +120,7 @@ def signed_labels(y: ArrayLike, samples: int) -> Array:
     if values.tolist() in ([1], [-1]):
         return labels.astype(np.float64)
     shown = ", ".join(map(repr, values[:5].tolist())) + ", ..." * (len(values) > 5)
-    raise ValueError(f"y has {len(values)} distinct value(s) ({shown}); give two, or only +1, or only -1")
+    raise InvalidInput(f"y has {len(values)} distinct value(s) ({shown}); give two, or only +1, or only -1")
 
 
 class _Data:

@@ -9,6 +9,7 @@ import scipy.fft
 from numpy.typing import ArrayLike
 
 from numerics.arrays import Array, ComplexArray, Shape, binary_scale, frozen, real_array
+from theory.errors import InvalidInput
 
 # Channels are transformed a few at a time, so that a wide network needs little more memory than its weights.
 _BLOCK_ENTRIES = 2**21
@@ -68,11 +69,11 @@ class Network:
         u, v = real_array("conv", conv), real_array("linear", linear)
         shapes = f"conv has shape {u.shape} and linear has shape {v.shape}"
         if u.ndim < 3 or v.ndim != u.ndim - 1:
-            raise ValueError(f"{shapes}; they must be (C, R, *kernel) and (C, *spatial), with the same spatial axes")
+            raise InvalidInput(f"{shapes}; they must be (C, R, *kernel) and (C, *spatial), with the same spatial axes")
         if len(u) != len(v):
-            raise ValueError(f"{shapes}; the first axis of both holds the output channels, so its lengths must agree")
+            raise InvalidInput(f"{shapes}; the first axis of both holds the output channels, so its lengths must agree")
         if any(k > d for k, d in zip(u.shape[2:], v.shape[1:], strict=True)):
-            raise ValueError(f"{shapes}; the kernel {u.shape[2:]} must not exceed the spatial shape {v.shape[1:]}")
+            raise InvalidInput(f"{shapes}; the kernel {u.shape[2:]} must not exceed the spatial shape {v.shape[1:]}")
         object.__setattr__(self, "conv", frozen(u))
         object.__setattr__(self, "linear", frozen(v))
 
@@ -108,7 +109,7 @@ class Network:
         inputs, spatial = real_array("x", x), self.linear.shape[1:]
         sample = (self.conv.shape[1], *spatial)
         if inputs.shape[-len(sample) :] != sample:
-            raise ValueError(f"x has shape {inputs.shape}; its last axes must be (R, *spatial) = {sample}")
+            raise InvalidInput(f"x has shape {inputs.shape}; its last axes must be (R, *spatial) = {sample}")
         conv, linear, scale = self._unit_weights()
         size = binary_scale(inputs)
         spectra = half_spectrum(inputs.reshape(-1, *sample) / size, spatial)
@@ -126,7 +127,7 @@ class Network:
         largest and above the rounding of `predictor`; w = 0 gives one channel of zeros. The predictor is kept to about
         1e-13 and the cost rises by 1e-13 at most, typically; past 1e-9 the call raises `NotConverged`.
         """
-        from numerics.compression import compress  # which builds networks, and so imports this module
+        from numerics.channels.compression import compress  # which builds networks, and so imports this module
 
         return compress(self)
 
@@ -153,5 +154,5 @@ def _rescaled(name: str, array: Array, scale: float, other: float = 1.0) -> Arra
     with np.errstate(over="ignore"):
         result: Array = np.ldexp(array, 2 * round(math.log2(scale)) + round(math.log2(other)))
     if not np.isfinite(result).all():
-        raise ValueError(f"the network's {name} overflows float64; scale the weights down")
+        raise InvalidInput(f"the network's {name} overflows float64; scale the weights down")
     return result

@@ -9,15 +9,16 @@ from numpy.typing import ArrayLike
 
 from numerics.arrays import Array, KernelSize, Shape, binary_scale, channels_first, kernel_shape, real_array
 from numerics.certificates import norm_certificate
+from numerics.circulant.kernel_newton import solve_with_one_kernel
+from numerics.circulant.limits import checked_tolerance, newton_routes
+from numerics.circulant.norm_program import solve_norm
 from numerics.closed_forms import full_kernel_optimum, pointwise_optimum
 from numerics.errors import NotConverged
-from numerics.interior_point import Progress
-from numerics.kernel_newton import solve_with_one_kernel
-from numerics.limits import checked_tolerance, newton_routes
-from numerics.norm_program import solve_norm
 from numerics.sdp import solve_sdp
 from numerics.solution import Solution, Witnesses, solver_tolerance, widened
+from numerics.solver.interior_point import Progress
 from numerics.threads import threads_for
+from theory.errors import InvalidInput
 
 # Mixtures of input channels this much weaker than the strongest are rounding noise, and are paid for at K = 1.
 _RANK_NOISE = 1e-15
@@ -55,7 +56,7 @@ def induced_norm(
     arranged = channels_first("w", predictor, channel_axis)
     kernel, tol = kernel_shape(kernel_size, arranged.shape[1:]), checked_tolerance(tol)
     if method not in ("auto", "sdp"):
-        raise ValueError(f'method={method!r} must be "auto" or "sdp"')
+        raise InvalidInput(f'method={method!r} must be "auto" or "sdp"')
     scale = binary_scale(arranged)
     if not arranged.any():
         found = Witnesses(0.0, 0.0, np.zeros_like(arranged), np.zeros((1, len(arranged), *kernel)))

@@ -22,6 +22,7 @@ from numerics.arrays import Array, KernelSize, Shape, binary_scale, channels_fir
 from numerics.errors import NotConverged
 from numerics.network import Network
 from theory import merge_kernels
+from theory.errors import InvalidInput
 
 # The largest side of Z. A step of SCS is one eigendecomposition of it.
 MAX_SIDE = 1200
@@ -76,7 +77,7 @@ class SdpSolution:
         """
         channels, inputs, *kernel = self.conv.shape
         if inputs > 1 or math.prod(kernel) > max(kernel):
-            raise ValueError(
+            raise InvalidInput(
                 f"Theorem 4 needs one input channel and a kernel along one axis, not {inputs} and {tuple(kernel)}; "
                 "Network(solution.conv, solution.linear).compress() uses as few channels as are known to suffice"
             )
@@ -219,7 +220,7 @@ def _solve(
     inputs, *spatial = array.shape
     kernel = kernel_shape(kernel_size, tuple(spatial))
     if not (isinstance(tol, numbers.Real) and 0 < tol < 1):
-        raise ValueError(f"tol={tol!r} must be a number between 0 and 1")
+        raise InvalidInput(f"tol={tol!r} must be a number between 0 and 1")
     attempts = _attempts(program, solver, inputs, math.prod(kernel), math.prod(spatial))
     if not array.any():
         zeros = [frozen(np.zeros(shape)) for shape in ((1, inputs, *kernel), (1, *spatial), array.shape)]
@@ -250,7 +251,7 @@ def _attempts(program: str, solver: str, inputs: int, taps: int, pixels: int) ->
     """Return the pairs of program and solver to try, in order, or refuse a problem that is too large for all."""
     name, side = str(solver).upper(), pixels + inputs * taps
     if name not in ("AUTO", "CLARABEL", "SCS"):
-        raise ValueError(f"solver={solver!r} must be 'auto', 'CLARABEL' or 'SCS'")
+        raise InvalidInput(f"solver={solver!r} must be 'auto', 'CLARABEL' or 'SCS'")
     if name != "AUTO":
         wanted = [(program, name)]
     elif program == "dual":
@@ -264,7 +265,7 @@ def _attempts(program: str, solver: str, inputs: int, taps: int, pixels: int) ->
     fitting = [(form, each) for form, each in wanted if each == "SCS" or block[form] <= _CLARABEL_SIDE]
     if side > MAX_SIDE or not fitting:
         limit = f"the limit of {MAX_SIDE}" if side > MAX_SIDE else "what Clarabel holds in 1 GB; name solver='SCS'"
-        raise ValueError(
+        raise InvalidInput(
             f"w and kernel_size give an SDP of side D + RK = {side}, past {limit}. "
             "induced_norm's default method does not form that matrix"
         )
@@ -315,7 +316,9 @@ def _rechecked(
     share = math.sqrt(scale) * np.sqrt(length * singular[:, None])
     upper = 2 * float(singular.sum()) * length * scale
     if math.isinf(upper):
-        raise ValueError(f"the norm of w, whose entries reach {scale:.3g}, is past the range of float64; scale w down")
+        raise InvalidInput(
+            f"the norm of w, whose entries reach {scale:.3g}, is past the range of float64; scale w down"
+        )
     z = answer.z.reshape(w.shape) / (np.linalg.norm(constraints.shifted(answer.z), 2) or 1.0)
     return SdpSolution(
         min(2 * float(np.vdot(z, w)) * length * scale, upper),

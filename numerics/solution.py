@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from numerics.arrays import Array, Shape, channels_first, frozen, whole_number
-from numerics.compression import realise
+from numerics.channels.compression import realise
 from numerics.errors import NotConverged
 from numerics.network import Network
 from numerics.threads import threads_for
+from theory.errors import InvalidInput
 
 # Each end of a bracket is moved out by this much, relative, which covers the rounding in evaluating it.
 ROUNDING = 2e-14
@@ -31,7 +32,9 @@ def widened(lower: float, upper: float, scale: float, tol: float) -> tuple[float
     lower, upper = float(min(lower, upper)) * (1 - ROUNDING), float(upper) * (1 + ROUNDING)
     met = upper - lower <= tol * upper < math.inf
     if lower and not np.finfo(float).tiny <= lower * scale < np.finfo(float).max / 2:
-        raise ValueError(f"the answer, about {lower:.3g} * {scale:.3g}, is outside float64's range; rescale the input")
+        raise InvalidInput(
+            f"the answer, about {lower:.3g} * {scale:.3g}, is outside float64's range; rescale the input"
+        )
     if not met:
         raise NotConverged(
             f"the solver stopped at a relative gap of {1 - lower / upper:.1e}, short of tol={tol:g}; the value lies in "
@@ -97,7 +100,7 @@ class Solution(Bracketed):
             return self._optimal
         count, optimal = whole_number("channels", channels), self._optimal
         if count < optimal.channels:
-            from numerics.channel_search import best_network  # loads scipy.optimize
+            from numerics.channels.search import best_network  # loads scipy.optimize
 
             optimal = best_network(optimal, self._w, count)
         spare = count - optimal.channels

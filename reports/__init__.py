@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from reports import strategies
-    from reports.comparisons import at_most, equal, fact, less_than, premise, undecided, vacuous
-    from reports.model import Claim, Correction, cached, claim, label
-    from reports.profiles import Profile
-    from reports.record import Comparison
+    from reports.checking.comparisons import at_most, equal, fact, less_than, premise, undecided, vacuous
+    from reports.checking.model import Claim, Correction, cached, claim, label
+    from reports.checking.profiles import Profile
+    from reports.records.report import Comparison
 
 __all__ = [
     "Claim",
@@ -35,7 +35,7 @@ def __getattr__(name: str) -> Any:
         return import_module("reports.strategies")
     if name in __all__:
         for home in ("profiles", "comparisons", "model"):
-            if hasattr(module := import_module(f"reports.{home}"), name):
+            if hasattr(module := import_module(f"reports.checking.{home}"), name):
                 return getattr(module, name)
     raise AttributeError(f"module 'reports' has no attribute {name!r}")
 

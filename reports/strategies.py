@@ -8,7 +8,7 @@ import numpy as np
 from hypothesis import strategies as st
 
 from numerics.arrays import Array
-from reports.profiles import Profile
+from reports.checking.profiles import Profile
 
 __all__ = ["every_size", "exact_kernels", "multichannel_signals", "networks", "signals"]
 

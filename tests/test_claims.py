@@ -11,12 +11,12 @@ from pathlib import Path
 
 import pytest
 
-from reports.checking import describe
-from reports.discovery import paper_claims
-from reports.outline import SECTION_OF
-from reports.profiles import PROFILES
-from reports.record import Report
-from reports.runner import Runner
+from reports.checking.evaluation import describe
+from reports.checking.profiles import PROFILES
+from reports.paper.outline import SECTION_OF
+from reports.records.report import Report
+from reports.verify.discovery import paper_claims
+from reports.verify.runner import Runner
 from reports.views import wording
 from reports.views.markdown import markdown
 from reports.views.terminal import explanation

@@ -10,11 +10,11 @@ import pytest
 
 PUBLIC = {
     "theory": """
-        Enclosure InvalidCertificate NegativeSpectrum NotConverged Root RootGroup SpectralFactor check_certificate
-        count_zero_roots halve_circle_roots leading_coefficient merge_kernels monic_factor pair_roots q_polynomial
-        q_roots spectral_factor summed_autocorrelation""",
+        Enclosure InvalidCertificate InvalidInput NegativeSpectrum NotConverged Root RootGroup SpectralFactor
+        check_certificate count_zero_roots halve_circle_roots leading_coefficient merge_kernels monic_factor pair_roots
+        q_polynomial q_roots spectral_factor summed_autocorrelation""",
     "numerics": """
-        BaselineMargin InducedNorm MaxMargin NegativeSpectrum Network NormBounds NotConverged NotRealizable
+        BaselineMargin InducedNorm InvalidInput MaxMargin NegativeSpectrum Network NormBounds NotConverged NotRealizable
         NotSeparable SdpSolution fourier_l1_margin full_kernel_norm induced_norm l2_margin max_margin merge_channels
         merge_kernels norm_bounds patterned_norm pointwise_norm preprocess solve_sdp solve_sdp_dual spectral_factor
         two_tap_norm""",

@@ -1,8 +1,9 @@
 """Exact and arbitrary-precision mathematics: Lemma 5 and certificate checking."""
 
-from theory.certificate import Enclosure, check_certificate
-from theory.certificate_format import InvalidCertificate
-from theory.construction import (
+from theory.certificates.checker import Enclosure, check_certificate
+from theory.certificates.format import InvalidCertificate
+from theory.errors import InvalidInput, NegativeSpectrum, NotConverged
+from theory.factor.construction import (
     Root,
     RootGroup,
     count_zero_roots,
@@ -14,12 +15,12 @@ from theory.construction import (
     q_roots,
     summed_autocorrelation,
 )
-from theory.errors import NegativeSpectrum, NotConverged
-from theory.factorisation import SpectralFactor, merge_kernels, spectral_factor
+from theory.factor.factorisation import SpectralFactor, merge_kernels, spectral_factor
 
 __all__ = [
     "Enclosure",
     "InvalidCertificate",
+    "InvalidInput",
     "NegativeSpectrum",
     "NotConverged",
     "Root",

@@ -4,6 +4,10 @@ import math
 from typing import Any
 
 
+class InvalidInput(ValueError):
+    """The caller's input is at fault, and the message says how. Any other ValueError is a bug in convcost."""
+
+
 class NotConverged(RuntimeError):
     """A solver missed its tolerance. Where it brackets a value, `lower` and `upper` are its best valid bracket."""
 
@@ -13,7 +17,7 @@ class NotConverged(RuntimeError):
         self.upper = upper
 
 
-class NegativeSpectrum(ValueError):
+class NegativeSpectrum(InvalidInput):
     """No real kernel has the given autocorrelation, because r[0] + 2 sum_j r[j] cos(j t) is negative for some t.
 
     `frequency` is such a t in [0, pi], in radians, and `value` is the spectrum there. Both are mpmath numbers.

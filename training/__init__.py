@@ -9,28 +9,28 @@ from typing import TYPE_CHECKING, Any
 from training.requirements import require
 
 if TYPE_CHECKING:
-    from training.conversion import to_layers, to_network
-    from training.datasets import load_images
-    from training.module import ConvNet
-    from training.runs import Runs
-    from training.trainer import train
+    from training.data.datasets import load_images
+    from training.engine.runs import Runs
+    from training.engine.trainer import train
+    from training.models.conversion import to_layers, to_network
+    from training.models.module import ConvNet
 
 __all__ = ["ConvNet", "Runs", "load_images", "to_layers", "to_network", "train"]
 
 _MODULES = {
-    "ConvNet": "module",
-    "Runs": "runs",
-    "load_images": "datasets",
-    "to_layers": "conversion",
-    "to_network": "conversion",
-    "train": "trainer",
+    "ConvNet": "models.module",
+    "Runs": "engine.runs",
+    "load_images": "data.datasets",
+    "to_layers": "models.conversion",
+    "to_network": "models.conversion",
+    "train": "engine.trainer",
 }
 
 
 def __getattr__(name: str) -> Any:
     if name not in _MODULES:
         raise AttributeError(f"module 'training' has no attribute {name!r}")
-    if _MODULES[name] not in ("datasets", "runs"):
+    if _MODULES[name] not in ("data.datasets", "engine.runs"):
         require("torch")
     return getattr(importlib.import_module(f"training.{_MODULES[name]}"), name)
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 from importlib.resources import files
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-from training.datasets import Task
-from training.settings import LEARNING_RATES
+from training.data.datasets import Task
+from training.engine.settings import LEARNING_RATES
 
 Kind: TypeAlias = Literal["table", "approach", "predictors", "optima"]
 Statistic: TypeAlias = Literal["mean", "median"]

@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from theory.errors import InvalidInput
+
 MAX_BYTES = 100_000_000
 
 _DELIMITERS = {"semicolon": ";", "tab": "\t", "comma": ",", "space": " ", "pipe": "|"}  # the first wins a tie
@@ -36,11 +38,13 @@ def is_text(cell: str) -> bool:
 def read_rows(path: Path, delimiter: str | None, decimal: str | None) -> tuple[list[Row], str]:
     """Return the rows that are neither empty nor comments, and the delimiter: the one that yields most numbers."""
     if path.stat().st_size > MAX_BYTES:
-        raise ValueError(f"{path} is larger than {MAX_BYTES // 10**6} MB, the limit for text; save it as .npy or .npz")
+        raise InvalidInput(
+            f"{path} is larger than {MAX_BYTES // 10**6} MB, the limit for text; save it as .npy or .npz"
+        )
     data = path.read_bytes()
     text = data.decode(json.detect_encoding(data), errors="replace")
     if "\0" in text:
-        raise ValueError(f"{path} is not text; give delimited text, or a .npy, .npz, .pt or .pth file")
+        raise InvalidInput(f"{path} is not text; give delimited text, or a .npy, .npz, .pt or .pth file")
     lines = [
         (number, _COMMENT.sub("", line) if "#" in line or "%" in line else line)
         for number, line in enumerate(re.split(r"\r\n?|\n", text.replace("\N{MINUS SIGN}", "-")), start=1)
@@ -54,7 +58,7 @@ def read_rows(path: Path, delimiter: str | None, decimal: str | None) -> tuple[l
         )
     delimiter = _DELIMITERS.get(delimiter.lower(), "\t" if delimiter == r"\t" else delimiter)
     if len(delimiter) != 1 or delimiter in '"\r\n':
-        raise ValueError(f"--delimiter {delimiter!r} must be one character, or one of {', '.join(_DELIMITERS)}")
+        raise InvalidInput(f"--delimiter {delimiter!r} must be one character, or one of {', '.join(_DELIMITERS)}")
     return list(_split(path, lines, delimiter)), delimiter
 
 
@@ -75,7 +79,7 @@ def _split(path: Path, lines: list[tuple[int, str]], delimiter: str) -> Iterator
             if '"' in line:
                 cells = next(csv.reader([plain], delimiter=delimiter, skipinitialspace=True))
         except csv.Error as error:
-            raise ValueError(f"{path}, line {number}: {error}") from None
+            raise InvalidInput(f"{path}, line {number}: {error}") from None
         cells = [cell.strip() for cell in cells]
         if any(cells) or cells == [""]:  # a lone "" is how pandas writes a missing value in a single column
             yield Row(number, cells)

@@ -12,8 +12,9 @@ import numpy as np
 
 from numerics.arrays import Array, Shape, channels_first
 from numerics.network import Network
-from reports.atomic import write_together
+from reports.files.atomic import write_together
 from reports.files.inputs import NETWORK_FORMAT
+from theory.errors import InvalidInput
 
 _SUFFIXES = {"plot": (".png", ".svg", ".pdf"), "save_predictor": (".npy",), "save_network": (".npz",)}
 
@@ -52,16 +53,16 @@ class Outputs:
         flags = {f"--{name.replace('_', '-')}": path for name, path in self.paths().items()}
         for (flag, path), name in zip(flags.items(), self.paths(), strict=True):
             if any(source and _same_file(path, source) for source in inputs):
-                raise ValueError(f"{flag} {path} would overwrite the input; choose another name")
+                raise InvalidInput(f"{flag} {path} would overwrite the input; choose another name")
             if path.is_dir():
-                raise ValueError(f"{flag} {path} is a folder; give a file name")
+                raise InvalidInput(f"{flag} {path} is a folder; give a file name")
             if not (parent := next(folder for folder in path.absolute().parents if folder.exists())).is_dir():
-                raise ValueError(f"{flag} {path} cannot be written, as {parent} is not a folder")
+                raise InvalidInput(f"{flag} {path} cannot be written, as {parent} is not a folder")
             if name in _SUFFIXES and path.suffix.lower() not in _SUFFIXES[name]:
-                raise ValueError(f"{flag} {path} must end in {' or '.join(_SUFFIXES[name])}")
+                raise InvalidInput(f"{flag} {path} must end in {' or '.join(_SUFFIXES[name])}")
         for one, other in itertools.combinations(flags, 2):
             if _same_file(flags[one], flags[other]):
-                raise ValueError(f"{one} and {other} both name {flags[one]}; give each its own file")
+                raise InvalidInput(f"{one} and {other} both name {flags[one]}; give each its own file")
 
     def write(self, solution: Solution, network: Network | None, channel_axis: int | None) -> None:
         """Write every file or none. `channel_axis` is an axis of the predictor."""

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from numerics.arrays import Array
 from reports.files.cells import Row, is_number, is_text, read_numbers, read_rows
+from theory.errors import InvalidInput
 
 _INDEX_NAME = re.compile(r"|unnamed: \d+(\.\d+)?|index|level_\d+|row|id", re.IGNORECASE)
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
@@ -31,7 +32,7 @@ class TextOptions:
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):
-            raise ValueError(f"--decimal {self.decimal!r} must be . or ,")
+            raise InvalidInput(f"--decimal {self.decimal!r} must be . or ,")
 
 
 def read_table(path: Path, options: TextOptions) -> Array:
@@ -52,7 +53,7 @@ def read_labelled_table(path: Path, options: TextOptions, label_column: str | No
         labels = table.numbers([label])[:, 0]
     values = np.unique(labels)
     if len(values) > 2:
-        raise ValueError(
+        raise InvalidInput(
             f"{path}, column {label + 1}: labels must take two values, and these take {len(values)} "
             f"({', '.join(map(str, values[:4]))}{', ...' * (len(values) > 4)}); --label-column names another column"
         )
@@ -72,7 +73,7 @@ class _Table:
             damaged = next((row for row in rows if any(map(_DAMAGED_NUMBER.fullmatch, row.cells))), None)
             if damaged:
                 read_numbers(path, [damaged], list(range(len(damaged.cells))), self.delimiter, options.decimal)
-            raise ValueError(f"{path} holds no numbers" if rows else f"{path} is empty, or holds only comments")
+            raise InvalidInput(f"{path} holds no numbers" if rows else f"{path} is empty, or holds only comments")
         # The later rows show what data looks like, since no title or header is among them.
         later = numeric[len(numeric) // 2 :]
         width = Counter(_filled_width(row) for row in numeric).most_common(1)[0][0]
@@ -95,12 +96,12 @@ class _Table:
         if above_index or (wanted and names is None):
             names, body = first.cells, body[1:]
         elif counted and names is None:
-            raise ValueError(
+            raise InvalidInput(
                 f"{self.path}, line {first.line}: {', '.join(numbered[:4])}{', ...' * (len(numbered) > 4)} may be data "
                 "or the column numbers that pandas writes; pass --header to skip the line or --no-header to read it"
             )
         if not body:
-            raise ValueError(f"{self.path} holds no numbers below its header on line {first.line}")
+            raise InvalidInput(f"{self.path} holds no numbers below its header on line {first.line}")
         if names and self._is_short_header(Row(0, names), body):
             names = ["", *names]
         return names, body
@@ -154,7 +155,7 @@ class _Table:
         for row in self.body:
             if len(row.cells) < width or _filled_width(row) > width:
                 commas = self.delimiter == "," and max(width, len(row.cells)) == 2
-                raise ValueError(
+                raise InvalidInput(
                     f"{self.path}, line {row.line}: the row has {_filled_width(row)} entries, but line {model.line} "
                     f"has {width}{'; if the commas mark decimals, pass --decimal ,' * commas}"
                 )
@@ -170,7 +171,7 @@ class _Table:
         # Four digits in two rows are a 2 x 2 image far more often than a signal of two numbers.
         tiny = len(lines) == self.height == 2 and all(re.fullmatch(r"-?\d,\d", line) for line in lines)
         if not tiny and all(re.fullmatch(r"[-+]?\d+,\d+([eE][-+]?\d+)?", line) for line in lines):
-            raise ValueError(
+            raise InvalidInput(
                 f"{self.path}, line {self.body[0].line}: {lines[0]!r} may be two numbers or one with a decimal comma; "
                 "pass --delimiter , for two columns or --decimal , for one"
             )
@@ -180,7 +181,7 @@ class _Table:
         if wanted is None:
             named = [c for c in self.columns if names and names[c] in _LABEL_NAMES]
             if len(named) > 1:
-                raise ValueError(f"{self.path}: several columns are named like labels; choose with --label-column")
+                raise InvalidInput(f"{self.path}: several columns are named like labels; choose with --label-column")
             return named[0] if named else self.columns[-1]
         if wanted.casefold() in names[: self.width] and not wanted.isdecimal():
             return names.index(wanted.casefold())
@@ -188,7 +189,7 @@ class _Table:
             return self.columns[-1] if wanted.lower() == "last" else self.columns[self._named_index_count()]
         if wanted.isdecimal() and 1 <= int(wanted) <= self.width:
             return int(wanted) - 1
-        raise ValueError(
+        raise InvalidInput(
             f"--label-column {wanted!r} must be first, last, a number from 1 to {self.width} or a name in the header "
             f"of {self.path}"
         )
@@ -213,12 +214,12 @@ class _Table:
             if numbered or (worded and (self.names or len(cells) > 1)):
                 return columns[1:]
             if self._may_be_index(cells, columns[1:]):
-                raise ValueError(
+                raise InvalidInput(
                     f"{self.path}, column {columns[0] + 1}: {', '.join(cells[:4])}{', ...' * (len(cells) > 4)} may be "
                     "data or the row numbers that pandas writes; pass --index to skip it or --no-index to read it"
                 )
         if not columns or (self.options.index and not skipped):
-            raise ValueError(f"{self.path} has no column of data besides its index or labels")
+            raise InvalidInput(f"{self.path} has no column of data besides its index or labels")
         return columns
 
     def _may_be_index(self, cells: list[str], others: list[int]) -> bool:

@@ -1,6 +1,6 @@
 """The findings: what the checks say about the paper as a whole. Reading a stored record needs only `record`."""
 
-from reports.findings.record import Findings
+from reports.records.findings import Findings
 
 __all__ = ["Findings", "gather"]
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from reports.findings import note_checks as exact
-from reports.findings.record import Row
+from reports.records.findings import Row
 
 Check = Callable[[], bool]
 

@@ -1,10 +1,10 @@
 """The smallest 2-D counterexample in floating point, for its picture."""
 
 from numerics.network import Network, balanced
-from reports.findings.record import Counterexample, DrawnNetwork
-from reports.proofs.one_channel import CROSS
-from reports.proofs.radicals import ExactNetwork
-from reports.proofs.witnesses import separation
+from reports.records.findings import Counterexample, DrawnNetwork
+from theory.counterexamples.one_channel import CROSS
+from theory.counterexamples.radicals import ExactNetwork
+from theory.counterexamples.witnesses import separation
 
 
 def counterexample() -> Counterexample:

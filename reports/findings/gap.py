@@ -10,7 +10,7 @@ import numpy as np
 
 from numerics.arrays import Shape
 from numerics.norm import induced_norm
-from reports.findings.record import GapStudy, MarginStudy, RandomGap
+from reports.records.findings import GapStudy, MarginStudy, RandomGap
 
 THRESHOLD = 1e-6
 TOLERANCE = 1e-7  # of the SDP's bracket, so that its width cannot pass for a gap

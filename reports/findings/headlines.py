@@ -1,6 +1,6 @@
 """The findings in reading order: first what changes a reader's conclusions, then the small slips."""
 
-from reports.findings.record import GapStudy, Headline
+from reports.records.findings import GapStudy, Headline
 
 
 def headlines(gap: GapStudy) -> tuple[Headline, ...]:

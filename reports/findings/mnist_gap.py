@@ -10,12 +10,13 @@ import typer
 
 from numerics.errors import NotConverged
 from numerics.margin import max_margin
-from reports.atomic import write_atomically
 from reports.console import err
+from reports.files.atomic import write_atomically
 from reports.findings.gap import TOLERANCE
 from reports.findings.one_channel_margin import one_channel_margin
-from reports.findings.record import MarginGap, MarginStudy
-from training.datasets import Images, load_images
+from reports.records.findings import MarginGap, MarginStudy
+from theory.errors import InvalidInput
+from training.data.datasets import Images, load_images
 
 KERNEL_SIZES = (1, 3, 8, 16, 28)
 STARTS, SEED = 200, 0
@@ -30,7 +31,7 @@ LABEL = (
 def margin_study(images: Images, sizes: Sequence[int] = KERNEL_SIZES, starts: int = STARTS) -> MarginStudy:
     """Compare the best one-channel network found with the max-margin SDP, for each square kernel that fits."""
     if images.x.shape[1] != 1:
-        raise ValueError(f"the images have {images.x.shape[1]} input channels; this study needs greyscale ones")
+        raise InvalidInput(f"the images have {images.x.shape[1]} input channels; this study needs greyscale ones")
     x, rows = images.x[:, 0], []
     for kernel in ((size, size) for size in sizes if size <= min(x.shape[1:])):
         sdp = max_margin(x, images.y, kernel, tol=TOLERANCE)

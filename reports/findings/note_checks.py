@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 import sympy
 
-from reports.claims.channel_thresholds import shift_rank
-from reports.claims.monic_factor import X, autocorrelation_polynomial
-from reports.proofs.radicals import (
+from reports.paper.channel_thresholds import shift_rank
+from reports.paper.monic_factor import X, autocorrelation_polynomial
+from theory.counterexamples.radicals import (
     ExactNetwork,
     autocorrelation,
     convolve,

@@ -7,10 +7,10 @@ from contextlib import closing
 from typing import TypeAlias, TypeVar
 
 from reports.console import err, progress_bar
-from reports.parallel import as_finished
 from reports.reproduce.plan import Plan
 from reports.reproduce.store import Arrays, Store
 from reports.reproduce.work import Cell, Work, perform
+from reports.running.parallel import as_finished
 from training.requirements import require
 
 W = TypeVar("W", bound=Work)
@@ -55,7 +55,7 @@ def carry_out(plans: Sequence[Plan], store: Store, jobs: int | None, scheduler: 
 
 def _in_threads(cells: Sequence[Cell], jobs: int | None) -> Results:
     """Train on one GPU, where threads overlap and processes would only take turns."""
-    from training.graphs import STREAMS
+    from training.engine.graphs import STREAMS
 
     abandoned = threading.Event()
 
@@ -76,6 +76,6 @@ def _in_threads(cells: Sequence[Cell], jobs: int | None) -> Results:
 def _uses_gpu(device: str) -> bool:
     """This also refuses a bad device before any worker starts."""
     require("torch")
-    from training.trainer import choose_device
+    from training.engine.trainer import choose_device
 
     return choose_device(device).type == "cuda"

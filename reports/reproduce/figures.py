@@ -11,8 +11,8 @@ from matplotlib.figure import Figure, SubFigure
 from matplotlib.ticker import FixedLocator, FuncFormatter
 
 from numerics.arrays import Array
+from reports.records.experiment import Result, Row
 from reports.reproduce.plan import Plan
-from reports.reproduce.record import Result, Row
 from reports.reproduce.store import Arrays
 from reports.reproduce.work import median_trial
 

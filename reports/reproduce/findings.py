@@ -9,9 +9,9 @@ import numpy as np
 import scipy.stats
 
 from numerics.arrays import Array
-from reports.reproduce.record import Agreement, Finding, Row
+from reports.records.experiment import Agreement, Finding, Row
+from training.engine.runs import OUTLIER_FACTOR
 from training.experiments import Statistic
-from training.runs import OUTLIER_FACTOR
 
 # The published Tables 4 and 5 vary by up to 2.6% over C >= 3, and C=1 stands at least 4.7% above them for K > 1.
 SAME = 0.03

@@ -10,11 +10,11 @@ import msgspec
 from rich import box
 from rich.table import Table
 
-from reports.atomic import write_atomically, write_together
 from reports.console import err, out
+from reports.files.atomic import write_atomically, write_together
+from reports.records.experiment import Result
 from reports.reproduce.figures import draw
 from reports.reproduce.plan import Plan
-from reports.reproduce.record import Result
 from reports.reproduce.store import Arrays
 from reports.reproduce.summary import summarise
 from reports.reproduce.tables import as_csv, as_text, outlier_share

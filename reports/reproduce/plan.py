@@ -9,7 +9,8 @@ import numpy as np
 from reports.console import progress_bar
 from reports.reproduce.store import Arrays
 from reports.reproduce.work import Cell, Norm, Optimum, median_trial
-from training.datasets import Images, Task, load_images
+from theory.errors import InvalidInput
+from training.data.datasets import Images, Task, load_images
 from training.experiments import EXPERIMENTS, Experiment
 
 MAX_EPOCHS = 100_000
@@ -39,7 +40,7 @@ class Plan:
 
     def __post_init__(self) -> None:
         if (size := max(self.options.kernel_sizes, default=1)) > self.side:
-            raise ValueError(f"--kernel-size {size} exceeds the side of {self.experiment.name}'s images, {self.side}")
+            raise InvalidInput(f"--kernel-size {size} exceeds the side of {self.experiment.name}'s images, {self.side}")
 
     @property
     def side(self) -> int:
@@ -105,7 +106,7 @@ def make_plans(names: Sequence[str], source: str | None, options: Options) -> li
     """Plan the named experiments. With a `source`, "all" means all those whose task has as many colours as it has."""
     chosen = dict.fromkeys(name.lower() for name in names)
     if unknown := [name for name in chosen if name not in (*EXPERIMENTS, "all")]:
-        raise ValueError(f"{unknown[0]!r} is not an experiment; choose from {', '.join(EXPERIMENTS)} and all")
+        raise InvalidInput(f"{unknown[0]!r} is not an experiment; choose from {', '.join(EXPERIMENTS)} and all")
 
     @cache
     def images(task: Task) -> Images:

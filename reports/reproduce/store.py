@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from reports.atomic import write_atomically
+from reports.files.atomic import write_atomically
 
 Arrays: TypeAlias = Mapping[str, NDArray[Any]]
 

@@ -7,15 +7,15 @@ from importlib.metadata import version
 import numpy as np
 
 from numerics.arrays import Array
-from numerics.compression import enough_channels
+from numerics.channels.compression import enough_channels
+from reports.records.experiment import SCHEMA_VERSION, Bracket, Finding, Result, Row, Solution, Trial
 from reports.reproduce import findings
 from reports.reproduce.plan import Plan
-from reports.reproduce.record import SCHEMA_VERSION, Bracket, Finding, Result, Row, Solution, Trial
 from reports.reproduce.store import Arrays
 from reports.reproduce.work import Cell, Optimum, Work
-from training.datasets import PAPERS_MNIST
+from training.data.datasets import PAPERS_MNIST
+from training.engine.runs import outliers
 from training.experiments import Published
-from training.runs import outliers
 
 
 def summarise(plan: Plan, done: Mapping[str, Arrays]) -> Result:

@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Any, get_args
 
-from reports.reproduce.record import Result, Row
-from training.runs import Status
+from reports.records.experiment import Result, Row
+from training.engine.runs import Status
 
 
 def as_csv(result: Result) -> str:

@@ -14,7 +14,7 @@ import numerics
 import training
 from numerics.arrays import Array, Shape
 from reports.reproduce.store import Arrays, name_for
-from training.datasets import Images
+from training.data.datasets import Images
 from training.experiments import VARIANTS
 
 # The tables print five digits.

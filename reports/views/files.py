@@ -4,11 +4,12 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from reports.atomic import write_together
-from reports.record import Report, to_json
+from reports.files.atomic import write_together
+from reports.records.report import Report, to_json
 from reports.views.junit import junit
 from reports.views.markdown import markdown
 from reports.views.page import page
+from theory.errors import InvalidInput
 
 _VIEWS: dict[str, Callable[[Report], str | bytes]] = {"report.html": page, "report.md": markdown, "junit.xml": junit}
 
@@ -19,7 +20,7 @@ def check_writable(folder: Path) -> None:
     try:
         tempfile.TemporaryFile(dir=existing).close()
     except OSError as error:
-        raise ValueError(f"cannot write a report into {folder}: {error.strerror}; choose another --out") from None
+        raise InvalidInput(f"cannot write a report into {folder}: {error.strerror}; choose another --out") from None
 
 
 def write_report(report: Report, folder: Path, *, record: bool = True) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
 from statistics import fmean
 
-from reports.record import Result
+from reports.records.report import Result
 
 BOX_HEIGHT = 20
 _ROW_HEIGHT = 62

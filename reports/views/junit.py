@@ -3,7 +3,7 @@
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
-from reports.record import Report
+from reports.records.report import Report
 from reports.views import wording
 from reports.views.terminal import explanation
 from reports.views.text import printable

@@ -4,7 +4,7 @@ import re
 
 import jinja2
 
-from reports.record import EVIDENCE, Case, Report
+from reports.records.report import EVIDENCE, Case, Report
 from reports.views import wording
 from reports.views.text import pieces, printable
 

@@ -8,7 +8,7 @@ from importlib.resources import files
 import jinja2
 from markupsafe import Markup, escape
 
-from reports.record import EVIDENCE, Report
+from reports.records.report import EVIDENCE, Report
 from reports.views import wording
 from reports.views.graph import BOX_HEIGHT, lay_out
 from reports.views.pictures import draw_all

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from reports.findings.record import Counterexample
-from reports.record import Approach, NormCurve, Report, RootPairing
+from reports.records.findings import Counterexample
+from reports.records.report import Approach, NormCurve, Report, RootPairing
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

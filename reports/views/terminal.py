@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from rich.console import Console
 from rich.text import Text
 
-from reports.record import Report, Result
+from reports.records.report import Report, Result
 from reports.views import wording
 from reports.views.text import printable
 

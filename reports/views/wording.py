@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
-from reports.findings.record import Headline, Row
-from reports.record import Case, Comparison, Report, Result
+from reports.records.findings import Headline, Row
+from reports.records.report import Case, Comparison, Report, Result
 
 PAPER = "Inductive Bias of Multi-Channel Linear Convolutional Networks with Bounded Weight Norm"
 CAUTION = "A statement that holds on every input tried is not thereby proved."

@@ -11,7 +11,8 @@ import pytest
 import torch
 from torch import nn
 
-from training import graphs, train
+from training import train
+from training.engine import graphs
 from training.experiments import EXPERIMENTS
 
 TABLE = EXPERIMENTS["table1"]

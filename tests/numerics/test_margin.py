@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from numerics import NotSeparable, fourier_l1_margin, induced_norm, l2_margin, margin_program, max_margin, preprocess
+from numerics import NotSeparable, fourier_l1_margin, induced_norm, l2_margin, max_margin, preprocess
+from numerics.circulant import margin_program
 from theory import check_certificate
 
 

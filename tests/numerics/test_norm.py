@@ -12,7 +12,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from numerics import NotConverged, NotRealizable, induced_norm, interior_point, solve_sdp_dual
+from numerics import NotConverged, NotRealizable, induced_norm, solve_sdp_dual
+from numerics.solver import interior_point
 from reports import strategies
 from theory import check_certificate
 

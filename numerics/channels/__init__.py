@@ -1,0 +1,1 @@
+"""Fewer channels: compression, the search for narrow networks, and rank conditions."""

@@ -1,0 +1,1 @@
+"""What makes circular padding fast: lags, frequencies and their Newton systems."""

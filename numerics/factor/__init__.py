@@ -1,0 +1,1 @@
+"""Spectral factors in floating point."""

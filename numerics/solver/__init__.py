@@ -1,0 +1,1 @@
+"""Convex optimisation that knows nothing of convolutions."""

@@ -1,0 +1,145 @@
+"""A primal-dual interior-point method for maximising a linear function of z subject to gram(z) <= I.
+
+The optimality conditions are Z = I - gram(z), G Z = 0, and an equation for the predictor S(G) z that each program
+supplies. All three are quadratic, so Mehrotra's corrector carries a second-order term for each. Iterates need not be
+feasible: any G gives an upper bound and any z a lower one, after rescaling.
+"""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from typing import Generic, NamedTuple, Protocol, Self, TypeAlias, TypeVar
+
+import numpy as np
+
+from numerics.arrays import Array, ComplexArray
+from numerics.circulant.constraints import Constraint, PairT
+from numerics.solver.cones import Pair, Step
+
+Progress: TypeAlias = Callable[[float], object]
+
+_MAX_STEPS = 200
+_PATIENCE = 12  # steps without a tenth off the gap, once rounding can be the cause
+_ROUNDING_GAP = 1e-4
+
+
+class Direction(NamedTuple):
+    """A Newton direction: the changes in z, in the spectrum S and in each complementary pair."""
+
+    z: ComplexArray
+    spectrum: ComplexArray
+    steps: tuple[Step, ...]
+
+    def times(self, factor: float) -> "Direction":
+        steps = tuple(Step(step.primal * factor, step.dual * factor) for step in self.steps)
+        return Direction(self.z * factor, self.spectrum * factor, steps)
+
+
+# (the sum of the two scaled steps in each pair, the predictor's direction) -> the direction
+Newton: TypeAlias = Callable[[Sequence[Array], Direction | None], Direction]
+
+
+class Iterate(Protocol):
+    """A point of a program, with the bounds on the optimum that it gives."""
+
+    lower: float
+    upper: float
+
+    @property
+    def pairs(self) -> Sequence[Pair]: ...
+    def newton(self) -> Newton: ...
+    def moved(self, direction: Direction, length: float) -> Self: ...
+
+
+IterateT = TypeVar("IterateT", bound=Iterate)
+
+
+class Point(Generic[PairT]):
+    """The dual point z with its multiplier G and slack Z, and the linearisation that all programs share."""
+
+    def __init__(self, constraint: Constraint[PairT], pair: PairT, z: ComplexArray) -> None:
+        self.constraint, self.pair, self.z = constraint, pair, z
+        multiplier = pair.primal
+        self.trace = float(np.vdot(multiplier, constraint.identity))
+        self.spectrum = constraint.spectrum(multiplier)
+        self.gram = constraint.gram(z)
+        self.predictor = constraint.apply(self.spectrum, z)
+
+    def drift(self, total: Array, predicted: Direction | None) -> tuple[Array, ComplexArray]:
+        """Return the scaled step in Z, and the predictor S z, that a step with dz = 0 would give."""
+        constraint, pair = self.constraint, self.pair
+        slack, predictor = constraint.identity - self.gram, self.predictor
+        if predicted is not None:
+            slack = slack - constraint.gram(predicted.z)
+            predictor = predictor + constraint.apply(predicted.spectrum, predicted.z)
+        dual = pair.scale(slack) - pair.point
+        return dual, predictor + constraint.apply(constraint.spectrum(pair.unscale(total - dual)), self.z)
+
+    def direction(self, dz: ComplexArray, scaled_change: Array, total: Array, drift: Array) -> Direction:
+        """Complete dz, and the scaled change that it makes in gram, to steps in G and Z that add up to `total`."""
+        dual = drift - scaled_change
+        primal = total - dual
+        return Direction(dz, self.constraint.spectrum(self.pair.unscale(primal)), (Step(primal, dual),))
+
+    def moved(self, direction: Direction, length: float) -> "Point[PairT]":
+        return Point(self.constraint, self.pair.moved(direction.steps[0], length), self.z + length * direction.z)
+
+
+class Bracket(Generic[IterateT]):
+    """The iterates with the best lower and the best upper bound so far, and the latest one."""
+
+    def __init__(self, start: IterateT) -> None:
+        self.below = self.above = self.last = start
+
+    @property
+    def gap(self) -> float:
+        return 1 - self.below.lower / self.above.upper
+
+    def tighten(self, start: IterateT, tol: float, progress: Progress | None) -> bool:
+        """Follow the central path from `start`, and say whether the relative gap came down to `tol`."""
+        milestone, waited = math.inf, 0
+        for iterate in _path(start):
+            self.last = iterate
+            if iterate.lower > self.below.lower:
+                self.below = iterate
+            if iterate.upper < self.above.upper:
+                self.above = iterate
+            if progress:
+                progress(max(self.gap, 0.0))
+            gap = 1 - iterate.lower / iterate.upper
+            milestone, waited = (gap, 0) if gap < 0.9 * milestone else (milestone, waited + 1)
+            if self.gap <= tol or (waited >= _PATIENCE and milestone < _ROUNDING_GAP):
+                break
+        return self.gap <= tol
+
+
+def _reach(pairs: Sequence[Pair], direction: Direction) -> float:
+    """Return the step length at which the first pair meets the boundary of its cone."""
+    return 1 / max(1e-3, *(pair.shrinkage(step) for pair, step in zip(pairs, direction.steps, strict=True)))
+
+
+def _step(iterate: IterateT) -> IterateT:
+    pairs, newton = iterate.pairs, iterate.newton()
+    predicted = newton([-pair.point for pair in pairs], None)
+    length = min(1.0, _reach(pairs, predicted))
+    # Complementarity may not run far ahead of the true gap, which counts infeasibility too.
+    gap = sum(float(np.vdot(pair.eigenvalues, pair.eigenvalues)) for pair in pairs)
+    target = max((1 - length) ** 2 * gap, min(gap, 0.01 * (iterate.upper - iterate.lower)))
+    mu = target / sum(pair.eigenvalues.size for pair in pairs)
+    # A short predictor is a poor guide to the second-order terms, so they are damped by its length.
+    predicted = predicted.times(math.sqrt(length))
+    direction = newton(
+        [pair.correction(mu, step) for pair, step in zip(pairs, predicted.steps, strict=True)], predicted
+    )
+    reach = _reach(pairs, direction)
+    return iterate.moved(direction, min(1.0, reach * (0.9 + 0.09 * min(reach, length))))
+
+
+def _path(iterate: IterateT) -> Iterator[IterateT]:
+    """Yield iterates along the central path until rounding breaks a step."""
+    for _ in range(_MAX_STEPS):
+        yield iterate
+        try:
+            with np.errstate(over="raise", divide="raise", invalid="raise", under="ignore"):
+                iterate = _step(iterate)
+        except (np.linalg.LinAlgError, FloatingPointError):
+            return

@@ -1,0 +1,229 @@
+"""A claim: a statement, the inputs to try, a check, and nearby false statements that the check must catch."""
+
+import functools
+import inspect
+import pickle
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextvars import ContextVar
+from dataclasses import KW_ONLY, dataclass, field, replace
+from typing import Any, ParamSpec, TypeAlias, TypeVar, get_args
+
+from reports.records.report import Evidence, Expected
+from theory.errors import InvalidInput
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+Check: TypeAlias = Callable[..., Any]
+Variant: TypeAlias = Check | Mapping[str, Any]
+Examples: TypeAlias = Sequence[Mapping[str, Any]] | Callable[..., Iterable[Mapping[str, Any]]]
+Ranges: TypeAlias = Mapping[str, tuple[int, int | None]]
+
+
+@dataclass(frozen=True)
+class Correction:
+    """The repaired form of a false statement, checked on that statement's witnesses and on any `inputs` of its own.
+
+    `check` is a function, or keyword arguments that repair the false claim's check. The rest is as in `claim`.
+    """
+
+    statement: str
+    check: Variant
+    _: KW_ONLY
+    evidence: Evidence | None = None
+    inputs: Any = None
+    sizes: Ranges | Callable[..., Ranges] = field(default_factory=dict)
+    examples: Examples = ()
+    mutants: Mapping[str, Variant] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Claim:
+    """What `claim` makes of a check. Calling it calls the check."""
+
+    id: str
+    check: Check
+    statement: str
+    place: str
+    evidence: Evidence
+    expected: Expected
+    inputs: Any
+    sizes: Ranges | Callable[..., Ranges]
+    examples: Examples
+    witnesses: Sequence[Mapping[str, Any]]
+    mutants: Mapping[str, Check]
+    correction: "Claim | None"
+    rests_on: tuple[str, ...]
+    notes: tuple[str, ...]
+    reaches: tuple[str, ...]
+    needs: tuple[str, ...]
+    least_cases: int | None
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self.check(*args, **kwargs)
+
+    def __repr__(self) -> str:
+        return f"Claim({self.id!r}, expected={self.expected!r}, evidence={self.evidence!r})"
+
+
+defined: ContextVar[list[Claim]] = ContextVar("defined")
+"""Where set, every claim made is noted here, so that one whose function name is reused is not lost."""
+
+
+def claim(
+    id: str,
+    *,
+    statement: str,
+    place: str = "",
+    evidence: Evidence = "numerical",
+    inputs: Any = None,
+    sizes: Ranges | Callable[..., Ranges] | None = None,
+    examples: Examples = (),
+    mutants: Mapping[str, Variant] | None = None,
+    expected: Expected | None = None,
+    witnesses: Sequence[Mapping[str, Any]] = (),
+    correction: Correction | None = None,
+    rests_on: Sequence[str] = (),
+    notes: Sequence[str] = (),
+    reaches: Sequence[str] = (),
+    needs: Sequence[str] = (),
+    least_cases: int | None = None,
+) -> Callable[[Check], Claim]:
+    """Turn a check into a claim that `convcost verify` runs.
+
+    The check receives the parts of an input that it names. It returns a comparison or a bool, or yields several.
+
+    statement: plain text, in which $...$ is LaTeX. `place` says where it is made, and `notes` add to it.
+    evidence: "symbolic" needs exact comparisons, and "certified" exact or interval ones; the run enforces this.
+    inputs: a mapping from argument names to Hypothesis strategies, or a strategy for such a mapping, or a function
+        that returns either. The function may name the sizes D, K, R, C, D1, D2, K1 and K2, which are then drawn with
+        K <= D and join the input, and `profile`. K=1, K=D, D<2K-1 and D>=12 are always visited.
+    sizes: the least and greatest value of any size, as in {"K": (2, None)}, or a function of `profile` for them.
+    examples: inputs that are always tried, first; or a function of `profile` and `seed` that lists them.
+    mutants: false variants by name. Each is keyword arguments for the check, or another check. One that is not found
+        false, on an input that the claim itself passes, fails the run.
+    witnesses: inputs that must each refute the statement. They make `expected` default to "refuted".
+    reaches: labels (see `label`) that some decided input must carry.
+    needs: modules without which the claim is skipped.
+    least_cases: how many decided inputs suffice, where `inputs` cannot supply as many as the profile asks for.
+    """
+    if not isinstance(id, str) or not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]*", id):
+        raise InvalidInput(f"id={id!r} must be letters, digits, '-', '_' and '.', as in @claim(\"my-bound\", ...)")
+    if not isinstance(statement, str) or not isinstance(place, str):
+        raise InvalidInput(f"statement and place of claim {id} must be strings")
+    _one_of("evidence", evidence, get_args(Evidence))
+    _one_of("expected", expected, (*get_args(Expected), None))
+    if inputs is None and not examples and not witnesses:
+        raise InvalidInput(f"claim {id} has nothing to try; give it inputs, examples or witnesses")
+    if witnesses and expected == "holds":
+        raise InvalidInput(f"claim {id} is expected to hold, so it can have no witnesses; pass them as examples")
+
+    def decorate(check: Check) -> Claim:
+        made = Claim(
+            id=id,
+            check=check,
+            statement=statement,
+            place=place,
+            evidence=evidence,
+            expected=expected or ("refuted" if witnesses or correction else "holds"),
+            inputs=inputs,
+            sizes=sizes or {},
+            examples=examples,
+            witnesses=witnesses,
+            mutants={str(name): _variant(check, variant) for name, variant in (mutants or {}).items()},
+            correction=None,
+            rests_on=_strings(rests_on),
+            notes=_strings(notes),
+            reaches=_strings(reaches),
+            needs=_strings(needs),
+            least_cases=least_cases,
+        )
+        if correction is not None:
+            made = replace(made, correction=_corrected(made, correction))
+        defined.get([]).append(made)
+        return made
+
+    return decorate
+
+
+def _one_of(name: str, value: Any, choices: tuple[Any, ...]) -> None:
+    if value not in choices:
+        raise InvalidInput(f"{name}={value!r} must be one of {', '.join(filter(None, choices))}")
+
+
+def _strings(texts: Sequence[str]) -> tuple[str, ...]:
+    return (texts,) if isinstance(texts, str) else tuple(map(str, texts))
+
+
+def _variant(check: Check, variant: Variant) -> Check:
+    if callable(variant):
+        return variant.check if isinstance(variant, Claim) else variant
+    try:
+        inspect.signature(check).bind_partial(**variant)
+    except TypeError as error:
+        raise InvalidInput(f"{variant!r} must be keyword arguments of the check, or another check: {error}") from None
+    return functools.partial(check, **variant)
+
+
+def _corrected(false: Claim, correction: Correction) -> Claim:
+    def examples(profile: Any, seed: int) -> list[Mapping[str, Any]]:
+        return [*false.witnesses, *resolve(correction.examples, profile=profile, seed=seed)]
+
+    check = _variant(false.check, correction.check)
+    evidence = correction.evidence or false.evidence
+    _one_of("evidence", evidence, get_args(Evidence))
+    return replace(
+        false,
+        check=check,
+        statement=correction.statement,
+        evidence=evidence,
+        expected="holds",
+        inputs=correction.inputs,
+        sizes=correction.sizes,
+        examples=examples,
+        witnesses=(),
+        mutants={str(name): _variant(check, variant) for name, variant in correction.mutants.items()},
+        rests_on=(),
+        notes=(),
+        reaches=(),
+    )
+
+
+def call_with(function: Callable[..., T], available: Mapping[str, Any]) -> T:
+    """Call `function` with those of the `available` values that it names. A partial's own keywords win."""
+    parameters = inspect.signature(function).parameters
+    takes_all = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values())
+    fixed = function.keywords if isinstance(function, functools.partial) else {}
+    return function(**{k: v for k, v in available.items() if (takes_all or k in parameters) and k not in fixed})
+
+
+def resolve(option: Any, **available: Any) -> Any:
+    """Return an option of `claim` that may be a value or a function for it."""
+    return call_with(option, available) if callable(option) else option
+
+
+labels: ContextVar[set[str]] = ContextVar("labels")
+"""The labels of the input that is being checked."""
+
+
+def label(name: str, when: Any = True) -> None:
+    """Inside a check, count this input under `name`. The report shows the counts, and `reaches` can demand them."""
+    if when:
+        labels.get(set()).add(str(name))
+
+
+def cached(function: Callable[P, T]) -> Callable[P, T]:
+    """Remember the last few results of a costly function, arrays among its arguments, so that mutants reuse them."""
+    results: dict[bytes, T] = {}
+
+    @functools.wraps(function)
+    def remembering(*args: P.args, **kwargs: P.kwargs) -> T:
+        key = pickle.dumps((args, kwargs))
+        if key not in results:
+            results[key] = function(*args, **kwargs)
+            if len(results) > 128:
+                del results[next(iter(results))]
+        return results[key]
+
+    return remembering

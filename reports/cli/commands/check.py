@@ -1,0 +1,49 @@
+"""`convcost check`."""
+
+import json
+import math
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from reports.cli.solving import outward
+from reports.console import JsonOption, out, print_json, progress_bar
+from theory.errors import InvalidInput
+
+
+def check(
+    certificate: Annotated[
+        Path, typer.Argument(metavar="CERTIFICATE", help="A file from the --certificate option of norm or margin.")
+    ],
+    as_json: JsonOption = False,
+) -> None:
+    """Prove a certificate's bounds in exact arithmetic, with no solver."""
+    from theory import InvalidCertificate, check_certificate
+
+    try:
+        content = json.loads(certificate.read_bytes())
+    except (ValueError, RecursionError) as error:
+        raise InvalidInput(f"{certificate} is not a certificate, as it is not JSON: {error}") from None
+    try:
+        with progress_bar("checking"):
+            enclosure = check_certificate(content)
+    except InvalidCertificate as error:
+        if as_json:
+            print_json({"valid": False, "reason": str(error)})
+        raise
+    problem = enclosure.problem
+    if as_json:
+        lower, upper = outward(enclosure.lower, enclosure.upper, 20)
+        print_json(
+            {
+                "valid": True,
+                "lower": math.nextafter(float(lower), -math.inf) if lower else 0.0,
+                "upper": math.nextafter(float(upper), math.inf) if upper else 0.0,
+                "problem": {"kind": problem.kind, "shape": problem.shape, "kernel_size": problem.kernel_size},
+            }
+        )
+    else:
+        lower, upper = outward(enclosure.lower, enclosure.upper)
+        out.print(f"proved: {lower:g} <= value <= {upper:g}", style="green")
+        out.print(f"for {problem}")

@@ -1,0 +1,144 @@
+"""`convcost verify`: check claims and write the report."""
+
+import contextlib
+import dataclasses
+import math
+import signal
+import threading
+from collections.abc import Iterator
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import msgspec
+import typer
+
+from reports import console
+from reports.checking.profiles import PROFILES
+from reports.console import JobsOption, JsonOption, SchedulerOption, err, print_json, progress_bar
+from theory.errors import InvalidInput
+
+if TYPE_CHECKING:
+    from reports.records.report import Result
+    from reports.verify.runner import Runner
+
+_LONGEST_TIMEOUT = 10**7
+
+
+class ProfileName(StrEnum):
+    quick = "quick"
+    thorough = "thorough"
+
+
+def verify(
+    ids: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="ID", help="Claims to check: lemma-5, lemma-7 or 'kkt-*'. By default, all."),
+    ] = None,
+    profile: Annotated[
+        ProfileName, typer.Option(case_sensitive=False, help="thorough draws over 20 times the cases, at larger sizes.")
+    ] = ProfileName.quick,
+    seed: Annotated[int, typer.Option(min=0, max=2**32 - 1, metavar="N", help="Seed of the inputs drawn.")] = 0,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Folder for the report.")] = Path("convcost-report"),
+    claims: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="Check the claims in this Python file, not the paper's. May be repeated."),
+    ] = None,
+    jobs: JobsOption = None,
+    scheduler: SchedulerOption = None,
+    timeout: Annotated[
+        float | None,
+        typer.Option(metavar="SECONDS", help="Stop a claim after this long.", show_default="300; thorough 3600"),
+    ] = None,
+    replay: Annotated[
+        str | None, typer.Option(metavar="INPUT", help="Try one claim on one input from a report. Writes nothing.")
+    ] = None,
+    list_only: Annotated[bool, typer.Option("--list", help="List the claims without checking them.")] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Check the paper's claims, or your own, and write a report."""
+    from reports.verify.runner import Runner
+    from reports.views.files import check_writable, write_report
+    from reports.views.terminal import print_summary
+
+    effort = PROFILES[profile.value]
+    if timeout is not None:
+        if math.isnan(timeout) or timeout <= 0:
+            raise InvalidInput(f"--timeout {timeout:g} must be a positive number of seconds")
+        effort = dataclasses.replace(effort, timeout=min(timeout, _LONGEST_TIMEOUT))
+
+    with Runner(effort, seed, claims or ()) as runner:
+        if list_only:
+            return _list(runner.choose(ids or ()), as_json)
+        if replay is not None:
+            return _replay(runner, ids or [], replay, as_json)
+        check_writable(out)
+        status = _check(runner, ids or [], jobs, scheduler)
+
+    with _signals(signal.SIG_IGN):
+        report = runner.report
+        try:
+            write_report(report, out)
+        finally:  # the results are worth seeing even if the disk is full
+            print_json(report) if as_json else print_summary(report, console.out)
+    err.print(f"Report: {out / 'report.html'}, with report.md, report.json and junit.xml")
+    raise typer.Exit(status or (0 if report.passed else 1))
+
+
+def _check(runner: "Runner", ids: list[str], jobs: int | None, scheduler: str | None) -> int:
+    """Run the claims, and return 130 if the run was interrupted."""
+    try:
+        with _signals(signal.default_int_handler):
+            total, finished = len(runner.choose(ids)), 0
+            with progress_bar(f"0 of {total} claims", total) as update:
+
+                def on_result(result: "Result") -> None:
+                    nonlocal finished
+                    finished += 1
+                    update(advance=1, description=f"{finished} of {total} claims")
+                    if not err.is_terminal or not result.passed:
+                        err.print(f"[{finished}/{total}] {result.id}: {result.outcome}")
+
+                runner.check(jobs, scheduler, on_result)
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+    except ConnectionError as error:
+        runner.fail(str(error))
+    return 0
+
+
+@contextlib.contextmanager
+def _signals(handler: Any) -> Iterator[None]:
+    """Handle Ctrl-C, and the polite kill of a batch system, in the same way."""
+    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    with contextlib.ExitStack() as stack:
+        for number in numbers:
+            stack.callback(signal.signal, number, signal.signal(number, handler))
+        yield
+
+
+def _list(results: "list[Result]", as_json: bool) -> None:
+    from reports.views.text import printable
+
+    if as_json:
+        fields = ("id", "expected", "evidence", "place", "statement")
+        return print_json([{name: getattr(result, name) for name in fields} for result in results])
+    width = max((len(result.id) for result in results), default=0)
+    for result in results:
+        line = f"{result.id:<{width}}  {result.expected:<8} {result.evidence:<10} {result.place or result.message}"
+        console.out.print(printable(line).rstrip())
+
+
+def _replay(runner: "Runner", ids: list[str], stored: str, as_json: bool) -> None:
+    from reports.views.terminal import print_replay
+
+    if len(ids) != 1:
+        raise InvalidInput("--replay needs the id of exactly one claim")
+    try:
+        case = msgspec.json.decode(stored, type=dict[str, Any])
+    except msgspec.DecodeError as error:
+        raise InvalidInput(f"--replay takes an input as a report prints it, in single quotes: {error}") from None
+    runner.replay(ids[0], case)
+    report = runner.report
+    print_json(report) if as_json else print_replay(report.claims[0], console.out)
+    raise typer.Exit(0 if report.passed else 1)

@@ -1,0 +1,146 @@
+"""Formulas that are printed without a constant or a flip. The results that use them are not affected."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import sympy
+
+from reports.checking.comparisons import equal, premise
+from reports.checking.model import Correction, claim
+from reports.records.report import Comparison
+from reports.strategies import every_size
+from theory.counterexamples.radicals import (
+    ExactNetwork,
+    correlate,
+    dft_matrix,
+    energy,
+    exact,
+    optimum,
+    spectrum,
+    unknowns,
+)
+
+
+def given_or_any(name: str, values: Any, length: int) -> Any:
+    """The witness's vector, or symbols that stand for every vector of that length."""
+    return unknowns(name, length) if values is None else exact(values)
+
+
+def realised(u: Any, v: Any) -> Any:
+    """The predictor by eq. 2 itself: the network's outputs on the unit vectors."""
+    return exact([v @ correlate(u, x) for x in exact(np.eye(len(v), dtype=int).tolist())])
+
+
+@claim(
+    "remark-u1-vw",
+    place="Section 1.4, Remark",
+    statement=r"For $K = C = 1$, the weights $U = 1$ and $V = w$ realise $w$.",
+    evidence="symbolic",
+    witnesses=[{"D": 4, "w": [1, 0, 0, 0]}],
+    correction=Correction(
+        r"The weights $U = \sqrt D$ and $V = w$ realise $w$. With $U = 1$ they realise $w/\sqrt D$.",
+        {"scaled": True},
+        examples=lambda profile: [{"D": D} for D in range(1, profile.symbolic_length + 1)],
+    ),
+    rests_on=["eq-3"],
+)
+def unit_kernel_realises(D: int, w: Any = None, scaled: bool = False) -> Comparison:
+    w = given_or_any("w", w, D)
+    return equal(realised(exact([sympy.sqrt(D) if scaled else 1]), w), w, "the network realises w")
+
+
+@claim(
+    "slides-beta",
+    place="Slides, linear convolutional network",
+    statement=r"In the paper's notation, the network with kernel $u$ and readout $v$ realises $u \star v^\downarrow$.",
+    evidence="symbolic",
+    witnesses=[{"D": 2, "K": 1, "u": [1], "v": [1, 0]}],
+    correction=Correction(
+        r"The network realises $(u \star v^\downarrow)^\downarrow$, as eq. 3 says.",
+        {"flip_back": True},
+        examples=every_size,
+    ),
+    rests_on=["eq-3"],
+)
+def one_flip_is_enough(D: int, K: int, u: Any = None, v: Any = None, flip_back: bool = False) -> Comparison:
+    u, v = given_or_any("u", u, K), given_or_any("v", v, D)
+    formula = correlate(u, np.flip(v))
+    return equal(np.flip(formula) if flip_back else formula, realised(u, v), "the formula gives the predictor")
+
+
+def pairing(multipliers: Any, u: Any, v: Any) -> Any:
+    """<M, Z> for Z = (u, v)(u, v)' and M = [[0, B], [B*, 0]], where B = conj(F_K)' diag(multipliers) conj(F)."""
+    inverse = dft_matrix(len(v)).conjugate()
+    block = inverse[: len(u)] * multipliers @ inverse
+    return sympy.expand(u @ block @ v + v @ block.conjugate().T @ u)
+
+
+@claim(
+    "dual-first-form",
+    place="Appendix C.2",
+    statement=r"The SDP's value is the largest $\operatorname{Re} \langle \lambda, \hat w \rangle$ over the $\lambda$ "
+    "that satisfy KKT 2.",
+    evidence="symbolic",
+    witnesses=[{"w": [1], "u": [1]}, {"w": [1, 1, 1, 1], "u": [1, 1]}, {"w": [0, 1, 0], "u": [1, 0]}],
+    correction=Correction(
+        r"The dual objective is $2 \operatorname{Re} \langle \lambda, \hat w \rangle$ from the start. The factor $2$ "
+        "of eq. 22 does not come from rewriting the constraint.",
+        {"factor": 2},
+    ),
+    rests_on=["eq-22"],
+)
+def dual_objective(w: Any, u: Any, factor: int = 1) -> Iterator[Comparison]:
+    best = optimum([w], [[u]], [w])
+    kernel, readout = best.network.conv[0, 0], best.network.linear[0]
+
+    def objective(multipliers: Any) -> Any:
+        return sympy.re(sympy.expand(multipliers @ spectrum(exact(w)).conjugate()))
+
+    # KKT 2 says <M, Z> <= tr Z, so by this identity no feasible objective exceeds half of the least cost.
+    anything = unknowns("s", len(w)) + sympy.I * unknowns("t", len(w))
+    yield premise(equal(pairing(anything, kernel, readout), 2 * objective(anything), "⟨M(λ), Z⟩ = 2 Re⟨λ, ŵ⟩"))
+    largest = objective(spectrum(best.dual[0]))
+    yield premise(equal(2 * largest, best.network.cost, "a feasible λ reaches that ceiling"))
+    yield equal(factor * largest, best.value, "the largest objective is the SDP's value")
+
+
+@claim(
+    "slides-sdp-constraint",
+    place="Slides, SDP relaxation",
+    statement=r"The SDP's constraints are $\langle A_i, W \rangle = \hat\beta_i$.",
+    evidence="symbolic",
+    witnesses=[{"D": 1, "K": 1, "u": [1], "v": [1]}],
+    correction=Correction(
+        r"$\langle A_i, W \rangle = 2 \operatorname{Re} \hat\beta_i$, and the imaginary parts need constraints of "
+        "their own, as in eq. 8.",
+        {"twice_real": True},
+        examples=[{"D": D, "K": K} for D in range(1, 5) for K in range(1, D + 1)],
+    ),
+    rests_on=["eq-8"],
+)
+def lifted_constraint(D: int, K: int, u: Any = None, v: Any = None, twice_real: bool = False) -> Comparison:
+    u, v = given_or_any("u", u, K), given_or_any("v", v, D)
+    beta = spectrum(ExactNetwork.of((u, v)).predictor[0])
+    left = exact([pairing(unit, u, v) for unit in exact(np.eye(D, dtype=int).tolist())])
+    return equal(left, beta + beta.conjugate() if twice_real else beta, "the constraint at each frequency")
+
+
+@claim(
+    "slides-group-norm",
+    place="Slides, several input channels",
+    statement=r"For $K = D$ the induced regulariser is $2 \sum_d \sum_r \lVert \hat\beta[:, r] \rVert_2$.",
+    evidence="symbolic",
+    witnesses=[{"w": [[3], [4]]}, {"w": [[3, 0], [0, 4]]}],
+    correction=Correction(
+        r"For $K = D$ the regulariser is $2 \sum_d \lVert \hat\beta[d, :] \rVert_2$: one norm across the input "
+        "channels at each frequency, as in Theorem 12.",
+        {"by_frequency": True},
+    ),
+    rests_on=["theorem-12"],
+)
+def group_norm(w: Any, by_frequency: bool = False) -> Comparison:
+    moduli = np.abs(np.stack([spectrum(column) for column in exact(w)], axis=1))
+    groups = list(moduli) if by_frequency else list(moduli.T) * len(moduli)
+    formula = 2 * sum(sympy.sqrt(energy(group)) for group in groups)
+    return equal(formula, optimum(w, [w], w).value, "the formula gives the least cost")

@@ -1,0 +1,205 @@
+"""Lemma 5, and its reduction to a statement about one polynomial Q (Appendices A.1.1 to A.1.3)."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+from flint import arb, ctx, fmpq_mpoly_ctx
+
+import theory
+from reports import cached, claim, equal, label, less_than, premise, strategies
+from reports.checking.comparisons import ball
+from reports.checking.profiles import Profile
+from reports.paper.support.identities import Algebra
+from reports.paper.support.kernel_pairs import COMMON_ROOTS, GENERIC, kernel_pairs, label_roots
+from reports.records.report import Comparison
+from theory.arithmetic.balls import from_mpf
+
+DIGITS = 40
+WIDTH = 1e-36
+"""Taps are proved to DIGITS digits, and a lag adds up the errors of at most 2K of them."""
+
+
+@cached
+def merged(a: list[Fraction], b: list[Fraction], method: Any) -> theory.SpectralFactor:
+    return theory.merge_kernels(a, b, digits=DIGITS, method=method)
+
+
+def self_correlation(z: list[arb], D: int) -> Any:
+    """z star z by Definition 1."""
+    padded = z + [arb(0)] * (D - len(z))
+    return np.array([sum(z[k] * padded[(d + k) % D] for k in range(len(z))) / arb(D).sqrt() for d in range(D)])
+
+
+def merges(a: Any, b: Any, D: int, method: str, variant: str) -> Iterator[Comparison]:
+    """The two sides of Lemma 5, with c enclosed by its proved bound."""
+    factor = merged(a, b, method)
+    yield premise(equal(len(factor.taps), len(a), "c has K taps"))
+    with ctx.workprec(4 * DIGITS):
+        first, second = [ball(tap) for tap in a], [ball(tap) for tap in b]
+        c = [from_mpf(tap, factor.error_bound) for tap in factor.taps]
+        c = {
+            "": c,
+            "shorter": [*c[:-1], arb(0)],
+            "larger": [tap * 101 / 100 for tap in c],
+            "sum": [x + y for x, y in zip(first, second, strict=True)],
+        }[variant]
+        left, right = self_correlation(c, D), self_correlation(first, D) + self_correlation(second, D)
+    yield equal(left, right, "c ⋆ c = a ⋆ a + b ⋆ b", tol=WIDTH)
+
+
+WRONG_KERNELS = {
+    "c without its last tap": {"variant": "shorter"},
+    "c 1% larger": {"variant": "larger"},
+    "c = a + b": {"variant": "sum"},
+}
+
+
+@claim(
+    "lemma-5",
+    place="Lemma 5",
+    statement=r"For any $K \le D$ and $a, b \in \mathbb{R}^K$ there is a $c \in \mathbb{R}^K$ with "
+    r"$c \star c = a \star a + b \star b$.",
+    evidence="certified",
+    inputs=lambda D, K: kernel_pairs(K),
+    examples=[{"D": 4, **GENERIC}, {"D": 13, **COMMON_ROOTS}, {"D": 3, "K": 2, "a": [0, 0], "b": [0, 0]}],
+    mutants=WRONG_KERNELS,
+    rests_on=["lemma-13", "lemma-5-reduction"],
+    reaches=["root on the unit circle", "zero root", "Q = 0"],
+    notes=[
+        "This is the Fejér-Riesz theorem. The paper shows that c exists; here each c is built, with a proved bound."
+    ],
+)
+def merged_kernel(a: Any, b: Any, D: int, variant: str = "") -> Iterator[Comparison]:
+    label_roots(a, b)
+    yield from merges(a, b, D, "auto", variant)
+
+
+@claim(
+    "lemma-13",
+    place="Lemma 13",
+    statement=r"Lemma 5 holds for $D = 2K - 1$, where no lags overlap, with $c$ built from one root of each "
+    r"reciprocal pair of $Q(x) = x^{K-1} (p_a(x) p_a(1/x) + p_b(x) p_b(1/x))$.",
+    evidence="certified",
+    inputs=lambda K: kernel_pairs(K),
+    examples=[GENERIC, COMMON_ROOTS, {"K": 2, "a": [1, 0], "b": [0, 2]}],
+    mutants=WRONG_KERNELS,
+    rests_on=["fact-1", "p1", "p2", "p3", "a17-gamma-positive"],
+    reaches=["root on the unit circle", "root at -1", "zero root", "solved in radicals"],
+    notes=["Appendix A.1.5 pairs the root 1 with itself. The root -1 needs the same treatment, and P3 allows it."],
+)
+def paired_roots(a: Any, b: Any, K: int, variant: str = "") -> Iterator[Comparison]:
+    label_roots(a, b)
+    yield from merges(a, b, 2 * K - 1, "roots", variant)
+    if K <= 3 and not variant:
+        label("solved in radicals")
+        c, first, second = (np.array(z, dtype=object) for z in (merged(a, b, "roots").exact(), a, b))
+        left, *right = (np.convolve(z, z[::-1]) for z in (c, first, second))
+        yield equal([lag.expand() for lag in left], sum(right), "the same in exact algebraic numbers")
+
+
+@claim(
+    "lemma-5-reduction",
+    place="Appendix A.1.1",
+    statement=r"For every $z \in \mathbb{R}^K$ and $D \ge K$, entry $d$ of $z \star z$ is $\sqrt{(2K-1)/D}$ times the "
+    r"sum of the lags $j \equiv d \pmod D$, $|j| < K$, of $z \star z$ at length $2K - 1$. That map is linear, so the "
+    r"$c$ of Lemma 13 serves for every $D$.",
+    evidence="symbolic",
+    examples=lambda profile: [*strategies.every_size(profile), {"D": 12, "K": 3}],
+    mutants={"no factor": {"rescale": False}, "overlapping lags not added": {"fold": False}},
+    notes=["The paper leaves out the factor, which is on both sides of the lemma and cancels."],
+)
+def folded_lags(D: int, K: int, rescale: bool = True, fold: bool = True) -> Comparison:
+    # One field holds the square roots of both lengths.
+    length = 2 * K - 1
+    algebra = Algebra(int(np.lcm(D, length)), z=(K,))
+    (z,) = algebra.unknowns
+
+    def star(n: int) -> Any:
+        padded = np.concatenate([z, np.zeros(n - K, dtype=object)])
+        return np.fromiter((z @ np.roll(padded, -d)[:K] for d in range(n)), dtype=object) * algebra.sqrt(n, over=n)
+
+    long, folded = star(length), np.zeros(D, dtype=object)
+    for j in range(1 - K, K):
+        folded[j % D] = long[j] + (folded[j % D] if fold else 0)
+    factor = algebra.sqrt(length) * algebra.sqrt(D, over=D) if rescale else 1
+    return algebra.identity(star(D), folded * factor)
+
+
+def every_kernel_size(profile: Profile) -> list[dict[str, int]]:
+    return [{"K": K} for K in range(1, profile.pick(8, 14) + 1)]
+
+
+def product_coefficients(first: Any, second: Any) -> list[Any]:
+    """The 2K-1 coefficients of x^(K-1) p_first(x) p_second(1/x), by multiplying out. The entries are unknowns."""
+    K, ring = len(first), first[0].context()
+    extended = fmpq_mpoly_ctx.get((*ring.names(), "x"), "lex")
+    *unknowns, x = extended.gens()
+    forward: Any = sum(tap.compose(*unknowns) * x**k for k, tap in enumerate(first))
+    backward = sum(tap.compose(*unknowns) * x ** (K - 1 - k) for k, tap in enumerate(second))
+    terms = list((forward * backward).terms())
+    return [ring.from_dict({powers[:-1]: c for powers, c in terms if powers[-1] == j}) for j in range(2 * K - 1)]
+
+
+@claim(
+    "fact-1",
+    place="Fact 1",
+    statement=r"For $D = 2K - 1$, entry $d$ of $a \star a$ is the coefficient of $x^{(d + K - 1) \bmod D}$ in "
+    r"$x^{K-1} p_a(x) p_a(1/x)$, divided by $\sqrt D$.",
+    evidence="symbolic",
+    examples=every_kernel_size,
+    mutants={"not divided by the root of D": {"divide": False}, "shifted by K": {"extra_shift": 1}},
+    notes=["The paper leaves out the division by $\\sqrt D$, which does no harm."],
+)
+def correlation_as_product(K: int, divide: bool = True, extra_shift: int = 0) -> Comparison:
+    D = 2 * K - 1
+    algebra = Algebra(D, a=(K,))
+    (a,) = algebra.unknowns
+    coefficients = np.fromiter(product_coefficients(a, a), dtype=object)
+    listed = np.roll(coefficients, -(K - 1 + extra_shift)) * (algebra.sqrt(D, over=D) if divide else 1)
+    return algebra.identity(algebra.star(a, np.concatenate([a, np.zeros(K - 1, dtype=object)])), listed)
+
+
+@claim(
+    "q-palindromic",
+    place="Appendix A.1.3",
+    statement=r"The $2K - 1$ coefficients of $Q$ read the same backwards.",
+    evidence="symbolic",
+    examples=every_kernel_size,
+    mutants={"as a list of 2K coefficients": {"padding": 1}, "with the cross term of a and b": {"cross": True}},
+    rests_on=["fact-1"],
+    notes=["The list includes any zero coefficients at its ends."],
+)
+def palindrome(K: int, padding: int = 0, cross: bool = False) -> Comparison:
+    algebra = Algebra(1, a=(K,), b=(K,))
+    a, b = algebra.unknowns
+    summands = zip(product_coefficients(a, a), product_coefficients(a if cross else b, b), strict=True)
+    q = np.fromiter([*(x + y for x, y in summands), *[0] * padding], dtype=object)
+    return algebra.identity(q, q[::-1])
+
+
+@claim(
+    "example-1",
+    place="Example 1",
+    statement=r"The palindromic polynomial $x^2 + 1$ equals $i x (x - i)(1/x - i)$, but it is not "
+    r"$x \, p(x) \, p(1/x)$ for any real polynomial $p$.",
+    evidence="symbolic",
+    examples=[{"K": 2}],
+    mutants={"without the factor i": {"unit_power": 0}, "the same for (x + 1)²": {"middle": 2}},
+    rests_on=["q-palindromic"],
+    notes=["Only a power of $x$ times $s + tx$ could be such a $p$, and the power cancels."],
+)
+def no_real_factor(unit_power: int = 1, middle: int = 0) -> Iterator[Comparison]:
+    import sympy
+
+    x, i = sympy.Symbol("x"), sympy.I
+    s, t = sympy.symbols("s t", real=True)
+    yield equal(sympy.expand(i**unit_power * x * (x - i) * (1 / x - i)), x**2 + 1, "the complex factorisation")
+    # Each coefficient of the difference must vanish, and so must this combination of them.
+    _, linear, constant = sympy.Poly(
+        sympy.expand(x * (s + t * x) * (s + t / x)) - (x**2 + middle * x + 1), x
+    ).all_coeffs()
+    combination = (s - t) ** 2 + 2 - middle
+    yield premise(equal(sympy.expand(combination), linear - 2 * constant, "the equations force (s - t)² = -2"))
+    yield less_than(middle - 2, 0, "that square would be negative")

@@ -1,0 +1,189 @@
+"""What holds at every minimiser of the SDP: the KKT conditions, the rank bounds, and the reduction to one filter.
+
+Each is checked on an exactly feasible Z and lambda whose duality gap is proved to be below 1e-5 of the cost, and may
+miss by no more than that gap.
+"""
+
+from collections.abc import Callable, Iterator
+from fractions import Fraction
+
+import numpy as np
+from flint import arb
+
+from numerics.arrays import Array
+from reports import at_most, claim, equal, label
+from reports.checking.comparisons import ball
+from reports.paper.support.inputs import ABOVE, GENERIC, GENERIC_PAIR, IMPULSE, case, one_input, several_inputs
+from reports.paper.support.optima import NearOptimum, constraint_norm, highest_rank_optimum, near_optimum
+from reports.records.report import Comparison
+from theory import merge_kernels
+from theory.arithmetic.ball_arrays import Balls, balls, conj, dft, energy, fourier, predictor, product, singular_values
+from theory.arithmetic.balls import from_mpf
+
+STABLE_FORM = (
+    "Checked on an exactly feasible pair whose duality gap is proved to be under $10^{-5}$ of the cost. The squared "
+    "error may be at most that gap, which is zero at an exact optimum."
+)
+
+
+def transforms(found: NearOptimum) -> tuple[Balls, Balls, Balls]:
+    """Return U^ and V^, with a row for each channel, and lambda."""
+    return dft(found.conv[:, 0], found.linear.shape[1]), dft(found.linear), dft(found.dual[0])
+
+
+@claim(
+    "kkt-1",
+    place="KKT 1",
+    statement=r"A minimiser $Z = [U; V][U; V]^\top$ of rank $L$ has $\sum_{l < L} \hat U_l \odot \hat V_l = \hat w$.",
+    evidence="certified",
+    inputs=one_input,
+    examples=[GENERIC],
+    rests_on=["eq-8"],
+    mutants={"U conjugated": {"conjugate": True}, "the sum starts at 1": {"first": 1}},
+)
+def primal_feasible(w: Array, K: int, conjugate: bool = False, first: int = 0) -> Comparison:
+    U_hat, V_hat, _ = transforms(near_optimum(w, K))
+    return equal(((conj(U_hat) if conjugate else U_hat) * V_hat)[first:].sum(axis=0), dft(w))
+
+
+@claim(
+    "kkt-2",
+    place="KKT 2",
+    statement=r"At the optimum, $B = \bar F_K^\top \Lambda \bar F$ has spectral norm at most 1, which is to say "
+    r"$\begin{bmatrix} 0 & B \\ B^* & 0 \end{bmatrix} \preceq I$.",
+    evidence="certified",
+    inputs=one_input,
+    examples=[GENERIC],
+    rests_on=["proposition-16"],
+    notes=[
+        r"The $\lambda$ checked is proved to be within $10^{-5}$ of optimal, by a computation in the signal domain."
+    ],
+    mutants={"a norm of at most 1/1.01": {"c": ABOVE}, "also with K + 1 columns of F": {"extra_taps": 1}},
+)
+def dual_feasible(w: Array, D: int, K: int, c: Fraction | int = 1, extra_taps: int = 0) -> Comparison:
+    return at_most(ball(c) * constraint_norm(dft(near_optimum(w, K).dual), min(K + extra_taps, D)), 1)
+
+
+@claim(
+    "kkt-3",
+    place="KKT 3",
+    statement=r"At the optimum, $\hat V = \Lambda \overline{\hat U}$.",
+    evidence="certified",
+    inputs=one_input,
+    examples=[GENERIC],
+    rests_on=["kkt-2", "proposition-16"],
+    notes=[STABLE_FORM],
+    mutants={"no conjugate": {"conjugate": False}, "1% larger": {"c": ABOVE}},
+)
+def readout_from_kernels(w: Array, K: int, c: Fraction | int = 1, conjugate: bool = True) -> Comparison:
+    found = near_optimum(w, K)
+    U_hat, V_hat, multipliers = transforms(found)
+    error = V_hat - multipliers * ball(c) * (conj(U_hat) if conjugate else U_hat)
+    return at_most(energy(error), found.gap, scale=found.cost)
+
+
+@claim(
+    "kkt-4",
+    place="KKT 4",
+    statement=r"At the optimum, $\hat U = F_K \bar F_K^\top \Lambda \overline{\hat V}$.",
+    evidence="certified",
+    inputs=one_input,
+    examples=[GENERIC],
+    rests_on=["kkt-2", "proposition-16"],
+    notes=[STABLE_FORM],
+    mutants={"no projection onto K taps": {"project": False}, "1% larger": {"c": ABOVE}},
+)
+def kernels_from_readout(w: Array, D: int, K: int, c: Fraction | int = 1, project: bool = True) -> Comparison:
+    found = near_optimum(w, K)
+    U_hat, V_hat, multipliers = transforms(found)
+    F_K = fourier(D)[:, : K if project else D]
+    error = U_hat.T - product(F_K, conj(F_K).T, (multipliers * conj(V_hat)).T) * ball(c)
+    return at_most(energy(error), found.gap, scale=found.cost)
+
+
+def merged(filters: Balls) -> Balls:
+    """Enclose Lemma 5's kernel for these filters, whose balls are single points."""
+    factor = merge_kernels(*filters.astype(complex).real.tolist(), [0], digits=20)
+    return balls([from_mpf(tap, factor.error_bound) for tap in factor.taps])
+
+
+@claim(
+    "conv-reduction",
+    place="Appendix A, eqs. 14 and 15",
+    statement=r"If $|\hat u|^2 = \sum_l |\hat U_l|^2$ at an optimum, then $u$ and $\hat v = \lambda \odot "
+    r"\overline{\hat u}$ realise $w$ at the same cost: a minimiser of rank 1.",
+    evidence="certified",
+    inputs=one_input,
+    examples=[GENERIC, IMPULSE],
+    rests_on=["kkt-1", "kkt-3", "lemma-5"],
+    notes=[STABLE_FORM],
+    mutants={
+        "the sum of the filters will do": {"combine": lambda filters: filters.sum(axis=0)},
+        "no conjugate in v": {"conjugate": False},
+    },
+)
+def one_filter(
+    w: Array, D: int, K: int, combine: Callable[[Balls], Balls] = merged, conjugate: bool = True
+) -> Iterator[Comparison]:
+    found = near_optimum(w, K)
+    u = combine(found.conv[:, 0])
+    v = conj(dft(conj(dft(found.dual[0]) * (conj(dft(u, D)) if conjugate else dft(u, D)))))
+    missed = predictor(u[None, None], v[None]) - balls(w)
+    yield at_most(energy(missed), found.gap * found.cost, "eq. 14: it realises w", scale=found.cost**2)
+    # The filter keeps its norm, and |V - B^T U|^2 and U^T (I - B B^T) U add up to the gap.
+    yield at_most(abs(energy(u) + energy(v) - found.cost), 2 * found.gap, "eq. 15: at the same cost", scale=found.cost)
+
+
+def rank_at_most(W: Array, K: int, bound: int) -> Comparison:
+    """Compare the eigenvalues of Z after the first `bound` with the duality gap.
+
+    Gamma has D eigenvalues of at least 1, so <Z, Gamma>, the gap, is at least the sum of the D smallest of Z.
+    """
+    found = highest_rank_optimum(W, K)
+    factor = np.hstack([found.conv.reshape(len(found.conv), -1), found.linear])
+    eigenvalues = [value * value for value in singular_values(factor)]
+    label("the bound is reached", eigenvalues[len(W) * K - 1] > 100 * abs(found.gap))
+    return at_most(sum(eigenvalues[bound:], arb(0)), found.gap, scale=found.cost)
+
+
+HIGHEST_RANK = (
+    "Checked on the $Z$ of an interior-point solver, which tends to the minimiser of highest rank, made exactly "
+    "feasible. Its further eigenvalues may sum to at most its duality gap, proved to be under $10^{-5}$ of the cost."
+)
+
+
+@claim(
+    "rank-bound-k",
+    place="Proof sketch of Theorem 4",
+    statement="Every minimiser of the SDP has rank at most $K$.",
+    evidence="certified",
+    inputs=one_input,
+    sizes=lambda profile: {"D": (1, profile.pick(12, 16))},
+    examples=[IMPULSE],
+    rests_on=["kkt-3"],
+    reaches=["the bound is reached"],
+    notes=[HIGHEST_RANK],
+    mutants={"rank at most K - 1": lambda w, K: rank_at_most(w[None], K, K - 1)},
+)
+def rank_of_one_input(w: Array, K: int) -> Comparison:
+    return rank_at_most(w[None], K, K)
+
+
+@claim(
+    "rank-bound-rk",
+    place="Proof of Lemma 9",
+    statement="With $R$ input channels, every minimiser of the SDP has rank at most $RK$.",
+    evidence="certified",
+    inputs=several_inputs,
+    sizes=lambda profile: {"D": (1, profile.pick(12, 14)), "K": (1, profile.pick(7, 8))},
+    examples=[GENERIC_PAIR, case(np.eye(6)[::3], 2)],
+    rests_on=["eq-11", "kkt-3"],
+    reaches=["the bound is reached"],
+    notes=[HIGHEST_RANK],
+    mutants={
+        "rank at most RK - 1": lambda W, K, R: rank_at_most(W, K, R * K - 1),
+        "rank at most K": lambda W, K: rank_at_most(W, K, K),
+    },
+)
+def rank_of_several_inputs(W: Array, K: int, R: int) -> Comparison:
+    return rank_at_most(W, K, R * K)

@@ -1,0 +1,1 @@
+"""The pool of workers, local or on Dask, for `verify` and `reproduce` alike."""

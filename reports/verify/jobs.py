@@ -1,0 +1,52 @@
+"""What the runner and a worker process say to each other, as one line of JSON each time."""
+
+from typing import Any, Literal, TypeAlias
+
+from msgspec import Struct
+
+from reports.checking.profiles import Profile
+from reports.records.findings import Findings
+from reports.records.report import Approach, Case, NormCurve, Result, RootPairing
+
+Exhibit: TypeAlias = Literal["findings", "pairing", "norm_curve", "approach"]
+CORRECTION = ":correction"
+"""Ends the id under which a claim's correction is replayed."""
+
+
+class Job(Struct, frozen=True, kw_only=True):
+    """List the claims, check or replay the claim `id`, or compute one of the report's exhibits.
+
+    `sources` holds the user's claim files, text included, since a cluster need not share a disk.
+    """
+
+    run: str
+    kind: Literal["list", "check", "replay"] | Exhibit
+    profile: Profile
+    seed: int
+    sources: dict[str, str] = {}
+    id: str = ""
+    input: dict[str, Any] = {}
+
+
+class Trying(Struct, frozen=True, tag=True):
+    """The input that a check is about to get."""
+
+    case: Case | None
+
+
+class Done(Struct, frozen=True, kw_only=True, tag=True):
+    """A job's answer. Only the fields that belong to its kind are set."""
+
+    results: list[Result] = []
+    findings: Findings | None = None
+    pairing: RootPairing | None = None
+    norm_curve: NormCurve | None = None
+    approach: Approach | None = None
+
+
+class Failed(Struct, frozen=True, kw_only=True, tag=True):
+    """A job that gave no answer, and the last input that was announced."""
+
+    message: str
+    traceback: str = ""
+    case: Case | None = None

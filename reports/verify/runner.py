@@ -1,0 +1,184 @@
+"""Run claims in parallel and gather what became of them into one record."""
+
+import contextlib
+import difflib
+import fnmatch
+import functools
+import importlib.util
+import json
+import platform
+import shlex
+import time
+import uuid
+from collections.abc import Callable, Mapping, Sequence
+from datetime import UTC, datetime
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from reports.checking.profiles import QUICK, Profile
+from reports.paper.outline import SECTION_OF
+from reports.records.report import Report, Result
+from reports.running.isolation import end_run, run_job
+from reports.running.parallel import as_finished
+from reports.verify.jobs import CORRECTION, Done, Exhibit, Failed, Job
+from theory.errors import InvalidInput
+
+_PACKAGES = "convcost hypothesis numpy scipy sympy mpmath python-flint cvxpy scs clarabel torch scikit-learn"
+_PICTURE_OF: dict[str, Exhibit] = {
+    "lemma-5": "pairing",
+    "lemma-7-l2-lower": "norm_curve",
+    "weight-norm-proxy": "approach",
+}
+
+
+class Runner:
+    """One run, as a context manager that stops its worker processes. `report` is valid at any moment.
+
+    `files` are a user's own claim files, to check in place of the paper's claims.
+    """
+
+    def __init__(self, profile: Profile, seed: int, files: Sequence[Path] = ()) -> None:
+        self._started = time.monotonic()
+        self._created = datetime.now(UTC).isoformat(timespec="seconds")
+        self._files = list(dict.fromkeys(map(str, files)))
+        sources = {str(path.resolve()): _read_source(path) for path in files}
+        self._job = Job(run=uuid.uuid4().hex, kind="list", profile=profile, seed=seed, sources=sources)
+        self._chosen: dict[str, Result] = {}
+        self._finished: dict[str, Result] = {}
+        self._exhibits: dict[str, Any] = {}
+        self._errors: list[str] = []
+        self._whole = self._complete = False
+
+    def __enter__(self) -> "Runner":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        end_run(self._job.run)
+
+    def choose(self, patterns: Sequence[str] = ()) -> list[Result]:
+        """Select claims by id, by the first words of an id or by a shell pattern; all of them by default."""
+        reply = run_job(self._job)
+        if isinstance(reply, Failed):
+            raise InvalidInput(f"the claims could not be loaded: {reply.message}")
+        broken = {result.id: result for result in reply.results if result.outcome == "error"}
+        known = [result.id for result in reply.results]
+        wanted = {id for pattern in patterns for id in _matching(pattern, known, list(broken.values()))}
+        self._whole = not patterns and not self._files
+        self._chosen = {result.id: result for result in reply.results if not patterns or result.id in wanted}
+        self._finished = {id: result for id, result in broken.items() if id in self._chosen}
+        self._exhibits, self._errors, self._complete = {}, [], False
+        return list(self._chosen.values())
+
+    def check(
+        self, jobs: int | None = None, scheduler: str | None = None, on_result: Callable[[Result], None] | None = None
+    ) -> None:
+        """Check the chosen claims, and compute the findings and pictures that go with them."""
+        exhibits: list[Exhibit] = ["findings"] if self._whole else []
+        exhibits += [kind for id, kind in _PICTURE_OF.items() if id in self._chosen and not self._files]
+        # Training takes longest, so it starts first and the short claims fill in around it.
+        waiting = sorted(self._chosen.values(), key=lambda result: result.evidence != "empirical")
+        work = [replace(self._job, kind="check", id=result.id) for result in waiting if result.id not in self._finished]
+        work[1:1] = [replace(self._job, kind=kind) for kind in exhibits]
+        stop = functools.partial(end_run, self._job.run)
+        replies = as_finished(run_job, work, jobs=jobs, scheduler=scheduler, threads=True, cleanup=stop)
+        with contextlib.closing(replies):
+            for job, reply in replies:
+                if job.kind == "check":
+                    self._finished[job.id] = self._result(job.id, reply)
+                    if on_result is not None:
+                        on_result(self._finished[job.id])
+                elif isinstance(reply, Failed):
+                    self._errors.append(f"{job.kind} could not be computed: {reply.message}")
+                else:
+                    self._exhibits[job.kind] = getattr(reply, job.kind)
+        if findings := self._exhibits.get("findings"):
+            self._errors += [f"the check of {row.id} failed" for row in findings.catalogue if row.confirmed is False]
+        self._complete = True
+
+    def replay(self, id: str, case: Mapping[str, Any]) -> None:
+        """Check one claim, or its correction, on one stored input."""
+        chosen = self.choose([id.removesuffix(CORRECTION)])
+        if len(chosen) != 1:
+            raise InvalidInput(f"--replay takes one claim, and {id} names {len(chosen)}")
+        part = CORRECTION if id.endswith(CORRECTION) else ""
+        reply = run_job(replace(self._job, kind="replay", id=chosen[0].id + part, input=dict(case)))
+        if isinstance(reply, Failed) and reply.traceback.startswith("Traceback"):
+            raise InvalidInput(f"--replay: {reply.message}")
+        self._finished[chosen[0].id] = self._result(chosen[0].id, reply, part)
+        self._complete = True
+
+    def fail(self, message: str) -> None:
+        """Note why the run could not go on."""
+        self._errors.append(message)
+
+    @property
+    def report(self) -> Report:
+        return Report(
+            seed=self._job.seed,
+            profile=self._job.profile.name,
+            created=self._created,
+            versions=_versions(),
+            files=self._files,
+            partial=not self._complete,
+            unfinished=[id for id in self._chosen if id not in self._finished],
+            errors=self._errors,
+            seconds=round(time.monotonic() - self._started, 1),
+            claims=[self._finished[id] for id in self._chosen if id in self._finished],
+            **self._exhibits,
+        )
+
+    def _result(self, id: str, reply: Done | Failed, part: str = "") -> Result:
+        if isinstance(reply, Done):
+            result = reply.results[0]
+        else:
+            details = {"message": reply.message, "traceback": reply.traceback, "counterexample": reply.case}
+            result = replace(self._chosen[id], outcome="error", **details)
+        result.section = "" if self._files else SECTION_OF.get(id, "Further claims")
+        result.replay = self._command(id + part, result)
+        if result.correction is not None:
+            result.correction.replay = self._command(id + CORRECTION, result.correction)
+        return result
+
+    def _command(self, id: str, result: Result) -> str:
+        """Return the command that repeats a failing input exactly, or else the claim's whole search."""
+        words = [word for file in self._files for word in ("--claims", file)]
+        if result.counterexample is not None and result.counterexample.input is not None:
+            words = [id, *words, "--replay", json.dumps(result.counterexample.input, separators=(",", ":"))]
+        else:
+            id = id.removesuffix(CORRECTION)
+            words = [id, *words, *(() if self._job.profile.name == QUICK.name else ("--profile", "thorough"))]
+            words += ["--seed", str(self._job.seed), "--out", f"convcost-report/{id}"]
+        return shlex.join(["convcost", "verify", *words])
+
+
+def _read_source(path: Path) -> str:
+    try:
+        return importlib.util.decode_source(path.read_bytes())
+    except (SyntaxError, UnicodeDecodeError) as error:
+        raise InvalidInput(f"{path} is not Python source in UTF-8: {error}") from None
+
+
+def _matching(pattern: str, known: Sequence[str], broken: Sequence[Result]) -> list[str]:
+    lowered = pattern.lower()
+    for ids in (
+        [id for id in known if id == pattern],
+        [id for id in known if fnmatch.fnmatchcase(id.lower(), lowered)],
+        [id for id in known if id.lower().startswith(f"{lowered}-")],
+    ):
+        if ids:
+            return ids
+    close = difflib.get_close_matches(lowered, known)
+    hints = [f"Did you mean {' or '.join(close)}?" if close else "`convcost verify --list` shows them all."]
+    hints += [f"{result.id} could not be imported ({result.message})." for result in broken]
+    raise InvalidInput(f"no claim has the id {pattern!r}. {' '.join(hints)}")
+
+
+def _versions() -> dict[str, str]:
+    versions = {"python": platform.python_version()}
+    for package in _PACKAGES.split():
+        with contextlib.suppress(metadata.PackageNotFoundError):
+            versions[package] = metadata.version(package)
+    return versions

@@ -1,0 +1,120 @@
+import json
+from fractions import Fraction
+
+import pytest
+from typer.testing import CliRunner
+
+import theory
+from reports.cli import application
+from theory.arithmetic.balls import to_fraction
+
+
+@pytest.fixture(scope="module")
+def merge():
+    app = application()
+    return lambda *arguments: CliRunner().invoke(app, ["merge", *arguments])
+
+
+@pytest.mark.parametrize("digits", [1, 12, 50, 1000])
+@pytest.mark.parametrize("a", ["1,2,3", "9.99999999999e200,1,1e-200", "1/3e-40,0,-1e-40"])
+def test_printed_bound_covers_the_printed_taps(merge, a, digits):
+    record = json.loads(merge(a, "0,1,-1", "--digits", str(digits), "--json").stdout)
+    truth = theory.merge_kernels(a.split(","), [0, 1, -1], digits=digits + 30)
+    taps, bound = [Fraction(tap) for tap in record["taps"]], Fraction(record["error_bound"])
+    assert bound <= max(map(abs, taps)) / 10**digits
+    assert all(abs(tap - to_fraction(true)) <= bound for tap, true in zip(taps, truth.taps, strict=True))
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        ["-1,0.5", "-3,4"],
+        ["--method", "Roots", "-1,1/2", "-3,4"],
+        ["--", "-1e0,.5", "-3,+4"],
+        ["-1, 1 / 2", "-3 4"],
+        ["-1,", "0.5", "-3", ",4"],
+        ["[-1, 0.5]", "(-3, 4,)"],
+        ["[-1,", "1/2]", "[", "-3", "4", "]"],
+        ["[-1 0.5], [-3 4]"],
+        ["[-1,0.5],", "[-3,4]"],
+        ["{\N{MINUS SIGN}1; 0.5}", "-3;4"],
+        ["-1\t0.5\n", "-3,4", "0"],
+    ],
+    ids=" ".join,
+)
+def test_kernels_as_people_type_them(merge, typed):
+    result = merge("--json", "--digits", "10", *typed)
+    assert result.exit_code == 0, result.output
+    assert json.loads(result.stdout)["taps"] == ["4.1384722602", "-3.0204382714"]  # (sqrt(5) +- sqrt(205)) / 4
+
+
+@pytest.mark.parametrize(
+    ("typed", "message"),
+    [
+        (["1,2"], "two or more kernels"),
+        (["1,,2", "3"], "entry 2 of '1,,2' is empty"),
+        (["1,2", "[]"], "kernel_2 is empty"),
+        (["1,2", ""], "kernel_2 is empty"),
+        (["1,x", "3"], "kernel_1[1] = 'x' is not a real number"),
+        (["1", "-inf"], "not finite"),
+        (["1e999999999", "1"], "past the limit"),
+        (["1,5;2,5", "3"], "decimal commas"),
+        (["1,5 2,5", "3"], "decimal commas"),
+        (["[1 2; 3 4]", "3"], "matrix"),
+        (["[[1,2],[3,4]]", "3"], "nested"),
+        (["[1,2", "3"], "unmatched"),
+        (["1", "2", "--digts", "5"], "no such option: --digts"),
+        (["1", "2", "--digits", "0"], "whole number"),
+        (["1", "2", "--method", "fast"], "'auto', 'roots' or 'newton'"),
+        (["1", "2", "--tolerance", "1e-9"], "needs --autocorrelation"),
+        (["2,1", "2,1", "--autocorrelation"], "one list"),
+        (["1,0.6", "--autocorrelation"], "negative, -0.2, at t = 3.14159265"),
+        (["1,0.6", "--autocorrelation"], "--tolerance 0.4"),
+        (["1,2,3,4,5,6", "1", "--exact"], "K <= 5"),
+    ],
+)
+def test_bad_input_exits_2_with_its_cause(merge, typed, message):
+    result = merge(*typed)
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert message in result.stderr
+
+
+def test_spent_budget_exits_1(merge, monkeypatch):
+    monkeypatch.setattr(theory.factor.factorisation, "WORK_BUDGET", 1)
+    result = merge("1,2,3", "1", "--method", "roots")
+    assert result.exit_code == 1
+    assert "work budget" in result.stderr
+
+
+def test_explain_prints_c_its_bound_and_the_pairing(merge):
+    text = merge("1,2,3", "0,1,-1", "--digits", "50", "--explain").stdout
+    assert "Q = 3, 7, 16, 7, 3" in text
+    assert "kept     -0.944882627756 +- 1.83509382684i" in text
+    assert "c[1] =  1.58578643762690495119831127579030192143032812462305\n" in text  # 3 - sqrt(2)
+    assert "error bound: 2.3e-51" in text
+
+
+def test_explain_covers_every_kind_of_root(merge):
+    # x (1 - x^2) (1 + x^2) (1 - 2x) (2 + 2x + x^2)
+    kernel = "0,2,-2,-3,-2,-2,2,3,2"
+    record = json.loads(merge(kernel, "0", "--explain", "--json").stdout)
+    kinds = ["circle pair", "minus one", "plus one", "quadruple", "real pair", "zero"]
+    assert sorted(group["kind"] for group in record["pairing"]) == kinds
+    assert (record["taps"][0], record["leading_coefficient"], record["taps"][-1]) == ("4", "1", "0")
+    text = merge(kernel, "0", "--explain").stdout
+    assert all(f"{kind}, multiplicity" in text for kind in kinds)
+
+
+@pytest.mark.parametrize(
+    ("typed", "shown"),
+    [
+        (["0,0", "0", "--explain"], "c is zero"),
+        (["3", "4", "--explain"], "Q is constant"),
+        (["3e9000,3e9000", "4e9000,4e9000", "--explain"], "c[1] =  5e+9000"),
+        (["1,2,3", "0,1,-1", "--exact"], "c[1] = 3 - sqrt(2)"),
+        (["1,0,0,2", "1", "--exact"], "where t = CRootOf(x**4 - 6*x**2 + 4, 3)"),
+        (["1,1", "--autocorrelation", "--tolerance", "1"], "lag 0 was raised by 1 "),
+    ],
+)
+def test_special_cases_in_words(merge, typed, shown):
+    assert shown in merge(*typed).stdout

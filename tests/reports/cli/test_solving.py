@@ -1,0 +1,202 @@
+import json
+import pickle
+from fractions import Fraction
+from pathlib import Path
+
+import numpy as np
+import pytest
+from typer.testing import CliRunner
+
+import numerics
+from reports.cli import application
+from reports.cli.solving import outward
+
+SAMPLES = Path(__file__).parents[2] / "samples"
+CROSS = np.array([[0, 1, 0], [1, 0, 1], [0, 1, 0]])
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("cross.csv").write_text("0,1,0\n1,0,1\n0,1,0\n")
+    return tmp_path
+
+
+def run(line, status=0):
+    result = CliRunner().invoke(application(), line.split(), catch_exceptions=False)
+    assert result.exit_code == status, result.output
+    return result
+
+
+def solved(line):
+    return json.loads(run(f"{line} --json").stdout)
+
+
+def labelled_images(shape):
+    return np.random.default_rng(0).integers(0, 256, size=(6, *shape), dtype=np.uint8), np.array([1, -1] * 3)
+
+
+def test_a_norm_its_certificate_and_the_check():
+    answer = solved("norm cross.csv --kernel-size 2 --certificate out/proof.json")
+    assert answer["lower"] <= 32 / 3 <= answer["upper"] <= answer["lower"] * (1 + 1e-6)
+    proof = solved("check out/proof.json")
+    assert proof["lower"] <= Fraction(32, 3) <= proof["upper"] <= proof["lower"] * (1 + 3e-6)
+    assert "proved: 10.6666" in run("check out/proof.json").stdout
+    assert "10.6666" in run("norm cross.csv -k 2x2").stdout
+
+
+def test_a_false_certificate_fails_and_a_file_that_is_not_json_is_bad_input():
+    run("norm cross.csv -k 2 --certificate proof.json")
+    proof = json.loads(Path("proof.json").read_text())
+    Path("proof.json").write_text(json.dumps(proof | {"upper": proof["lower"]}))
+    assert json.loads(run("check proof.json --json", 1).stdout)["valid"] is False
+    assert "not JSON" in run("check cross.csv", 2).stderr
+    run("check missing.json", 2)
+
+
+def test_a_printed_bracket_is_rounded_outward():
+    assert [str(bound) for bound in outward(Fraction(2, 3), Fraction(4, 3), 3)] == ["0.666", "1.34"]
+
+
+def test_every_format_gives_the_same_norm():
+    w = np.random.default_rng(1).normal(size=(6, 2))
+    np.save("w.npy", np.asfortranarray(w).astype(">f8"))
+    np.savez_compressed("one.npz", w)
+    np.savez("two.npz", w=w, other=w[0])
+    np.savetxt("w.txt", w, header="two channels")
+    np.savetxt("flat.txt", w.ravel())
+    Path("W.NPY").write_bytes(Path("w.npy").read_bytes())
+    expected = numerics.induced_norm(w, 3, channel_axis=1).value
+    for source in ("w.npy", "W.NPY", "one.npz", "two.npz --key w", "w.txt", "flat.txt --shape 6,2"):
+        assert solved(f"norm {source} -k 3 --channel-axis -1")["value"] == pytest.approx(expected, rel=1e-9)
+
+
+def test_torch_files():
+    torch = pytest.importorskip("torch")
+    torch.save(torch.tensor(CROSS, dtype=torch.float32, requires_grad=True), "w.pt")
+    torch.save({"x": torch.eye(2), "y": torch.tensor([0, 1])}, "data.pth")
+    assert solved("norm w.pt -k 2")["value"] == pytest.approx(32 / 3)
+    assert solved("margin data.pth -k 1")["value"] == pytest.approx(4)
+
+
+@pytest.mark.parametrize("text", ["3,0,4,0", "3\n0\n4\n0\n"])
+def test_a_row_or_a_column_is_a_signal(text):
+    Path("w.csv").write_text(text)
+    answer = solved("norm w.csv -k 1")
+    assert (answer["spatial_shape"], answer["value"]) == ([4], pytest.approx(20))
+
+
+def test_a_saved_network_is_read_back():
+    assert solved("norm cross.csv -k 2 --channels 1 --save-network net.npz")["network_cost"] == pytest.approx(
+        8 * 2**0.5
+    )
+    for path in ("net.npz", SAMPLES / "network-v1.npz"):
+        Path("copy.npz").write_bytes(Path(path).read_bytes())
+        answer = solved("norm copy.npz -k 2")
+        assert (answer["value"], answer["cost_as_given"]) == pytest.approx((32 / 3, 8 * 2**0.5))
+    np.savez("later.npz", format_version=2, conv=[[[1]]], linear=[[1]])
+    assert "newer convcost" in run("norm later.npz -k 1", 2).stderr
+
+
+@pytest.mark.parametrize(
+    ("shape", "plot", "start"),
+    [((2, 9), "a.png", b"\x89PNG"), ((1, 3, 4), "a.PDF", b"%PDF"), ((2, 2, 3, 4), "a.svg", b"<?xml")],
+)
+def test_plots(shape, plot, start):
+    np.save("w.npy", np.random.default_rng(2).normal(size=shape))
+    run(f"norm w.npy -k 2 --channel-axis 0 --plot {plot}")
+    assert Path(plot).read_bytes().startswith(start)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("cross.csv -k 4", "--kernel-size (4, 4) must not exceed"),
+        ("cross.csv -k 0", "positive integer"),
+        ("cross.csv -k 2.5", "positive integer"),
+        ("cross.csv -k 2 --tol 0", "--tol"),
+        ("cross.csv -k 2 --channel-axis 2", "--channel-axis 2"),
+        ("cross.csv -k 2 --shape 4,2", "needs 8 numbers"),
+        ("cross.csv -k 2 --key w", "read as text"),
+        ("cross.csv -k 1 --channel-axis 0 --channels 1 --certificate a.json", "rank condition"),
+        ("cross.csv -k 2 --certificate ./cross.csv", "would overwrite the input"),
+        ("cross.csv -k 2 --certificate link.json", "would overwrite the input"),
+        ("cross.csv -k 2 --certificate a.png --plot a.png", "both name"),
+        ("cross.csv -k 2 --certificate cross.csv/a.json", "is not a folder"),
+        ("cross.csv -k 2 --plot a.bmp", "must end in .png"),
+        ("missing.csv -k 2", "missing.csv"),
+        ("two.npz -k 1", "a (1,), b (2,); choose with --key"),
+        ("objects.npy -k 1", "not unpickled"),
+        ("pickle.npy -k 1", "not unpickled"),
+        ("cut.npz -k 1", "damaged"),
+        ("empty.npy -k 1", "empty"),
+        ("nan.npy -k 1", "nan.npy[1] is nan"),
+    ],
+)
+def test_bad_input_exits_2_and_changes_no_file(folder, arguments, message):
+    Path("link.json").symlink_to("cross.csv")
+    np.savez("two.npz", a=[1], b=[1, 2])
+    np.save("objects.npy", np.array([{}, 1], dtype=object))
+    np.save("nan.npy", [1, np.nan])
+    Path("pickle.npy").write_bytes(pickle.dumps([1, 2]))
+    Path("cut.npz").write_bytes(Path("two.npz").read_bytes()[:100])
+    Path("empty.npy").touch()
+    before = {path: path.read_bytes() for path in folder.iterdir()}
+    result = run(f"norm {arguments}", 2)
+    assert message in result.stderr
+    assert not result.stdout
+    assert {path: path.read_bytes() for path in folder.iterdir()} == before
+
+
+def test_margin_reads_images_in_every_layout():
+    x, y = labelled_images((3, 4, 5))
+    np.savez("first.npz", x=x, y=y)
+    np.savez("last.npz", X=np.moveaxis(x, 1, -1), Y=np.where(y > 0, "yes", "no")[:, None])
+    np.save("x.npy", x)
+    np.savetxt("y.txt", y)
+    np.savetxt("rows.csv", np.column_stack([y, x.reshape(6, -1)]), delimiter=",", fmt="%d")
+    expected = numerics.max_margin(numerics.preprocess(x, "cifar10"), y, 2, channel_axis=1)
+    for source in (
+        "first.npz",
+        "x.npy --labels y.txt",
+        "rows.csv --label-column first --shape 3,4,5 --channel-axis 1",
+        "last.npz --channel-axis -1 --plot w.png",
+    ):
+        answer = solved(f"margin {source} -k 2 --preprocess CIFAR10 --save-predictor w.npy")
+        assert (answer["value"], answer["support"]) == (pytest.approx(expected.value), expected.support.tolist())
+        assert (answer["input_channels"], answer["spatial_shape"]) == (3, [4, 5])
+    assert np.moveaxis(np.load("w.npy"), -1, 0) == pytest.approx(expected.predictor, abs=1e-6)
+
+
+def test_margin_guesses_no_other_layout():
+    x, y = labelled_images((4, 4, 3))
+    np.savez("data.npz", x=x, y=y)
+    assert "--channel-axis" in run("margin data.npz -k 2", 2).stderr
+    assert solved("margin data.npz -k 2 --channel-axis none")["spatial_shape"] == [4, 4, 3]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("clash.csv", "separa"),
+        ("clash.csv --preprocess mnist", "takes images"),
+        ("x.npy", "--labels"),
+        ("x.npy --labels cross.csv", "one label for each sample"),
+        ("x.npy --labels y.npy --save-predictor y.npy", "would overwrite the input"),
+        ("x.npy --labels y.npy --channel-axis first", "an integer or none"),
+        ("unnamed.npz", "none is named x"),
+    ],
+)
+def test_data_that_margin_cannot_use(arguments, message):
+    Path("clash.csv").write_text("1.5,2,1\n1.5,2,-1\n")
+    np.save("x.npy", np.eye(2))
+    np.save("y.npy", [0, 1])
+    np.savez("unnamed.npz", np.eye(2), [0, 1])
+    assert message in run(f"margin {arguments} -k 1", 2).stderr
+
+
+def test_the_papers_mnist_task(image_file):
+    Path("mnist.npz").symlink_to(image_file("mnist01_paper.npz"))
+    answer = solved("margin mnist.npz --kernel-size 3 --preprocess mnist --certificate proof.json")
+    proof = solved("check proof.json")
+    assert [answer["value"], proof["lower"], proof["upper"]] == pytest.approx([4.113654] * 3, abs=1e-5)

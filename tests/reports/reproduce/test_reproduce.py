@@ -1,0 +1,279 @@
+import csv
+import json
+import math
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import threading
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+from typer.testing import CliRunner
+
+import numerics
+from reports.cli import application
+from reports.reproduce import execution, findings, work
+from reports.reproduce.approach import small_approach
+from reports.reproduce.output import read_result, write_page
+from reports.reproduce.plan import Options, make_plans
+from reports.reproduce.store import Store
+from training import load_images
+from training.experiments import EXPERIMENTS
+
+SAMPLES = Path(__file__).parents[2] / "samples"
+ONE_CELL = ["--kernel-size", "2", "--channels", "1", "--trials", "2"]
+
+
+def save_images(path, inputs=1, seed=0):
+    rng = np.random.default_rng(seed)
+    y = np.tile([1, -1], 4)
+    x = rng.integers(60, 196, (8, inputs, 4, 4)) + np.multiply.outer(y, rng.integers(-60, 60, (inputs, 4, 4)))
+    np.savez(path, x=x.astype(np.uint8), y=y)
+    return path
+
+
+@pytest.fixture
+def reproduce(tmp_path):
+    """Run the command in this process, on eight small images unless other data is given."""
+    small = save_images(tmp_path / "small.npz")
+
+    def run(*arguments, data=small, status=0):
+        common = ["--data", data, "--out", tmp_path / "out", "--jobs", "1", "--max-epochs", "600"]
+        result = CliRunner().invoke(application(), ["reproduce", *map(str, [*common, *arguments])])
+        assert result.exit_code == status, result.output + repr(result.exception)
+        return result
+
+    return run
+
+
+@pytest.fixture
+def performed(monkeypatch):
+    """The kinds of work that are really done, as opposed to loaded."""
+    kinds = []
+    for kind in (work.Cell, work.Norm, work.Optimum):
+        monkeypatch.setattr(
+            kind, "run", lambda self, *a, run=kind.run: kinds.append(type(self).__name__) or run(self, *a)
+        )
+    return kinds
+
+
+@pytest.fixture
+def _no_pictures(monkeypatch):
+    monkeypatch.setattr("reports.reproduce.output.draw", lambda *_: b"")
+
+
+def test_a_table_on_the_papers_data_agrees_and_has_its_exact_columns(reproduce, image_file, tmp_path):
+    options = ["--kernel-size", "3", "--channels", "2", "--channels", "4", "--trials", "3", "--max-epochs", "100000"]
+    result = reproduce("table1", *options, data=image_file("mnist01_paper.npz"))
+    assert "2 of 2 cells agree" in result.stdout
+    rows = read_result(tmp_path / "out" / "table1.json").rows
+    assert [(row.published, row.agrees, row.lower_bounds) for row in rows] == [(4.5, "yes", True), (4.5, "yes", False)]
+    assert rows[0].optimum.value == pytest.approx(4.113654, rel=2e-6)
+
+
+def test_the_files_and_the_page_show_one_record(reproduce, tmp_path):
+    record = json.loads(reproduce("Table1", "--quick", "--json").stdout)
+    out = tmp_path / "out"
+    assert record == json.loads((out / "table1.json").read_text())
+    assert (out / "table1.png").read_bytes().startswith(b"\x89PNG")
+    page = (out / "reproduce.html").read_text()
+    images = load_images(tmp_path / "small.npz")
+    for row, line in zip(record["rows"], csv.DictReader((out / "table1.csv").read_text().splitlines()), strict=True):
+        assert float(line["value"]) == row["value"] == pytest.approx(np.mean([t["weight_norm"] for t in row["trials"]]))
+        assert (row["agrees"], line["out_of_epochs"]) == (None, "3")
+        assert f"{row['value']:#.5g}" in page
+        optimum = numerics.max_margin(images.x, images.y, row["kernel_size"], channel_axis=1).value
+        assert row["optimum"]["upper"] == pytest.approx(optimum)
+        assert optimum <= row["induced_norm"] <= row["value"] * (1 + 1e-5)
+    assert "for other images" in page
+    assert "lower bounds" in page
+
+
+@pytest.mark.parametrize(("inputs", "task"), [(1, "mnist"), (3, "cifar10")])
+def test_all_runs_every_experiment_that_fits_the_data(reproduce, tmp_path, inputs, task):
+    data = save_images(tmp_path / "a<b>$\\frac$.npz", inputs)
+    records = json.loads(reproduce("all", *ONE_CELL, "--json", data=data).stdout)
+    assert [record["name"] for record in records] == [name for name, each in EXPERIMENTS.items() if each.task == task]
+    page = (tmp_path / "out" / "reproduce.html").read_text()
+    assert page.count("data:image/png") == len(records)
+    assert "a&lt;b&gt;" in page
+    assert "<b>" not in page
+
+
+@pytest.mark.usefixtures("_no_pictures")
+def test_work_is_done_once_and_exact_columns_can_follow_later(reproduce, performed):
+    cells = [*ONE_CELL, "--channels", "2"]
+    reproduce("table1", "figure1", *cells, "--no-exact")
+    assert performed == ["Cell"] * 2
+    first = reproduce("table1", "figure4", *cells, "--json").stdout
+    assert sorted(performed[2:]) == ["Norm"] * 4 + ["Optimum"]
+    assert reproduce("table1", "figure4", *cells, "--json").stdout == first
+    assert len(performed) == 7
+
+
+@pytest.mark.usefixtures("_no_pictures")
+def test_changed_settings_or_data_never_reuse_a_cell(reproduce, performed, tmp_path):
+    changes = [["table1"], ["table2"], ["table3"], ["table4"], ["table5"], ["figure8"]]
+    changes += [["table1", option, "3"] for option in ("--seed", "--trials", "--max-epochs")]
+    for change in changes:
+        reproduce(*ONE_CELL, "--no-exact", "--max-epochs", "2", *change)
+    with np.load(tmp_path / "small.npz") as small:
+        x, y = small["x"], small["y"]
+    for arrays in ({"x": x, "y": -y}, {"x": x[::-1], "y": y}, {"x": x.reshape(8, 2, 8), "y": y}):
+        np.savez(tmp_path / "small.npz", **arrays)
+        reproduce("table1", *ONE_CELL, "--no-exact", "--max-epochs", "2")
+    assert performed == ["Cell"] * (len(changes) + 3)
+
+
+@pytest.mark.usefixtures("_no_pictures")
+def test_a_damaged_or_misnamed_cell_is_trained_again(reproduce, performed, tmp_path):
+    reproduce("table1", "--quick", "--no-exact", "--max-epochs", "2")
+    cut, empty, misnamed, sound = (tmp_path / "out" / "cells").iterdir()
+    cut.write_bytes(cut.read_bytes()[:-40])
+    empty.write_bytes(b"")
+    shutil.copy(sound, misnamed)
+    reproduce("table1", "--quick", "--no-exact", "--max-epochs", "2")
+    assert len(performed) == 4 + 3
+
+
+@pytest.mark.skipif(os.name != "posix", reason="kills a process group")
+@pytest.mark.usefixtures("_no_pictures")
+def test_a_killed_run_resumes(reproduce, performed, tmp_path):
+    arguments = ["table1", "--no-exact", "--trials", "1", "--max-epochs", "1000", "--device", "cpu"]
+    places = ["--data", tmp_path / "small.npz", "--out", tmp_path / "out", "--jobs", "2"]
+    command = [sys.executable, "-c", "from reports.cli import main; main()", "reproduce", *arguments, *places]
+    with subprocess.Popen(command, start_new_session=True, stderr=subprocess.DEVNULL) as process:
+        while process.poll() is None and not list((tmp_path / "out").glob("cells/*.npz")):
+            time.sleep(0.005)
+        os.killpg(process.pid, signal.SIGKILL)
+    saved = len(list((tmp_path / "out").glob("cells/*.npz")))
+    assert saved > 0
+    assert len(json.loads(reproduce(*arguments, "--json").stdout)["rows"]) == 12
+    assert len(performed) == 12 - saved
+
+
+@pytest.mark.usefixtures("_no_pictures")
+def test_a_cluster_gives_the_same_table(reproduce, tmp_path):
+    distributed = pytest.importorskip("distributed")
+    options = {"host": "127.0.0.1", "protocol": "tcp://", "dashboard_address": None, "processes": False}
+    with distributed.LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster:
+        there = reproduce("table1", *ONE_CELL, "--json", "--scheduler", cluster.scheduler_address)
+    here = reproduce("table1", *ONE_CELL, "--json", "--out", tmp_path / "here")
+    assert json.loads(there.stdout)["rows"][0]["trials"] == json.loads(here.stdout)["rows"][0]["trials"]
+
+
+@pytest.mark.usefixtures("_no_pictures")
+def test_the_threads_of_a_gpu_give_the_same_table(reproduce, tmp_path, monkeypatch):
+    arguments = ["table1", *ONE_CELL, "--channels", "2", "--kernel-size", "3", "--no-exact", "--json"]
+    alone = reproduce(*arguments)
+    monkeypatch.setattr(execution, "_uses_gpu", lambda _: True)
+    together = reproduce(*arguments, "--jobs", "3", "--out", tmp_path / "threads")
+    first, second = ([row["trials"] for row in json.loads(run.stdout)["rows"]] for run in (alone, together))
+    assert len(first) == 4
+    assert first == second
+
+
+def test_an_interrupt_stops_the_threads_of_a_gpu(reproduce, monkeypatch):
+    def run(cell, progress):
+        started.append(cell)
+        while cell is not started[0]:
+            progress(0, 1)
+            time.sleep(0.001)
+        return {}
+
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    started, before = [], set(threading.enumerate())
+    monkeypatch.setattr(execution, "_uses_gpu", lambda _: True)
+    monkeypatch.setattr(work.Cell, "run", run)
+    monkeypatch.setattr(Store, "save", interrupt)
+    reproduce("table1", "--jobs", "3", status=130)
+    assert len(started) <= 4
+    assert not [thread for thread in set(threading.enumerate()) - before if not thread.daemon]
+
+
+def test_inseparable_data_is_reported_and_not_averaged(reproduce, tmp_path):
+    np.savez(tmp_path / "bad.npz", x=np.tile(np.eye(4, dtype=np.uint8) * 200, (2, 1, 1)), y=[1, -1])
+    result = reproduce("table1", "figure1", "figure4", *ONE_CELL, data=tmp_path / "bad.npz", status=1)
+    assert "2 not separated" in result.stdout
+    assert "Not solved" in result.stdout
+    (row,) = read_result(tmp_path / "out" / "table1.json").rows
+    assert (row.value, row.induced_norm, row.optimum) == (None, None, None)
+    assert all(trial.outlier for trial in row.trials)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["table6"], "choose from table1"),
+        (["table1", "--kernel-size", "5"], "exceeds the side"),
+        (["table1", "--device", "tpu"], "not available"),
+        (["table1", "--data", "nowhere"], "does not exist"),
+    ],
+)
+def test_bad_input_exits_with_2(reproduce, arguments, message):
+    assert message in reproduce(*arguments, status=2).stderr
+
+
+def test_without_torch_the_error_gives_the_install_command(reproduce, monkeypatch):
+    monkeypatch.setitem(sys.modules, "torch", None)
+    assert "pip install" in reproduce("table1", status=2).stderr
+
+
+@pytest.mark.parametrize("name", ["table4", "table5"])
+def test_the_pattern_is_the_one_in_the_published_tables(name):
+    values = {cell: published.value for cell, published in EXPERIMENTS[name].published.items()}
+    assert [finding.holds for finding in findings.pattern(values, 3)] == [True, True, True]
+    for broken, (cell, value) in enumerate([((8, 8), 190.0), ((3, 1), 183.0), ((20, 1), 230.0)]):
+        assert [finding.holds for finding in findings.pattern(values | {cell: value}, 3)].index(False) == broken
+    assert [finding.holds for finding in findings.pattern(values | {(1, 1): math.inf}, 3)] == [False]
+
+
+@pytest.mark.parametrize(
+    ("good", "bad", "statistic", "published", "verdict"),
+    [
+        (26, 25, "median", 11.4, "yes"),
+        (25, 26, "median", 11.4, "unstable"),
+        (10, 41, "median", 11.4, "no"),
+        (25, 26, "median", 9.0, "no"),
+        (9, 1, "mean", 11.4, "no"),
+    ],
+)
+def test_no_trial_is_dropped_to_reach_agreement(good, bad, statistic, published, verdict):
+    assert findings.agrees(np.repeat([11.4, math.inf], [good, bad]), statistic, published, 0.1) == verdict
+
+
+def test_the_interval_of_a_median_has_its_confidence():
+    # P(Binomial(51, 1/2) <= 18) is 0.0244, and P(<= 19) is 0.046.
+    assert findings.median_interval(np.arange(1, 52)) == (19, 33)
+
+
+def test_the_periodic_figure_pads_to_112(image_file):
+    (plan,) = make_plans(["figure8"], str(image_file("mnist01_paper.npz")), Options())
+    assert [(cell.spatial, cell.kernel_size) for cell in plan.cells] == [
+        ((112, 112), k) for k in (1, 3, 27, 45, 65, 84)
+    ]
+
+
+def test_the_small_approach_ends_near_the_optimum():
+    approach = small_approach()
+    assert approach.log10_loss[-1] <= -300
+    assert approach.optimum < approach.weight_norm[-1] < 1.02 * approach.optimum < approach.weight_norm[0]
+
+
+def test_files_of_version_1_still_open(tmp_path, capsys):
+    shutil.copy(SAMPLES / "reproduce-v1.json", tmp_path / "table1.json")
+    (tmp_path / "table1.png").write_bytes(b"")
+    (tmp_path / "table2.json").write_text('{"schema_version": 2}')
+    (row,) = read_result(tmp_path / "table1.json").rows
+    assert f"{row.value:#.5g}" in write_page(tmp_path).read_text()
+    assert "table2.json is left off" in capsys.readouterr().err
+    with np.load(SAMPLES / "cell-v1.npz") as cell:
+        name = str(cell["name"])
+    shutil.copy(SAMPLES / "cell-v1.npz", tmp_path / f"{name}.npz")
+    assert Store(tmp_path).load(name)["weight_norm"].mean() == row.value

@@ -1,0 +1,141 @@
+import math
+
+import numpy as np
+import pytest
+import torch
+from torch import nn
+
+import numerics
+from training import ConvNet, to_layers, to_network
+from training.data.tensor_files import load_tensors
+
+SHAPES = [
+    ((1, 1), (1,)),
+    ((2, 7), (4,)),
+    ((1, 5), (5,)),
+    ((3, 5, 6), (2, 3)),
+    ((1, 4, 4), (4, 4)),
+    ((2, 3, 2, 4), (2, 2, 3)),
+]
+
+
+@pytest.fixture(autouse=True)
+def _seeded():
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(0)
+        yield
+
+
+def assert_same_function(model, network, shape):
+    x = torch.randn(5, *shape, dtype=torch.float64)
+    np.testing.assert_allclose(model.double()(x).detach().ravel(), network(x), atol=1e-12)
+
+
+@pytest.mark.parametrize(("shape", "kernel"), SHAPES, ids=str)
+def test_a_convnet_and_its_network_have_the_same_weights(device, shape, kernel):
+    module = ConvNet(shape, kernel, 3).to(device)
+    network = to_network(module)
+    assert module.conv.weight.dtype == torch.float32
+    assert_same_function(module.cpu(), network, shape)
+    for ours, theirs in zip(ConvNet.from_network(network).parameters(), module.parameters(), strict=True):
+        assert torch.equal(ours, theirs)
+
+
+@pytest.mark.parametrize(("shape", "kernel"), SHAPES, ids=str)
+def test_plain_layers_go_there_and_back(shape, kernel):
+    network = numerics.Network(torch.randn(2, shape[0], *kernel), torch.randn(2, *shape[1:]))
+    layers = to_layers(network)
+    assert_same_function(layers, network, shape)
+    squares = sum(float(weight.detach().square().sum()) for weight in layers.parameters())
+    assert squares * math.sqrt(math.prod(shape[1:])) == pytest.approx(network.cost)
+    np.testing.assert_allclose(to_network(layers, shape).linear, network.linear)
+
+
+class PadsByHand(nn.Module):
+    def __init__(self, widths):
+        super().__init__()
+        self.widths, self.head, self.body = widths, nn.Linear(60, 1, bias=False), nn.Conv2d(2, 3, (2, 3), bias=False)
+
+    def forward(self, x):
+        return self.head(self.body(nn.functional.pad(x, self.widths, mode="circular")).flatten(1))
+
+
+@pytest.mark.parametrize("widths", [(0, 2, 0, 1), (2, 0, 1, 0), (1, 1, 0, 1)])
+def test_the_side_of_the_padding_is_found(widths):
+    model = PadsByHand(widths)
+    assert_same_function(model, to_network(model, (2, 4, 5)), (2, 4, 5))
+
+
+def stack(*between, outputs=1, width=8, **options):
+    options = {"padding": 1, "padding_mode": "circular", "bias": False} | options
+    return nn.Sequential(nn.Conv1d(2, 6, 3, **options), *between, nn.Flatten(), nn.Linear(6 * width, outputs, False))
+
+
+def test_a_users_model_is_compressed_without_changing_its_function():
+    model = stack(nn.Dropout())
+    network = to_network(model)
+    assert model.training
+    small = network.compress()
+    assert small.channels <= 2
+    assert numerics.induced_norm(network.predictor, 3, channel_axis=0).lower <= small.cost <= network.cost
+    x = torch.randn(5, 2, 8, dtype=torch.float64)
+    torch.testing.assert_close(to_layers(small)(x), model.double().eval()(x))
+
+
+def test_biases_are_left_out_only_on_request():
+    model = stack(bias=True)
+    with pytest.raises(ValueError, match="drop_bias"):
+        to_network(model)
+    network = to_network(model, drop_bias=True)
+    assert model[0].bias.any()
+    nn.init.zeros_(model[0].bias)
+    assert_same_function(model, network, (2, 8))
+
+
+@pytest.mark.parametrize(
+    ("build", "shape", "message"),
+    [
+        (lambda: stack(padding_mode="zeros"), None, "zero padding"),
+        (lambda: stack(nn.ReLU()), None, "activation"),
+        (lambda: stack(nn.Hardtanh(-50, 50)), None, "activation"),
+        (lambda: ConvNet((1, 6), 2, 2, padding="zero"), None, "zero padding"),
+        (lambda: ConvNet((1, 6), 2, 2, activation="relu"), None, "activation"),
+        (lambda: stack(padding=0, width=6), None, "must pad circularly"),
+        (lambda: stack(padding=0, width=6), (2, 8), "padded circularly"),
+        (lambda: stack(stride=2), None, "stride"),
+        (lambda: stack(groups=2), None, "groups"),
+        (lambda: stack(outputs=2), None, "one output"),
+        (lambda: stack(nn.Conv1d(6, 6, 1)), None, "2 convolutions"),
+        (lambda: stack(), (3, 8), "input channels"),
+        (lambda: PadsByHand((0, 2, 0, 1)), None, "shape is needed"),
+        (lambda: stack().state_dict(), None, "torch.nn.Module"),
+    ],
+)
+def test_what_is_not_linear_and_circular_is_refused(build, shape, message):
+    with pytest.raises(ValueError, match=message):
+        to_network(build(), shape)
+
+
+def test_zero_padding_lies_after_the_end():
+    module = ConvNet((1, 4), 2, 1, padding="zero").requires_grad_(False)
+    module.conv.weight[:] = torch.tensor([1.0, 10.0])
+    module.linear.weight[:] = torch.tensor([2.0, 0.0, 0.0, 200.0])
+    assert module(torch.tensor([[[1.0, 2.0, 3.0, 4.0]]])).tolist() == [(2 * 21 + 200 * 4) / 2]
+    with pytest.raises(ValueError, match=r"takes \(N, 1, 4\)"):
+        module(torch.ones(1, 4))
+
+
+def test_tensor_files_load_by_name(tmp_path):
+    torch.save({"epoch": 3, "model": {"w": nn.Parameter(torch.ones(2, dtype=torch.bfloat16))}}, tmp_path / "a.pt")
+    torch.save(torch.arange(3), tmp_path / "b.pt")
+    assert {name: w.tolist() for name, w in load_tensors(tmp_path / "a.pt").items()} == {"model.w": [1, 1]}
+    assert load_tensors(tmp_path / "b.pt")[""].tolist() == [0, 1, 2]
+
+
+@pytest.mark.parametrize("content", [nn.Linear(2, 1), {"epoch": 3}, None], ids=["module", "no tensor", "damaged"])
+def test_other_files_are_refused(tmp_path, content):
+    torch.save(content, tmp_path / "a.pt")
+    if content is None:
+        (tmp_path / "a.pt").write_bytes((tmp_path / "a.pt").read_bytes()[:50])
+    with pytest.raises(ValueError, match="state_dict"):
+        load_tensors(tmp_path / "a.pt")

@@ -1,0 +1,1 @@
+"""Exact numbers and balls, which know nothing of networks."""

@@ -1,0 +1,97 @@
+"""The Schur-Cohn form of a polynomial. It proves that there is no zero in the unit disc, and solves Newton's equation.
+
+Any k_1..k_n in (-1, 1) give a polynomial A = A_n through A_0 = 1, A_j(x) = A_{j-1}(x) + k_j x^j A_{j-1}(1/x). It has no
+zero in the closed unit disc, and the mean of 1/|A|^2 over the circle is 1/sigma, where sigma = prod (1 - k_j^2). So the
+k_j may be found by any inexact means, provided that A is then rebuilt from them in ball arithmetic.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from flint import arb, arb_poly
+
+from theory.arithmetic.balls import l1_norm, midpoints, padded, reverse
+
+_DIRECT_STEPS = 16
+
+
+class _NotStable(Exception):
+    """A reflection coefficient fell outside (-1, 1)."""
+
+
+@dataclass(frozen=True)
+class SchurForm:
+    """Balls that hold A, sigma, and the polynomial B made from -k_j, for which A B* + A* B = 2 sigma."""
+
+    degree: int
+    first_kind: arb_poly
+    second_kind: arb_poly
+    sigma: arb
+
+    @cached_property
+    def floor(self) -> arb:
+        """A lower bound on m, the least value of |A| on the unit circle.
+
+        At angle t from the minimum |A| <= m + L|t|, where L = sum j |A_j|. Averaging 1/|A|^2 gives
+        1/sigma >= 1/(m (m + pi L)), and m <= A(0) = 1.
+        """
+        return (self.sigma / (1 + arb.pi() * l1_norm(self.first_kind.derivative().coeffs()))).lower()
+
+    def floor_of(self, p: arb_poly) -> arb:
+        """If positive, a lower bound on |p| over the circle, and by Rouche's theorem p has no zero in the disc."""
+        return (p[0] * self.floor - l1_norm((p - p[0] * self.first_kind).coeffs())).lower()
+
+    def solve(self, right_side: arb_poly) -> arb_poly:
+        """Approximately, the d of degree n with A d* + A* d = E, given x^n E(x) for a symmetric E."""
+        n = self.degree
+        # E B / (2 sigma) solves it with powers from -n to 2n. A times an antisymmetric term removes the excess.
+        particular = right_side * self.second_kind
+        quotient = (particular.truncate(n) * self._reciprocal).truncate(n)
+        antisymmetric = quotient - reverse(quotient, 2 * n)
+        return (particular - self.first_kind * antisymmetric).right_shift(n).truncate(n + 1) * (0.5 / self.sigma.mid())
+
+    @cached_property
+    def _reciprocal(self) -> arb_poly:
+        """The first n terms of the power series of 1/A."""
+        inverse, known = arb_poly([1]), 1
+        while known < self.degree:
+            wanted = min(2 * known, self.degree)
+            excess = (self.first_kind.truncate(wanted) * inverse).truncate(wanted).right_shift(known)
+            inverse = midpoints(inverse - (inverse * excess).truncate(wanted - known).left_shift(known))
+            known = wanted
+        return inverse
+
+
+def schur_form(p: arb_poly, degree: int) -> SchurForm | None:
+    """A form with A close to p / p(0), in O(n log^2 n) operations. None if p seems to have a zero in the disc."""
+    try:
+        u, v, sigma = _transfer(p, reverse(p, degree), degree)
+    except _NotStable:
+        return None
+    return SchurForm(degree, u + v, u - v, sigma)
+
+
+def _transfer(a: arb_poly, b: arb_poly, steps: int) -> tuple[arb_poly, arb_poly, arb]:
+    """Run Schur's algorithm on b/a. Give the first row (u, v) of prod [[1, k x], [k, x]], and prod (1 - k^2).
+
+    The second row is (v, u) reversed. The first m steps depend only on the first m coefficients of a and b.
+    """
+    a, b = a.truncate(steps), b.truncate(steps)
+    if steps <= _DIRECT_STEPS:
+        u, v, sigma = arb_poly([1]), arb_poly([]), arb(1)
+        for _ in range(steps):
+            k = (b[0].mid() / a[0].mid()).mid()
+            shrinkage = (1 - k) * (1 + k)
+            if not shrinkage > 0:
+                raise _NotStable
+            sigma *= shrinkage
+            scalar = arb_poly([k])
+            a, b = a - scalar * b, (b - scalar * a).right_shift(1)
+            u, v = u + scalar * v, (v + scalar * u).left_shift(1)
+        return u, v, sigma
+    half, rest = steps // 2, steps - steps // 2
+    u, v, sigma = _transfer(a, b, half)
+    a, b = reverse(u, half) * a - v * b, u * b - reverse(v, half) * a
+    a, b = (arb_poly([x.mid() for x in padded(part.right_shift(half), rest)]) for part in (a, b))
+    s, t, tau = _transfer(a, b, rest)
+    return u * s + v * reverse(t, rest), u * t + v * reverse(s, rest), sigma * tau

@@ -1,0 +1,48 @@
+"""The official files of MNIST and CIFAR-10, fetched once and checked against their published checksums."""
+
+import json
+import logging
+import os
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from training.requirements import require
+
+SOURCES: dict[str, Any] = json.loads(files(__package__).joinpath("sources.json").read_bytes())
+CACHE_VARIABLE = "CONVCOST_CACHE"
+OFFLINE_CHOICES = 'a folder that holds the official files, an .npz file with images x and labels y, or "digits"'
+
+_SILENCE_SECONDS = 30
+
+
+def download(name: str) -> Path:
+    """Return the cache folder, once it holds sound copies of the files of "mnist" or "cifar10"."""
+    require("pooch")
+    import pooch
+
+    folder = Path(os.environ.get(CACHE_VARIABLE) or pooch.os_cache("convcost")).expanduser()
+    folder.mkdir(parents=True, exist_ok=True)
+    logger = pooch.get_logger()
+    level = logger.level
+    logger.setLevel(logging.ERROR)
+    try:
+        for file, checksum in SOURCES[name]["sha256"].items():
+            failures = []
+            for mirror in SOURCES[name]["mirrors"]:
+                try:
+                    downloader = pooch.HTTPDownloader(timeout=_SILENCE_SECONDS, chunk_size=2**16)
+                    pooch.retrieve(mirror + file, f"sha256:{checksum}", file, folder, downloader=downloader)
+                    break
+                except ValueError:
+                    failures.append(f"{mirror} sent a file with the wrong checksum")
+                except OSError as error:
+                    failures.append(f"{mirror} failed with {error.strerror or type(error).__name__}")
+            else:
+                raise OSError(
+                    f"could not download {file}: {'; '.join(failures)}. "
+                    f"Without a network, --data takes {OFFLINE_CHOICES} (bundled with scikit-learn)"
+                )
+    finally:
+        logger.setLevel(level)
+    return folder

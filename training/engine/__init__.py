@@ -1,0 +1,1 @@
+"""Gradient descent on many trials at once."""

@@ -1,0 +1,152 @@
+"""The two kinds of gradient descent on the loss mean(exp(-y f(x))).
+
+`step` changes tensors in place and reads no value on the host, so a CUDA graph can replay it.
+"""
+
+import math
+from abc import ABC, abstractmethod
+
+import torch
+from torch import Tensor
+
+from training.engine.batched import Batched
+from training.engine.graphs import Repeater
+from training.engine.settings import Settings
+
+# Step control. A step must win this share of the decrease that the gradient promises (Armijo's test).
+# With a tenth in place of a half, steps ride the edge of stability and end several times further from the optimum.
+SUFFICIENT_DECREASE = 0.5
+GROWTH, SHRINKAGE = 1.05, 0.5
+# Scaling separating weights up always lowers the loss, so the test alone would let a huge step through.
+LARGEST_RELATIVE_STEP = 0.02
+
+# A CPU takes the trials in blocks whose hidden layers have about this size, and so stay in its cache.
+CACHED_ENTRIES = 450_000
+
+
+class Descent(ABC):
+    """The trials that are still running: their coordinates, and the count of epochs."""
+
+    def __init__(
+        self, network: Batched, samples: int, coordinates: list[Tensor], settings: Settings, repeat: Repeater
+    ) -> None:
+        size = settings.batch_size or samples
+        self.objectives = [network.objective(slice(start, start + size)) for start in range(0, samples, size)]
+        self.settings = settings
+        self.coordinates = coordinates
+        self.epoch = 0
+        self.repeat = repeat
+
+    @abstractmethod
+    def step(self) -> None:
+        """Take every trial through one epoch."""
+
+    def advance(self, end: int) -> None:
+        """Step until `end` epochs are done."""
+        self.repeat(self.step, end - self.epoch)
+        self.epoch = end
+
+    def exponents(self) -> Tensor:
+        """Return -y_n f(x_n) for all samples, of shape (trials, N)."""
+        return torch.cat([objective(self.coordinates)[0] for objective in self.objectives], dim=1)
+
+    def keep(self, rows: Tensor) -> None:
+        """Go on with these trials only."""
+        self.coordinates = [tensor[rows] for tensor in self.coordinates]
+        self.repeat.forget()
+
+
+class ScheduledDescent(Descent):
+    """The paper's protocol: mini-batches in order, with torch.optim.SGD's momentum, reset at each change of rate."""
+
+    def __init__(
+        self, network: Batched, samples: int, coordinates: list[Tensor], settings: Settings, repeat: Repeater
+    ) -> None:
+        super().__init__(network, samples, coordinates, settings, repeat)
+        self.velocities = [torch.zeros_like(tensor) for tensor in coordinates]
+        self.rate = 0.0
+        hidden = network.hidden_entries(min(samples, settings.batch_size or samples))
+        self.block = max(1, CACHED_ENTRIES // hidden) if hidden and coordinates[0].is_cpu else len(coordinates[0])
+
+    def step(self) -> None:
+        for start in range(0, len(self.coordinates[0]), self.block):
+            trials = slice(start, start + self.block)
+            self._epoch([tensor[trials] for tensor in self.coordinates], [tensor[trials] for tensor in self.velocities])
+
+    def _epoch(self, coordinates: list[Tensor], velocities: list[Tensor]) -> None:
+        for objective in self.objectives:
+            exponents, pullback = objective(coordinates)
+            gradients = pullback(exponents.exp_().div_(exponents.shape[1]))
+            for tensor, velocity, gradient in zip(coordinates, velocities, gradients, strict=True):
+                torch.add(gradient, velocity, alpha=self.settings.momentum, out=velocity)
+                tensor.sub_(velocity, alpha=self.rate)
+
+    def advance(self, end: int) -> None:
+        for start, rate in self.settings.learning_rates:
+            if self.epoch <= start < end:
+                super().advance(start)
+                self.rate = rate
+                for velocity in self.velocities:
+                    velocity.zero_()
+                self.repeat.forget()
+        super().advance(end)
+
+    def keep(self, rows: Tensor) -> None:
+        super().keep(rows)
+        self.velocities = [tensor[rows] for tensor in self.velocities]
+
+
+class NormalisedDescent(Descent):
+    """Full-batch steps along grad(L)/L = grad(log L), which a softmax gives long after L itself has underflowed.
+
+    Each trial has its own step size. A step that fails Armijo's test on log L is undone and halves that size;
+    one that passes lengthens it. So the loss never rises by more than rounding.
+    """
+
+    def __init__(
+        self, network: Batched, samples: int, coordinates: list[Tensor], settings: Settings, repeat: Repeater
+    ) -> None:
+        super().__init__(network, samples, coordinates, settings, repeat)
+        self.log_loss, self.gradients = self._evaluate(coordinates)
+        self.rate = torch.full_like(self.log_loss, math.inf)
+        # From a tiny start, the first steps change log L by less than its own rounding error.
+        self.rounding = 64 * torch.finfo(self.rate.dtype).eps
+
+    def _evaluate(self, coordinates: list[Tensor]) -> tuple[Tensor, list[Tensor]]:
+        exponents, pullback = self.objectives[0](coordinates)
+        return log_loss(exponents), pullback(exponents.softmax(1))
+
+    def step(self) -> None:
+        slope = inner(self.gradients, self.gradients)
+        longest = LARGEST_RELATIVE_STEP * (inner(self.coordinates, self.coordinates) / slope).sqrt()
+        torch.minimum(self.rate, longest, out=self.rate)
+        candidates = [
+            torch.addcmul(tensor, gradient, _by_trial(self.rate, gradient), value=-1)
+            for tensor, gradient in zip(self.coordinates, self.gradients, strict=True)
+        ]
+        reached, gradients = self._evaluate(candidates)
+        accepted = reached <= self.log_loss - SUFFICIENT_DECREASE * self.rate * slope + self.rounding
+        accepted &= self.log_loss > self.settings.log_target
+        current = [self.log_loss, *self.coordinates, *self.gradients]
+        for old, new in zip(current, [reached, *candidates, *gradients], strict=True):
+            torch.where(_by_trial(accepted, old), new, old, out=old)
+        torch.where(accepted, self.rate * GROWTH, self.rate * SHRINKAGE, out=self.rate)
+
+    def keep(self, rows: Tensor) -> None:
+        super().keep(rows)
+        self.log_loss, self.rate = self.log_loss[rows], self.rate[rows]
+        self.gradients = [tensor[rows] for tensor in self.gradients]
+
+
+def log_loss(exponents: Tensor) -> Tensor:
+    return exponents.logsumexp(1) - math.log(exponents.shape[1])
+
+
+def inner(left: list[Tensor], right: list[Tensor]) -> Tensor:
+    """Return each trial's inner product over all the tensors."""
+    first, *rest = ((a * b).reshape(len(a), -1).sum(1) for a, b in zip(left, right, strict=True))
+    return sum(rest, first)
+
+
+def _by_trial(values: Tensor, like: Tensor) -> Tensor:
+    return values.view(-1, *[1] * (like.ndim - 1))

@@ -1,0 +1,1 @@
+"""Networks as torch modules, and conversion to and from `numerics.Network`."""
