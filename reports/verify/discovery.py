@@ -1,4 +1,4 @@
-"""Find claims: the paper's, under `reports.paper`, or those in a user's own file."""
+"""Find claims: the paper's, the library's checks of itself, or those in a user's own file."""
 
 import importlib
 import pkgutil
@@ -53,10 +53,15 @@ def own_claims(sources: Mapping[str, str]) -> Collection:
     return found
 
 
-def paper_claims(package: str = "reports.paper") -> Collection:
-    """Return the paper's claims in its order. A module that fails to import does not hide the others."""
+def shipped_claims() -> Collection:
+    """Return the paper's claims, and after them the library's checks of itself."""
+    return paper_claims("reports.paper", "reports.library")
+
+
+def paper_claims(package: str = "reports.paper", *more: str) -> Collection:
+    """Return the claims below packages, in the paper's order. A module that fails to import hides no other."""
     found = Collection()
-    for name in _module_names(package):
+    for name in [name for each in (package, *more) for name in _module_names(each)]:
         try:
             found.add(importlib.import_module(name))
         except Exception as error:

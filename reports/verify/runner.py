@@ -136,7 +136,7 @@ class Runner:
         else:
             details = {"message": reply.message, "traceback": reply.traceback, "counterexample": reply.case}
             result = replace(self._chosen[id], outcome="error", **details)
-        result.section = "" if self._files else SECTION_OF.get(id, "Further claims")
+        result.section = "" if self._files else _section(id)
         result.replay = self._command(id + part, result)
         if result.correction is not None:
             result.correction.replay = self._command(id + CORRECTION, result.correction)
@@ -152,6 +152,10 @@ class Runner:
             words = [id, *words, *(() if self._job.profile.name == QUICK.name else ("--profile", "thorough"))]
             words += ["--seed", str(self._job.seed), "--out", f"convcost-report/{id}"]
         return shlex.join(["convcost", "verify", *words])
+
+
+def _section(id: str) -> str:
+    return SECTION_OF.get(id, "The library's checks of itself" if id.startswith("self-") else "Further claims")
 
 
 def _read_source(path: Path) -> str:

@@ -15,7 +15,7 @@ import msgspec
 from reports.checking.encoding import decode
 from reports.checking.evaluation import check_claim, describe, replay_claim
 from reports.verify import exhibits
-from reports.verify.discovery import Collection, own_claims, paper_claims
+from reports.verify.discovery import Collection, own_claims, shipped_claims
 from reports.verify.jobs import CORRECTION, Done, Failed, Job, Trying
 from theory.errors import InvalidInput
 
@@ -75,7 +75,7 @@ def _draw_from_the_seed_alone() -> None:
 @functools.cache
 def _collection(sources: tuple[tuple[str, str], ...]) -> Collection:
     if not sources:
-        return paper_claims()
+        return shipped_claims()
     sys.dont_write_bytecode = True  # no __pycache__ in the user's folder
     return own_claims(dict(sources))
 
