@@ -4,8 +4,11 @@ import functools
 from typing import Any, TypeAlias
 
 import numpy as np
-from flint import acb, acb_mat, arb, ctx
+from flint import acb, acb_mat, arb
 from numpy.typing import NDArray
+
+from theory.arithmetic.balls import precision
+from theory.arithmetic.convolution import convolutions
 
 Balls: TypeAlias = NDArray[Any]
 
@@ -33,7 +36,7 @@ def product(*factors: Any) -> Balls:
 @functools.cache
 def fourier(D: int) -> Balls:
     """Return the unitary DFT matrix F, whose first K columns are F_K."""
-    with ctx.workprec(PRECISION):
+    with precision(PRECISION):
         matrix = product(acb_mat.dft(D).tolist())
     matrix.setflags(write=False)
     return matrix
@@ -54,9 +57,7 @@ def shifts(z: Balls, K: int) -> Balls:
 
 def predictor(conv: Balls, linear: Balls) -> Balls:
     """Return w[r, d] = sum_{c,k} conv[c, r, k] linear[c, d - k] / sqrt(D), computed in the signal domain."""
-    (_, R, K), D = conv.shape, linear.shape[1]
-    delayed = linear[:, np.add.outer(-np.arange(K), range(D)) % D].reshape(-1, D)
-    w: Balls = product(conv.swapaxes(0, 1).reshape(R, -1), delayed) / arb(D).sqrt()
+    w: Balls = convolutions(conv, linear[:, None])[:, 0] / arb(linear.shape[1]).sqrt()
     return w
 
 

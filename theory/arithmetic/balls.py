@@ -4,8 +4,10 @@ A comparison of balls is True only when it is proved, so `not x < y` never means
 """
 
 import math
-from collections.abc import Iterable, Sequence
-from contextlib import AbstractContextManager
+import os
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from fractions import Fraction
 from typing import Any, TypeAlias
 
@@ -17,11 +19,31 @@ Real: TypeAlias = Any
 Complex: TypeAlias = Any
 """An `mpmath.mpc`."""
 
+BASE_BITS = 64
+"""The precision of a public call outside its inner blocks: enough for sizes, angles and the numbers in messages."""
 
-def precision(bits: int) -> AbstractContextManager[Any]:
-    """Work at `bits` bits inside a `with` block, and restore the caller's precision after it."""
-    manager: AbstractContextManager[Any] = ctx.workprec(bits)
-    return manager
+_turn = threading.RLock()
+
+
+@contextmanager
+def precision(bits: int = BASE_BITS) -> Iterator[None]:
+    """Work at `bits` bits in a `with` block or a decorated function, and restore the caller's precision after it.
+
+    python-flint has one precision for the whole process, so threads take turns here. So must any use of sympy's
+    evaluation, which changes that of mpmath. Never yield inside the block: that would keep the turn.
+    """
+    with _turn, ctx.workprec(bits):
+        yield
+
+
+def _free_turn() -> None:
+    """A forked child has none of its parent's other threads, so none of them would give the turn back."""
+    global _turn
+    _turn = threading.RLock()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_free_turn)
 
 
 def to_mpf(ball: arb) -> Real:

@@ -5,9 +5,14 @@ from typing import Any, Literal, TypeAlias
 
 import flint
 
+from theory.arithmetic.balls import precision
+
 Verdict: TypeAlias = Literal["holds", "violated", "undecided"]
 
+_ENCLOSURE_BITS = 512  # only a sign is wanted, and one that these bits do not show is reported as undecided
 
+
+@precision()
 def decide(left: Any, relation: str, right: Any) -> Verdict:
     """Settle an identity in any free symbols, or an order between two real algebraic numbers."""
     if any(type(side).__module__.startswith("flint") and not _is_rational(side) for side in (left, right)):
@@ -34,7 +39,7 @@ def decide(left: Any, relation: str, right: Any) -> Verdict:
 
 def enclose(number: Any) -> flint.arb:
     """Return a ball around a real sympy number built from rationals, pi, powers, sines and cosines."""
-    with flint.ctx.workprec(512):
+    with precision(_ENCLOSURE_BITS):
         value = _ball(number)
     if not value.imag.contains(0):
         raise ValueError(f"{number} is not real")

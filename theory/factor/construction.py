@@ -12,9 +12,11 @@ from fractions import Fraction
 from typing import Any, Literal
 
 import mpmath
-from flint import acb, arb, arb_poly, fmpq, fmpz_poly
+import numpy as np
+from flint import acb, arb, arb_poly, fmpq
 
 from theory.arithmetic.balls import Complex, Real, from_mpf, log2_size, precision, product, to_mpc, to_mpf
+from theory.arithmetic.convolution import linear_correlations
 from theory.arithmetic.rationals import MAX_TAPS, common_denominator, digits_to_bits, rational_vector
 from theory.errors import InvalidInput, NegativeSpectrum
 from theory.factor.aberth import outer_roots
@@ -64,10 +66,9 @@ def summed_autocorrelation(a: Any, *more: Any) -> tuple[Fraction, ...]:
     """
     names = ["a", "b", *(f"more[{index}]" for index in range(len(more) - 1))]
     kernels, denominator = common_denominator(map(rational_vector, (a, *more), names))
-    total = fmpz_poly([])
-    for kernel in kernels:
-        total += (fmpz_poly(kernel) * fmpz_poly(kernel[::-1])).right_shift(len(kernel) - 1)
-    lags = (fmpq(total[j], denominator**2) for j in range(max(map(len, kernels))))
+    length = max(map(len, kernels))
+    bank = np.array([[kernel + [0] * (length - len(kernel))] for kernel in kernels], dtype=object)
+    lags = (fmpq(lag, denominator**2) for lag in linear_correlations(bank, bank).flat)
     return tuple(Fraction(int(lag.p), int(lag.q)) for lag in lags)
 
 
@@ -82,6 +83,7 @@ def count_zero_roots(q: Any) -> int:
     return next(index for index, coefficient in enumerate(_read_q(q)) if coefficient)
 
 
+@precision()
 def q_roots(q: Any, *, digits: int = 50) -> tuple[Root, ...]:
     """The distinct roots of a palindromic Q, each to `digits` digits, with exact multiplicities (A.1.4)."""
     coefficients = _read_q(q)
@@ -91,6 +93,7 @@ def q_roots(q: Any, *, digits: int = 50) -> tuple[Root, ...]:
     return roots_of(split, count_zero_roots(coefficients), digits_to_bits(digits, middle + 1), Budget(math.inf))
 
 
+@precision()
 def pair_roots(roots: Iterable[Root]) -> tuple[RootGroup, ...]:
     """Group the nonzero roots off the unit circle into real pairs and complex quadruples (P1, P2, A.1.5)."""
     groups = []
@@ -101,6 +104,7 @@ def pair_roots(roots: Iterable[Root]) -> tuple[RootGroup, ...]:
     return tuple(groups)
 
 
+@precision()
 def halve_circle_roots(roots: Iterable[Root]) -> tuple[RootGroup, ...]:
     """Give p half the multiplicity of each root on the unit circle, +1 and -1 included (P3, A.1.5).
 

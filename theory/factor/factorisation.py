@@ -41,6 +41,7 @@ class SpectralFactor:
     method: Method
     lift: Fraction = Fraction(0)
 
+    @precision()
     def pairing(self) -> tuple[RootGroup, ...]:
         """The roots of the paper's Q in their groups, with multiplicities, and which c keeps. Empty if c = 0."""
         if not any(self.autocorrelation):
@@ -50,6 +51,7 @@ class SpectralFactor:
         bits = digits_to_bits(self.digits, 1) + _GUARD_BITS
         return groups_of(roots_of(square_free(palindrome), zero_roots, bits, Budget(math.inf)))
 
+    @precision()
     def exact(self) -> tuple[Any, ...]:
         """The taps as sympy algebraic numbers, whose autocorrelation has been checked exactly.
 
@@ -120,6 +122,7 @@ def _integers(lags: tuple[Fraction, ...]) -> tuple[list[int], int]:
     return integers, denominator
 
 
+@precision()
 def _factor(lags: tuple[Fraction, ...], digits: int, method: Method, *, known_nonnegative: bool) -> SpectralFactor:
     bits = _check_options(digits, len(lags), method)
     taps: list[Real] = []
