@@ -9,7 +9,7 @@ from contextvars import ContextVar
 from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any, ParamSpec, TypeAlias, TypeVar, get_args
 
-from reports.records.report import Evidence, Expected
+from reports.records.report import Erratum, Evidence, Expected, Proof, Source
 from theory.errors import InvalidInput
 
 P = ParamSpec("P")
@@ -36,6 +36,9 @@ class Correction:
     sizes: Ranges | Callable[..., Ranges] = field(default_factory=dict)
     examples: Examples = ()
     mutants: Mapping[str, Variant] = field(default_factory=dict)
+    theorems: Sequence[str] = ()
+    scope: str = ""
+    part: str = ""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -59,6 +62,11 @@ class Claim:
     reaches: tuple[str, ...]
     needs: tuple[str, ...]
     least_cases: int | None
+    source: Source = "user"
+    proof: Proof | None = None
+    erratum: Erratum | None = None
+    repeats: str = ""
+    argument: tuple[str, ...] = ()
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return self.check(*args, **kwargs)
@@ -89,6 +97,13 @@ def claim(
     reaches: Sequence[str] = (),
     needs: Sequence[str] = (),
     least_cases: int | None = None,
+    theorems: Sequence[str] = (),
+    scope: str = "",
+    part: str = "",
+    argument: Sequence[str] = (),
+    source: Source | None = None,
+    erratum: Erratum | None = None,
+    repeats: str = "",
 ) -> Callable[[Check], Claim]:
     """Turn a check into a claim that `convcost verify` runs.
 
@@ -107,6 +122,10 @@ def claim(
     reaches: labels (see `label`) that some decided input must carry.
     needs: modules without which the claim is skipped.
     least_cases: how many decided inputs suffice, where `inputs` cannot supply as many as the profile asks for.
+    theorems: the Coq theorems that prove the statement, or refute it. `scope` says for which sizes, and `part` which
+        part of the statement they cover, if not all of it. `argument` is a written proof, in paragraphs.
+    source: whose statement it is: "paper", "talk", "ours", "library" or "user". By default, its module tells.
+    erratum: the kind of a refuted statement: "false", "misprint" or "strict". `repeats` names a claim that it restates.
     """
     if not isinstance(id, str) or not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]*", id):
         raise InvalidInput(f"id={id!r} must be letters, digits, '-', '_' and '.', as in @claim(\"my-bound\", ...)")
@@ -114,6 +133,9 @@ def claim(
         raise InvalidInput(f"statement and place of claim {id} must be strings")
     _one_of("evidence", evidence, get_args(Evidence))
     _one_of("expected", expected, (*get_args(Expected), None))
+    _one_of("source", source, (*get_args(Source), None))
+    _one_of("erratum", erratum, (*get_args(Erratum), None))
+    proof = _proof(theorems, scope, part)
     if inputs is None and not examples and not witnesses:
         raise InvalidInput(f"claim {id} has nothing to try; give it inputs, examples or witnesses")
     if witnesses and expected == "holds":
@@ -138,6 +160,11 @@ def claim(
             reaches=_strings(reaches),
             needs=_strings(needs),
             least_cases=least_cases,
+            source=source or _source(check),
+            proof=proof,
+            erratum=erratum,
+            repeats=str(repeats),
+            argument=_strings(argument),
         )
         if correction is not None:
             made = replace(made, correction=_corrected(made, correction))
@@ -154,6 +181,23 @@ def _one_of(name: str, value: Any, choices: tuple[Any, ...]) -> None:
 
 def _strings(texts: Sequence[str]) -> tuple[str, ...]:
     return (texts,) if isinstance(texts, str) else tuple(map(str, texts))
+
+
+def _proof(theorems: Sequence[str], scope: str, part: str) -> Proof | None:
+    if bool(theorems) != bool(scope) or (part and not theorems):
+        raise InvalidInput("theorems and scope must be given together, and part only with them")
+    return Proof(theorems=list(_strings(theorems)), scope=str(scope), part=str(part)) if theorems else None
+
+
+def _source(check: Check) -> Source:
+    module = f"{getattr(getattr(check, 'func', check), '__module__', '')}."
+    return (
+        "paper"
+        if module.startswith("reports.paper.")
+        else "library"
+        if module.startswith("reports.library.")
+        else "user"
+    )
 
 
 def _variant(check: Check, variant: Variant) -> Check:
@@ -187,6 +231,10 @@ def _corrected(false: Claim, correction: Correction) -> Claim:
         rests_on=(),
         notes=(),
         reaches=(),
+        proof=_proof(correction.theorems, correction.scope, correction.part),
+        erratum=None,
+        repeats="",
+        argument=(),
     )
 
 

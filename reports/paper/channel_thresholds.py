@@ -52,6 +52,7 @@ def lemma_8_is_enough(D: int, K: int, R: int, C: int) -> Iterator[Comparison]:
 @claim(
     "lemma-8-stronger",
     place="Beyond Lemma 8",
+    source="ours",
     statement=r"To realise every $W$, a network needs $C(K + m) \ge \min(D, R(m + 1))$ for every $m \ge 0$. Its "
     r"predictor and the first $m$ shifts of it span at most $C(K + m)$ dimensions, and for some $W$ they span "
     r"$\min(D, R(m + 1))$.",
@@ -143,6 +144,7 @@ def sharp_cases(profile: Profile) -> list[dict[str, Any]]:
 @claim(
     "conjecture-10-sharp",
     place="Beyond Conjecture 10",
+    source="ours",
     statement=r"$R - 1$ channels need not attain the SDP's value. For $D = 3$, $K = 2$ and the columns $(1, 1, 0)$ and "
     r"$(0, 1, 1)$, one channel costs $4\sqrt3$ and two cost $4 + 2\sqrt2$. For $R$ impulses that lie $2K - 1$ apart, "
     r"no network at the SDP's cost has fewer than $R$ channels.",

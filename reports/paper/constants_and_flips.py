@@ -53,6 +53,7 @@ def unit_kernel_realises(D: int, w: Any = None, scaled: bool = False) -> Compari
 @claim(
     "slides-beta",
     place="Slides, linear convolutional network",
+    source="talk",
     statement=r"In the paper's notation, the network with kernel $u$ and readout $v$ realises $u \star v^\downarrow$.",
     evidence="symbolic",
     witnesses=[{"D": 2, "K": 1, "u": [1], "v": [1, 0]}],
@@ -108,6 +109,7 @@ def dual_objective(w: Any, u: Any, factor: int = 1) -> Iterator[Comparison]:
 @claim(
     "slides-sdp-constraint",
     place="Slides, SDP relaxation",
+    source="talk",
     statement=r"The SDP's constraints are $\langle A_i, W \rangle = \hat\beta_i$.",
     evidence="symbolic",
     witnesses=[{"D": 1, "K": 1, "u": [1], "v": [1]}],
@@ -129,6 +131,7 @@ def lifted_constraint(D: int, K: int, u: Any = None, v: Any = None, twice_real: 
 @claim(
     "slides-group-norm",
     place="Slides, several input channels",
+    source="talk",
     statement=r"For $K = D$ the induced regulariser is $2 \sum_d \sum_r \lVert \hat\beta[:, r] \rVert_2$.",
     evidence="symbolic",
     witnesses=[{"w": [[3], [4]]}, {"w": [[3, 0], [0, 4]]}],

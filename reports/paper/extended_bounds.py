@@ -34,6 +34,7 @@ def image_spectrum(w: Array) -> balls.Balls:
 @claim(
     "lemma-7-no-ceiling",
     place="Beyond Lemma 7",
+    source="ours",
     statement=r"The last bound of Lemma 7 needs no ceiling: "
     r"$\mathcal R_{K,C}(w) \le 2\sqrt{D/K}\,\lVert\hat w\rVert_1$, "
     "with equality for a constant $w$ at every $K$.",
@@ -105,6 +106,7 @@ def four_bounds_for_images(w: Array, K1: int, K2: int, scales: Any = (1, 1, 1, 1
 @claim(
     "channels-suffice-2d",
     place="Beyond footnote 3",
+    source="ours",
     statement=r"For images with $R$ input channels, $C \ge R \min(K_1, K_2)$ output channels attain the SDP's value.",
     evidence="certified",
     inputs=lambda D1, K1, D2, K2, R: {"w": strategies.multichannel_signals(R, D1, D2)},

@@ -65,6 +65,7 @@ def folding_is_exact(D: int, w: Any = None, u: Any = None) -> Iterator[Compariso
 folded_claim = claim(
     "slides-k2-folded",
     place="Slides, small filter sizes",
+    source="talk",
     statement=r"The sum in the formula for $\mathcal R_2$ can be folded onto $0 \le j \le D/2$ with weight $2$ on "
     "every term.",
     evidence="symbolic",

@@ -12,13 +12,16 @@ from msgspec import Struct
 from reports.records.findings import Findings
 from theory.errors import InvalidInput
 
-SCHEMA_VERSION = 1
+SCHEMA_VERSION = 2
 
 Outcome: TypeAlias = Literal["holds", "refuted", "inconclusive", "skipped", "error"]
 Expected: TypeAlias = Literal["holds", "refuted"]
 Evidence: TypeAlias = Literal["symbolic", "certified", "numerical", "empirical"]
 Verdict: TypeAlias = Literal["holds", "violated", "undecided", "vacuous"]
 Arithmetic: TypeAlias = Literal["exact", "interval", "float", "logic"]
+Source: TypeAlias = Literal["paper", "talk", "ours", "library", "user"]
+Erratum: TypeAlias = Literal["false", "misprint", "strict"]
+ProofStatus: TypeAlias = Literal["checked", "shipped", "failed"]
 
 EVIDENCE: dict[Evidence, str] = {
     "symbolic": "exact algebra settles every input of the sizes stated, or the witness shown",
@@ -26,6 +29,13 @@ EVIDENCE: dict[Evidence, str] = {
     "numerical": "floating point agrees on each input that was tried, within a stated tolerance",
     "empirical": "seen in training runs",
 }
+
+ERRATA: dict[Erratum, str] = {
+    "false": "It is asserted in general, and no change of a constant, sign, index or word makes it true.",
+    "misprint": "Changing one constant, sign, index or word makes it true, and nothing that rests on it changes.",
+    "strict": "It is an aside or an expectation, which fails only when read as an exact statement about every input.",
+}
+"""The one rule by which refutations are sorted."""
 
 
 class Comparison(Struct, frozen=True, kw_only=True):
@@ -66,8 +76,28 @@ class Mutant(Struct, frozen=True, kw_only=True):
     message: str = ""
 
 
+class Proof(Struct, frozen=True, kw_only=True):
+    """The Coq theorems behind a claim's expected outcome: they prove it, or they refute it.
+
+    `scope` says for which sizes. `part` is empty if they cover the whole claim, and otherwise says what they cover.
+    `statements` has each theorem's text by its name, and `message` says why the status is "failed".
+    """
+
+    theorems: list[str]
+    scope: str
+    status: ProofStatus = "shipped"
+    part: str = ""
+    statements: dict[str, str] = {}
+    message: str = ""
+
+
 class Result(Struct, kw_only=True):
-    """A claim and what one run made of it."""
+    """A claim and what one run made of it.
+
+    `earned` is whether the comparisons bear out the `evidence` that the claim declares, and `shortfall` says why they
+    do not. It is None where nothing was decided, and in a record of version 1. `repeats` is the id of a claim of which
+    this one is a restatement, to be counted once. `argument` is a written proof, in paragraphs.
+    """
 
     id: str
     expected: Expected
@@ -75,6 +105,13 @@ class Result(Struct, kw_only=True):
     evidence: Evidence
     cases: int = 0
     mutants: list[Mutant] = []
+    source: Source = "user"
+    earned: bool | None = None
+    shortfall: str = ""
+    proof: Proof | None = None
+    erratum: Erratum | None = None
+    repeats: str = ""
+    argument: list[str] = []
     statement: str = ""
     place: str = ""
     section: str = ""
@@ -97,7 +134,9 @@ class Result(Struct, kw_only=True):
 
     @property
     def passed(self) -> bool:
-        """Whether the claim leaves the run green: skipped, or as expected with every mutant caught."""
+        """Whether the claim leaves the run green: no failed proof, and skipped or as expected with no live mutant."""
+        if self.proof is not None and self.proof.status == "failed":
+            return False
         if self.outcome == "skipped":
             return True
         corrected = self.correction is None or self.correction.passed
@@ -165,17 +204,32 @@ class _Header(Struct):
     schema_version: int
 
 
+_OURS_IN_VERSION_1 = ("lemma-7-no-ceiling", "lemma-8-stronger", "conjecture-10-sharp", "channels-suffice-2d")
+
+
+def _from_version_1(report: Report) -> Report:
+    """Version 2 only adds fields. Of those, the source of a statement is the one that an old record determines."""
+    for result in report.claims:
+        if not report.files:
+            talk, ours = result.id.startswith("slides-"), result.id in _OURS_IN_VERSION_1
+            result.source = "talk" if talk else "ours" if ours else "paper"
+        if result.correction is not None:
+            result.correction.source = result.source
+    return msgspec.structs.replace(report, schema_version=SCHEMA_VERSION)
+
+
 def to_json(report: Report) -> bytes:
     return msgspec.json.format(msgspec.json.encode(report), indent=1) + b"\n"
 
 
 def read_report(path: Path) -> Report:
-    """Read a stored record, or raise a ValueError that says what is wrong with it."""
+    """Read a stored record, or raise InvalidInput with what is wrong with it."""
     try:
         text = path.read_text(encoding="utf-8-sig")
         version = msgspec.json.decode(text, type=_Header).schema_version
-        if version != SCHEMA_VERSION:
-            raise InvalidInput(f"{path} has schema_version {version}, and this convcost reads {SCHEMA_VERSION}")
-        return msgspec.json.decode(text, type=Report)
+        if not 1 <= version <= SCHEMA_VERSION:
+            raise InvalidInput(f"{path} has schema_version {version}, and this convcost reads 1 to {SCHEMA_VERSION}")
+        report = msgspec.json.decode(text, type=Report)
+        return _from_version_1(report) if version == 1 else report
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise InvalidInput(f"{path} is not a report.json written by `convcost verify`: {error}") from None

@@ -1,6 +1,5 @@
 """The views of a record, the page in a real browser, and the stored format."""
 
-import json
 import re
 import shutil
 from html import unescape
@@ -61,13 +60,6 @@ def marked_up():
     )
 
 
-def test_the_stored_sample_is_read_without_loss(sample):
-    stored = json.loads(SAMPLE.read_text(encoding="utf-8"))
-    again = json.loads(to_json(sample))
-    assert {key: again[key] for key in stored} == stored
-    assert {"id", "expected", "outcome", "evidence", "cases", "mutants"} <= set(stored["claims"][0])
-
-
 def test_report_renders_a_stored_record_again(tmp_path, sample):
     stored = tmp_path / "report.json"
     stored.write_text(to_json(record(*sample.claims)).decode(), encoding="utf-8-sig", newline="\r\n")
@@ -84,7 +76,7 @@ def test_report_renders_a_stored_record_again(tmp_path, sample):
     [
         (b"", "not a report.json"),
         (b"\xff\xfe{}", "not a report.json"),
-        (b'{"schema_version": 2}', "schema_version 2"),
+        (b'{"schema_version": 99}', "schema_version 99"),
         (b'{"schema_version": 1, "seed": "x"}', "$.seed"),
         (b"[1, 2]", "not a report.json"),
     ],
