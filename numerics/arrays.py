@@ -62,3 +62,15 @@ def frozen(array: Array) -> Array:
 def binary_scale(array: Array) -> float:
     """Return a power of four near max|array| (1 for zeros). Dividing by it, or by its root, is exact."""
     return float(np.ldexp(1.0, 2 * ((int(np.frexp(np.abs(array).max())[1]) - 1) // 2))) if array.any() else 1.0
+
+
+def balanced(conv: Array, linear: Array) -> tuple[Array, Array]:
+    """Rescale each channel so that its two layers have equal norms: the same predictor at cost 2 sum |u_c| |v_c|."""
+    layers = [layer.reshape(len(layer), -1) for layer in (conv, linear)]
+    # Powers of two are taken out first, since the squares of a channel's weights may overflow or vanish.
+    scales = [np.ldexp(0.5, np.frexp(np.abs(layer).max(axis=1, keepdims=True))[1]) for layer in layers]
+    layers = [layer / scale for layer, scale in zip(layers, scales, strict=True)]
+    norms = [np.linalg.norm(layer, axis=1, keepdims=True) for layer in layers]
+    size = np.sqrt(scales[0]) * np.sqrt(scales[1]) * np.sqrt(norms[0] * norms[1])
+    u, v = (layer * (size / np.where(norm > 0, norm, 1.0)) for layer, norm in zip(layers, norms, strict=True))
+    return u.reshape(conv.shape), v.reshape(linear.shape)

@@ -21,7 +21,7 @@ from numerics.arrays import (
     real_array,
     whole_number,
 )
-from numerics.network import from_half_spectrum, half_spectrum
+from numerics.circulant.frequencies import from_half_spectrum, half_spectrum
 from theory.errors import InvalidInput
 
 # Singular values and Fourier coefficients below these shares of the largest are rounding noise, and get no weights.

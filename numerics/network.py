@@ -1,61 +1,36 @@
-"""The paper's two-layer linear convolutional network (Sections 1.4 and 4)."""
+"""The paper's two-layer linear convolutional network (Sections 1.4 and 4), with any padding, stride and dilation."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from typing import Literal
 
 import numpy as np
 import scipy.fft
 from numpy.typing import ArrayLike
 
 from numerics.arrays import Array, ComplexArray, Shape, binary_scale, frozen, real_array
+from numerics.arrays import balanced as balanced
+from numerics.channels.compression import compress
+from numerics.patches import Patches
+from theory.architecture import Architecture, Padding, Steps, Zeros
 from theory.errors import InvalidInput
 
-# Channels are transformed a few at a time, so that a wide network needs little more memory than its weights.
-_BLOCK_ENTRIES = 2**21
-
-
-def half_spectrum(array: Array, spatial: Shape) -> ComplexArray:
-    """Return the unitary DFT of the trailing axes, zero-padded to `spatial`, in the layout of `rfftn`."""
-    return scipy.fft.rfftn(array, spatial, axes=range(-len(spatial), 0), norm="ortho")
-
-
-def from_half_spectrum(spectrum: ComplexArray, spatial: Shape) -> Array:
-    """Invert `half_spectrum`."""
-    return scipy.fft.irfftn(spectrum, spatial, axes=range(-len(spatial), 0), norm="ortho")
-
-
-def predictor_of(conv: Array, linear: Array) -> Array:
-    """Return w[r, d] = sum_{c,k} conv[c, r, k] linear[c, d - k] / sqrt(D), for weights of moderate size (eq. 11)."""
-    spatial = linear.shape[1:]
-    step = max(1, _BLOCK_ENTRIES // (conv.shape[1] * math.prod(spatial)))
-    blocks = (
-        np.einsum("cr...,c...->r...", *(half_spectrum(layer[c : c + step], spatial) for layer in (conv, linear)))
-        for c in range(0, len(conv), step)
-    )
-    return from_half_spectrum(sum(blocks, next(blocks)), spatial)
-
-
-def balanced(conv: Array, linear: Array) -> tuple[Array, Array]:
-    """Rescale each channel so that its two layers have equal norms: the same predictor at cost 2 sum |u_c| |v_c|."""
-    layers = [layer.reshape(len(layer), -1) for layer in (conv, linear)]
-    # Powers of two are taken out first, since the squares of a channel's weights may overflow or vanish.
-    scales = [np.ldexp(0.5, np.frexp(np.abs(layer).max(axis=1, keepdims=True))[1]) for layer in layers]
-    layers = [layer / scale for layer, scale in zip(layers, scales, strict=True)]
-    norms = [np.linalg.norm(layer, axis=1, keepdims=True) for layer in layers]
-    size = np.sqrt(scales[0]) * np.sqrt(scales[1]) * np.sqrt(norms[0] * norms[1])
-    u, v = (layer * (size / np.where(norm > 0, norm, 1.0)) for layer, norm in zip(layers, norms, strict=True))
-    return u.reshape(conv.shape), v.reshape(linear.shape)
+_HIDDEN_ENTRIES = 2**22  # a batch runs in parts, so that it needs little more memory than its inputs
 
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)
 class Network:
-    """A circular convolution with C output channels, followed by a linear layer with one output (eqs. 2 and 10).
+    """A convolution with C output channels, followed by a linear layer with one output (eqs. 2 and 10).
 
-    The weights have torch's layout: `conv` is (C, R, *kernel) for R input channels, and `linear` is (C, *spatial).
-    With D pixels, and indices taken modulo the spatial shape,
+    The weights have torch's layout: `conv` is (C, R, *kernel) for R input channels, and `linear` is (C, *positions).
+    With D input pixels,
 
-        network(x) = sum_{c,d} linear[c, d] * sum_{r,k} conv[c, r, k] x[r, d + k] / sqrt(D).
+        network(x) = sum_{c,m} linear[c, m] * sum_{r,k} conv[c, r, k] x[r, m stride + k dilation - before] / sqrt(D).
+
+    `padding` is "circular", where before = 0 and indices wrap, or zeros: "valid", "same", "full", a number, or a number
+    or (before, after) pair for each axis. `shape` is the input's spatial shape, which only a stride leaves open.
 
     >>> network = Network([[[1, 1]]], [[2, 0, 0, 0]])
     >>> network.predictor.round(12) + 0, network.cost
@@ -64,18 +39,60 @@ class Network:
 
     conv: Array
     linear: Array
+    architecture: Architecture
 
-    def __init__(self, conv: ArrayLike, linear: ArrayLike) -> None:
+    def __init__(
+        self,
+        conv: ArrayLike,
+        linear: ArrayLike,
+        *,
+        shape: Steps | None = None,
+        padding: Padding = "circular",
+        stride: Steps = 1,
+        dilation: Steps = 1,
+    ) -> None:
         u, v = real_array("conv", conv), real_array("linear", linear)
         shapes = f"conv has shape {u.shape} and linear has shape {v.shape}"
         if u.ndim < 3 or v.ndim != u.ndim - 1:
             raise InvalidInput(f"{shapes}; they must be (C, R, *kernel) and (C, *spatial), with the same spatial axes")
         if len(u) != len(v):
             raise InvalidInput(f"{shapes}; the first axis of both holds the output channels, so its lengths must agree")
-        if any(k > d for k, d in zip(u.shape[2:], v.shape[1:], strict=True)):
-            raise InvalidInput(f"{shapes}; the kernel {u.shape[2:]} must not exceed the spatial shape {v.shape[1:]}")
-        object.__setattr__(self, "conv", frozen(u))
-        object.__setattr__(self, "linear", frozen(v))
+        kernel, positions = u.shape[2:], v.shape[1:]
+        spatial = _implied_shape(kernel, positions, padding, stride, dilation) if shape is None else shape
+        sizes = np.array(spatial, dtype=object, ndmin=1).tolist()
+        if len(sizes) != len(kernel):
+            raise InvalidInput(f"shape={shape!r} must be the input's spatial shape, with {len(kernel)} sizes; {shapes}")
+        architecture = Architecture.of((u.shape[1], *sizes), kernel, padding, stride, dilation)
+        if architecture.positions != positions:
+            raise InvalidInput(
+                f"{shapes}, but shape={architecture.spatial} with padding={padding!r}, stride={stride!r} and "
+                f"dilation={dilation!r} gives positions of shape {architecture.positions}"
+            )
+        vars(self).update(conv=frozen(u), linear=frozen(v), architecture=architecture)
+
+    @classmethod
+    def _of(cls, architecture: Architecture, conv: Array, linear: Array) -> "Network":
+        return cls(conv, linear, shape=architecture.spatial, **architecture.keywords)
+
+    @property
+    def shape(self) -> Shape:
+        """The input's spatial shape."""
+        return self.architecture.spatial
+
+    @property
+    def padding(self) -> Literal["circular"] | Zeros:
+        """Either "circular", or the zeros (before, after) on each axis."""
+        return self.architecture.padding
+
+    @property
+    def stride(self) -> Shape:
+        """The step between positions on each axis."""
+        return self.architecture.stride
+
+    @property
+    def dilation(self) -> Shape:
+        """The step between taps on each axis."""
+        return self.architecture.dilation
 
     @property
     def channels(self) -> int:
@@ -97,26 +114,24 @@ class Network:
     def predictor(self) -> Array:
         """The w of shape (R, *spatial) with network(x) = <w, x> (eqs. 3 and 11)."""
         conv, linear, scale = self._unit_weights()
-        return frozen(_rescaled("predictor", predictor_of(conv, linear), scale))
+        return frozen(_rescaled("predictor", Patches(self.architecture).predictor(conv, linear), scale))
 
     @property
     def fourier_predictor(self) -> ComplexArray:
-        """The unitary DFT of each row of `predictor`, which equals sum_c conv^[c, r] linear^[c] (eqs. 4 and 11)."""
+        """The unitary DFT of each row of `predictor`, in the paper's case sum_c conv^[c, r] linear^[c] (eq. 11)."""
         return scipy.fft.fftn(self.predictor, axes=range(1, self.linear.ndim), norm="ortho")
 
     def __call__(self, x: ArrayLike) -> Array:
         """Run the two layers on one input of shape (R, *spatial), or on a batch of shape (..., R, *spatial)."""
-        inputs, spatial = real_array("x", x), self.linear.shape[1:]
-        sample = (self.conv.shape[1], *spatial)
+        inputs, sample = real_array("x", x), self.architecture.shape
         if inputs.shape[-len(sample) :] != sample:
             raise InvalidInput(f"x has shape {inputs.shape}; its last axes must be (R, *spatial) = {sample}")
         conv, linear, scale = self._unit_weights()
-        size = binary_scale(inputs)
-        spectra = half_spectrum(inputs.reshape(-1, *sample) / size, spatial)
-        outputs = np.zeros(len(spectra))
-        for u, v in zip(conv, linear, strict=True):
-            hidden = from_half_spectrum((spectra * half_spectrum(u, spatial).conj()).sum(axis=1), spatial)
-            outputs += hidden.reshape(len(hidden), -1) @ v.ravel()
+        size, patches = binary_scale(inputs), Patches(self.architecture)
+        batch = inputs.reshape(-1, *sample) / size
+        each = max(linear.size, batch[0].size if patches.prefers_fft(len(conv)) else patches.side * patches.positions)
+        parts = np.array_split(batch, min(len(batch), 1 + len(batch) * each // _HIDDEN_ENTRIES))
+        outputs = np.concatenate([patches.hidden(conv, part).reshape(len(part), -1) @ linear.ravel() for part in parts])
         return _rescaled("output", outputs, scale, size).reshape(inputs.shape[: -len(sample)])[()]
 
     def compress(self) -> "Network":
@@ -127,9 +142,8 @@ class Network:
         largest and above the rounding of `predictor`; w = 0 gives one channel of zeros. The predictor is kept to about
         1e-13 and the cost rises by 1e-13 at most, typically; past 1e-9 the call raises `NotConverged`.
         """
-        from numerics.channels.compression import compress  # which builds networks, and so imports this module
-
-        return compress(self)
+        smaller = compress(self.architecture, self.conv, self.linear)
+        return self if smaller is None else self._of(self.architecture, *smaller)
 
     def _unit_weights(self) -> tuple[Array, Array, float]:
         """Return balanced weights of size about 1, and the factor that each layer has lost."""
@@ -139,14 +153,28 @@ class Network:
         linear /= scale
         return conv, linear, scale
 
-    def __reduce__(self) -> tuple[type["Network"], tuple[Array, Array]]:
-        return type(self), (self.conv, self.linear)
+    def __reduce__(self) -> tuple[Callable[..., "Network"], tuple[Array, Array]]:
+        return partial(type(self), shape=self.shape, **self.architecture.keywords), (self.conv, self.linear)
 
     def __repr__(self) -> str:
+        keywords = {} if self.architecture.is_circulant else self.architecture.keywords
         return (
             f"Network(channels={self.channels}, input_channels={self.conv.shape[1]}, kernel_size={self.kernel_size}, "
-            f"spatial={self.linear.shape[1:]}, cost={self.cost:.10g})"
+            f"spatial={self.shape}, {''.join(f'{k}={v!r}, ' for k, v in keywords.items())}cost={self.cost:.10g})"
         )
+
+
+def _implied_shape(kernel: Shape, positions: Shape, padding: Padding, stride: Steps, dilation: Steps) -> Shape:
+    """Return the one spatial shape that gives these positions."""
+    steps = Architecture.of((1, *positions), 1, "valid", stride, dilation)
+    if max(steps.stride) > 1:
+        raise InvalidInput(f"with stride={stride!r}, linear does not fix the input's spatial shape; give it as shape")
+    roomy = [m + (k - 1) * step for m, k, step in zip(positions, kernel, steps.dilation, strict=True)]
+    probe = Architecture.of((1, *roomy), kernel, padding, stride, dilation)
+    spatial = tuple(d - more + m for d, more, m in zip(roomy, probe.positions, positions, strict=True))
+    if min(spatial) < 1:
+        raise InvalidInput(f"linear has positions of shape {positions}, too few for any input with padding={padding!r}")
+    return spatial
 
 
 def _rescaled(name: str, array: Array, scale: float, other: float = 1.0) -> Array:

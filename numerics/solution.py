@@ -1,7 +1,7 @@
 """What `induced_norm` and `max_margin` return in common: a bracket, with the witnesses of both ends."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -12,6 +12,7 @@ from numerics.channels.compression import realise
 from numerics.errors import NotConverged
 from numerics.network import Network
 from numerics.threads import threads_for
+from theory.architecture import Architecture
 from theory.errors import InvalidInput
 
 # Each end of a bracket is moved out by this much, relative, which covers the rounding in evaluating it.
@@ -81,12 +82,27 @@ class Bracketed:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Solution(Bracketed):
-    """A bracket on a least weight cost. `dual` is a z of shape (R, *spatial) with T(z) <= I that gives `lower`."""
+    """A bracket on a least weight cost. `dual` is a z of shape (R, *spatial) with T(z) <= I that gives `lower`.
 
-    kernel_size: Shape
+    `_kernels` (C, R, *kernel) realise the predictor at a cost of `upper` or less, with the linear layer `_linear` or,
+    where a solver has eliminated that, with the least one.
+    """
+
+    architecture: Architecture
     dual: Array
     _kernels: Array
     _channel_axis: int | None
+    _linear: Array | None = field(default=None, kw_only=True)
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.architecture, Architecture):
+            vars(self)["architecture"] = Architecture.of(self.dual.shape, self.architecture)
+        super().__post_init__()
+
+    @property
+    def kernel_size(self) -> Shape:
+        """The kernel's length on each spatial axis."""
+        return self.architecture.kernel_size
 
     def network(self, channels: int | None = None) -> Network:
         """Return a network that realises `predictor`.
@@ -104,7 +120,8 @@ class Solution(Bracketed):
 
             optimal = best_network(optimal, self._w, count)
         spare = count - optimal.channels
-        return Network(*(np.pad(a, [(0, spare)] + [(0, 0)] * (a.ndim - 1)) for a in (optimal.conv, optimal.linear)))
+        layers = (np.pad(a, [(0, spare)] + [(0, 0)] * (a.ndim - 1)) for a in (optimal.conv, optimal.linear))
+        return Network._of(self.architecture, *layers)
 
     @property
     def _w(self) -> Array:
@@ -113,7 +130,8 @@ class Solution(Bracketed):
     @cached_property
     def _optimal(self) -> Network:
         with threads_for(self._kernels[0].size):
-            return realise(self._kernels, self._w, self.upper)
+            layers = realise(self.architecture, self._kernels, self._linear, self._w, self.upper)
+        return Network._of(self.architecture, *layers)
 
     def _described(self) -> list[str]:
         return [*super()._described(), f"kernel_size={self.kernel_size}", f"shape={self.predictor.shape}"]

@@ -11,10 +11,12 @@ from collections.abc import Iterator
 import numpy as np
 import scipy.fft
 
-from numerics.arrays import Array, ComplexArray, Shape, binary_scale
+from numerics.arrays import Array, ComplexArray, Shape, balanced, binary_scale
+from numerics.circulant.frequencies import from_half_spectrum, half_spectrum
 from numerics.errors import NotConverged
 from numerics.factor.matrix import outer_factor
-from numerics.network import Network, balanced, from_half_spectrum, half_spectrum
+from numerics.patches import Patches
+from theory.architecture import Architecture
 
 RANK_TOLERANCE = 1e-13  # singular values of w below this share of the largest count as zero
 
@@ -24,30 +26,40 @@ _ROUNDING = 1e-13  # the relative error in w, and rise in cost, that dropping th
 _GOOD, _TOLERABLE = 2e-11, 1e-9  # the same for a factorisation: the first ends the search, the second is promised
 
 
-def compress(network: Network) -> Network:
-    """See `Network.compress`."""
-    conv, linear = balanced(network.conv, network.linear)
+def compress(architecture: Architecture, conv: Array, linear: Array) -> tuple[Array, Array] | None:
+    """See `Network.compress`. Return None for a network that is narrow enough as it is."""
+    conv, linear = balanced(conv, linear)
     scale = binary_scale(conv)
-    unit = Network(conv / scale, linear / scale)
-    del linear
+    conv /= scale
+    linear /= scale
+    if not architecture.is_circulant:
+        left, values, right = np.linalg.svd(conv.reshape(len(conv), -1).T @ linear.reshape(len(conv), -1), False)
+        share = scale * np.sqrt(values)[:, None]
+        return (share * left.T).reshape(-1, *conv.shape[1:]), (share * right).reshape(-1, *linear.shape[1:])
+    w, cost = Patches(architecture).predictor(conv, linear), 2 * float(np.square(conv).sum())
     # |w| <= cost sqrt(K/D) / 2, and channels that cancel leave rounding errors in proportion to that.
-    noise = 2 * np.finfo(float).eps * unit.cost * math.sqrt(conv[0, 0].size / unit.linear[0].size)
-    basis = row_basis(unit.predictor, noise)
-    if len(basis) and network.channels <= enough_channels(len(basis), network.kernel_size, unit.linear.shape[1:]):
-        return network
-    small = _realise(unit.conv, unit.predictor, basis, unit.cost)
-    return Network(small.conv * scale, small.linear * scale)
+    basis = row_basis(w, 2 * np.finfo(float).eps * cost * math.sqrt(conv[0, 0].size / architecture.pixels))
+    if len(basis) and len(conv) <= enough_channels(len(basis), architecture.kernel_size, architecture.spatial):
+        return None
+    conv, linear = _realise(conv, w, basis, cost)
+    return conv * scale, linear * scale
 
 
-def realise(conv: Array, w: Array, cost: float) -> Network:
+def realise(
+    architecture: Architecture, conv: Array, linear: Array | None, w: Array, cost: float
+) -> tuple[Array, Array]:
     """Return the compressed network for kernels `conv` that are known to realise `w`, (R, *spatial), at `cost`.
 
     This is `Network.compress` for a solver that has eliminated V, which then is never formed for all C channels.
     The scale of `conv` does not matter.
     """
+    if not architecture.is_circulant:
+        assert linear is not None
+        conv, linear = balanced(conv, linear)
+        return compress(architecture, conv, linear) or (conv, linear)
     scale = binary_scale(w)
-    small = _realise(conv / binary_scale(conv), w / scale, row_basis(w / scale), cost / scale)
-    return Network(small.conv * math.sqrt(scale), small.linear * math.sqrt(scale))
+    conv, linear = _realise(conv / binary_scale(conv), w / scale, row_basis(w / scale), cost / scale)
+    return conv * math.sqrt(scale), linear * math.sqrt(scale)
 
 
 def enough_channels(rank: int, kernel: Shape, spatial: Shape) -> int:
@@ -92,17 +104,17 @@ def least_linear(conv: Array, target: ComplexArray, spatial: Shape) -> tuple[Arr
     return linear, float(np.linalg.norm(error) / np.linalg.norm(target))
 
 
-def _realise(conv: Array, w: Array, basis: Array, cost: float) -> Network:
+def _realise(conv: Array, w: Array, basis: Array, cost: float) -> tuple[Array, Array]:
     """Solve the problem for the input mixtures in `basis` alone, and return the first candidate that passes."""
     kernel, spatial = conv.shape[2:], w.shape[1:]
     if not len(basis):
-        return Network(np.zeros((1, *conv.shape[1:])), np.zeros((1, *spatial)))
+        return np.zeros((1, *conv.shape[1:])), np.zeros((1, *spatial))
     target = half_spectrum(np.tensordot(basis, w, 1), spatial)
     best, least = None, math.inf
     for kernels, allowed in _candidates(np.einsum("sr,cr...->cs...", basis, conv), target, spatial):
         linear, error = least_linear(kernels, target, spatial)
-        network = Network(*balanced(np.einsum("sr,cs...->cr...", basis, kernels), linear))
-        miss = max(error, network.cost / cost - 1)
+        network = balanced(np.einsum("sr,cs...->cr...", basis, kernels), linear)
+        miss = max(error, 2 * float(np.square(network[0]).sum()) / cost - 1)
         if miss <= allowed:
             return network
         if miss < least:

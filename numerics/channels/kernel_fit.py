@@ -13,7 +13,7 @@ import scipy.optimize
 from scipy.sparse.linalg import LinearOperator, lsqr
 
 from numerics.arrays import Array, ComplexArray, Shape
-from numerics.network import from_half_spectrum, half_spectrum
+from numerics.circulant.frequencies import from_half_spectrum, half_spectrum
 
 
 @dataclass(frozen=True)

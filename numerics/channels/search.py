@@ -13,8 +13,9 @@ from numerics.arrays import Array, Shape, binary_scale, whole_number
 from numerics.channels.compression import least_linear, row_basis
 from numerics.channels.kernel_fit import KernelFit
 from numerics.channels.shift_rank import require_rank_condition, subspace_kernels
+from numerics.circulant.frequencies import half_spectrum
 from numerics.errors import NotRealizable
-from numerics.network import Network, balanced, half_spectrum
+from numerics.network import Network, balanced
 
 _REALISED = 1e-12  # the relative error in w that counts as rounding
 _START_ENTRIES = 30_000  # entries of the kernels' spectra, over the starts that descend together

@@ -9,6 +9,16 @@ from scipy import fft
 from numerics.arrays import Array, ComplexArray, Shape
 
 
+def half_spectrum(array: Array, spatial: Shape) -> ComplexArray:
+    """Return the unitary DFT of the trailing axes, zero-padded to `spatial`, in the layout of `rfftn`."""
+    return fft.rfftn(array, spatial, axes=range(-len(spatial), 0), norm="ortho")
+
+
+def from_half_spectrum(spectrum: ComplexArray, spatial: Shape) -> Array:
+    """Invert `half_spectrum`."""
+    return fft.irfftn(spectrum, spatial, axes=range(-len(spatial), 0), norm="ortho")
+
+
 class Frequencies:
     """The F frequencies that determine a real signal of a given spatial shape.
 

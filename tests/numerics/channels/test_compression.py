@@ -176,7 +176,7 @@ def test_realise_needs_only_the_kernels(scale):
     rng = np.random.default_rng(5)
     wide = Network(scale * rng.normal(size=(9, 2, 2, 3)), rng.normal(size=(9, 5, 6)))
     cost = 2 * np.linalg.norm(wide.conv) * np.linalg.norm(wide.linear)
-    small = realise(wide.conv, wide.predictor, cost)
+    small = Network(*realise(wide.architecture, wide.conv, None, wide.predictor, cost))
     assert small.channels <= 4
     assert small.cost <= cost
     assert np.abs(small.predictor - wide.predictor).max() <= 1e-13 * scale

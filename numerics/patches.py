@@ -1,0 +1,252 @@
+"""The patch operator of an architecture, in float64: the one convolution that networks and solvers share.
+
+B(z) is the (R K) x M matrix whose column m holds the pixels of z that the taps read at position m, over sqrt(D). With
+the kernels as the rows of U and the linear layer as those of V, a network's output is <U B(x), V>. So its predictor is
+B*(U^T V), and for every architecture
+
+    norm(w) = 2 min { nuclear norm of X : B*(X) = w },      dual norm(z) = |B(z)|_2 / 2.
+
+That output is linear in each of x, U and V, and `hidden`, `pull` and `predictor` are its three derivatives.
+"""
+
+import math
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import fft, linalg
+from scipy.sparse.linalg import LinearOperator, eigsh
+
+from numerics.arrays import Array, ComplexArray, Shape
+from theory.architecture import Architecture, Indices
+from theory.errors import InvalidInput
+
+MAX_POSITIONS = 2**28  # one channel of the linear layer then takes 2 GiB
+
+_BLOCK_ENTRIES = 2**21  # channels and positions are worked through in blocks of this size, to bound the memory
+_FFT_COST = 6.0  # the time of one entry of one transform, in copies of one entry of a patch
+_PRODUCT_COST = 0.05  # the same for one multiplication inside a matrix product
+_FFT_OVERHEAD = 20_000  # the same for calling three transforms at all
+_DENSE_EIGENVALUE = 2048  # up to this side the Gram matrix is formed, and past it Lanczos' method is used
+
+
+class Grid:
+    """A periodic grid on which an architecture is a circular convolution, with its taps and positions spread out.
+
+    The `from_` methods give half spectra (..., *half) and the `to_` methods undo them, cutting out what belongs to the
+    architecture. With x, u and v the spectra of an input, the kernels and the linear layer,
+
+        hidden = to_linear(sum_r x_r conj(u_cr))   pull = to_conv(x_r conj(v_c))   predictor = to_input(sum_c u_cr v_c)
+
+    The input's two transforms carry the 1/sqrt(D).
+    """
+
+    def __init__(self, architecture: Architecture) -> None:
+        self.architecture = a = architecture
+        zeros = [(0, 0)] * len(a.spatial) if a.padding == "circular" else a.padding
+        lengths = []
+        for d, (before, _), k, m, stride, step in zip(
+            a.spatial, zeros, a.kernel_size, a.positions, a.stride, a.dilation, strict=True
+        ):
+            taps, positions = (k - 1) * step + 1, (m - 1) * stride + 1
+            unaliased = max(d + before, taps + positions - 1 - before, taps, positions)
+            lengths.append(d if a.padding == "circular" else fft.next_fast_len(unaliased, real=True))
+        self.shape: Shape = tuple(lengths)
+        self.size = math.prod(lengths)
+        self.axes = tuple(range(-len(lengths), 0))
+        self.taps = [np.arange(k) * step % n for k, step, n in zip(a.kernel_size, a.dilation, lengths, strict=True)]
+        self.positions = [
+            (np.arange(m) * stride - before) % n
+            for m, stride, (before, _), n in zip(a.positions, a.stride, zeros, lengths, strict=True)
+        ]
+        self._gain = 1 / math.sqrt(a.pixels)
+
+    def from_input(self, x: Array) -> ComplexArray:
+        """Transform (..., *spatial)."""
+        return self._forward(x * self._gain, None)
+
+    def from_conv(self, conv: Array) -> ComplexArray:
+        """Transform (..., *kernel)."""
+        return self._forward(conv, self.taps)
+
+    def from_linear(self, linear: Array) -> ComplexArray:
+        """Transform (..., *positions)."""
+        return self._forward(linear, self.positions)
+
+    def to_input(self, spectrum: ComplexArray) -> Array:
+        """Return (..., *spatial)."""
+        return self._backward(spectrum, [np.arange(d) for d in self.architecture.spatial]) * self._gain
+
+    def to_conv(self, spectrum: ComplexArray) -> Array:
+        """Return (..., *kernel)."""
+        return self._backward(spectrum, self.taps)
+
+    def to_linear(self, spectrum: ComplexArray) -> Array:
+        """Return (..., *positions)."""
+        return self._backward(spectrum, self.positions)
+
+    def _forward(self, array: Array, places: list[Indices] | None) -> ComplexArray:
+        """Transform one axis at a time, so that rows of zeros are never transformed."""
+        result: Any = array
+        for axis in reversed(self.axes):
+            if places is not None and not _is_prefix(places[axis]):
+                moved = np.moveaxis(result, axis, 0)
+                spread = np.zeros((self.shape[axis], *moved.shape[1:]), dtype=result.dtype)
+                if len(np.unique(places[axis])) == len(moved):
+                    spread[places[axis]] = moved
+                else:  # dilated taps that wrap onto one pixel
+                    np.add.at(spread, places[axis], moved)
+                result = np.moveaxis(spread, 0, axis)
+            result = (fft.rfft if axis == -1 else fft.fft)(result, self.shape[axis], axis)
+        spectrum: ComplexArray = result
+        return spectrum
+
+    def _backward(self, spectrum: ComplexArray, places: list[Indices]) -> Array:
+        result: Any = spectrum
+        for axis in self.axes:
+            result = (fft.irfft if axis == -1 else fft.ifft)(result, self.shape[axis], axis)
+            kept = slice(len(places[axis])) if _is_prefix(places[axis]) else places[axis]
+            result = result[(..., kept, *[slice(None)] * (-1 - axis))]
+        return np.ascontiguousarray(result)
+
+
+def _is_prefix(places: Indices) -> bool:
+    return bool(places[0] == 0 and places[-1] == len(places) - 1 and (np.diff(places) == 1).all())
+
+
+class Patches:
+    """B, its adjoint, and their products with a few kernels, each by the table of patches or by FFT as is quicker.
+
+    Inputs are (R, *spatial), kernels (C, R, *kernel) and linear layers (C, *positions).
+
+    >>> Patches(Architecture.of((1, 4), 2, padding="valid")).matrix(np.array([[2.0, 4, 6, 8]]))
+    array([[1., 2., 3.],
+           [2., 3., 4.]])
+    """
+
+    def __init__(self, architecture: Architecture) -> None:
+        self.architecture = architecture
+        self.side, self.positions = architecture.side, math.prod(architecture.positions)
+        if self.positions > MAX_POSITIONS:
+            raise InvalidInput(
+                f"padding={architecture.padding} gives {architecture.positions} positions, past the limit of "
+                f"{MAX_POSITIONS:,} in all"
+            )
+        self._root = math.sqrt(architecture.pixels)
+
+    @cached_property
+    def grid(self) -> Grid:
+        """The transforms, for a solver that reuses a spectrum in many products."""
+        return Grid(self.architecture)
+
+    @cached_property
+    def table(self) -> Indices:
+        """The flat place in an input that each entry of B reads, (R K, M). R D stands for a zero of padding."""
+        a, pixels = self.architecture, self.architecture.patches()
+        places = np.add.outer(np.arange(a.inputs) * a.pixels, pixels)
+        places[:, pixels < 0] = a.inputs * a.pixels
+        return places.reshape(self.side, self.positions)
+
+    def matrix(self, z: Array) -> Array:
+        """Return B(z), of shape (..., R K, M), for z of shape (..., R, *spatial)."""
+        batch = z.shape[: -len(self.architecture.shape)]
+        padded = np.zeros((*batch, math.prod(self.architecture.shape) + 1))
+        np.divide(z.reshape(*batch, -1), self._root, out=padded[..., :-1])
+        return padded.take(self.table, axis=-1)
+
+    def adjoint(self, matrix: Array) -> Array:
+        """Return B*(X), of shape (R, *spatial), for X of shape (R K, M)."""
+        shape = self.architecture.shape
+        sums = np.bincount(self.table.ravel(), matrix.ravel(), math.prod(shape) + 1)
+        return np.asarray(sums[:-1].reshape(shape) / self._root)
+
+    def hidden(self, conv: Array, x: Array) -> Array:
+        """Return U B(x), the first layer's output (..., C, *positions), for x of shape (..., R, *spatial)."""
+        a = self.architecture
+        batch = x.shape[: -len(a.shape)]
+        if not self.prefers_fft(len(conv)):
+            return (conv.reshape(len(conv), -1) @ self.matrix(x)).reshape(*batch, len(conv), *a.positions)
+        spectra = self.grid.from_input(x.reshape(-1, *a.shape))
+        parts = [
+            self.grid.to_linear(np.einsum("nr...,cr...->nc...", spectra, self.grid.from_conv(conv[block]).conj()))
+            for block in self._blocks(len(conv))
+        ]
+        return np.concatenate(parts, axis=1).reshape(*batch, len(conv), *a.positions)
+
+    def pull(self, z: Array, linear: Array) -> Array:
+        """Return V B(z)^T, the output's gradient in the kernels, of shape (C, R, *kernel)."""
+        a = self.architecture
+        if not self.prefers_fft(len(linear)):
+            return (linear.reshape(len(linear), -1) @ self.matrix(z).T).reshape(-1, a.inputs, *a.kernel_size)
+        grid, spectrum = self.grid, self.grid.from_input(z)
+        blocks = self._blocks(len(linear))
+        return np.concatenate([grid.to_conv(grid.from_linear(linear[c]).conj()[:, None] * spectrum) for c in blocks])
+
+    def predictor(self, conv: Array, linear: Array) -> Array:
+        """Return B*(U^T V), the network's predictor, of shape (R, *spatial) (eq. 11)."""
+        if not self.prefers_fft(len(conv)):
+            return self.adjoint(conv.reshape(len(conv), -1).T @ linear.reshape(len(conv), -1))
+        grid = self.grid
+        parts = (
+            np.einsum("cr...,c...->r...", grid.from_conv(conv[block]), grid.from_linear(linear[block]))
+            for block in self._blocks(len(conv))
+        )
+        return np.where(self.read, grid.to_input(sum(parts, next(parts))), 0.0)
+
+    @cached_property
+    def read(self) -> Any:
+        """Whether any tap reads each pixel: a mask of the spatial shape, or True for all."""
+        return True if self.architecture.is_circulant else self.architecture.coverage() > 0
+
+    def gram(self, z: Array) -> Array:
+        """Return T(z) = B(z) B(z)^T, of side R K."""
+        a = self.architecture
+        if a.padding == "circular" and set(a.stride) == {1} and self.side * self.positions > _FFT_OVERHEAD:
+            grid, spectrum = self.grid, self.grid.from_input(z)
+            lags = fft.irfftn(spectrum[:, None] * spectrum.conj(), grid.shape, grid.axes)
+            taps = np.array(np.meshgrid(*grid.taps, indexing="ij")).reshape(len(grid.shape), -1)
+            apart = np.ravel_multi_index(tuple(taps[:, :, None] - taps[:, None]), grid.shape, mode="wrap")
+            blocks = lags.reshape(a.inputs, a.inputs, -1).take(apart, axis=-1)
+            return np.asarray(blocks.swapaxes(1, 2).reshape(self.side, self.side))
+        patches = self.matrix(z)
+        return patches @ patches.T
+
+    def leading(self, z: Array, count: int = 1) -> tuple[Array, Array]:
+        """Return the largest eigenvalues of T(z), descending, and their eigenvectors as kernels (count, R, *kernel)."""
+        a, count = self.architecture, min(count, self.side)
+        shape = (-1, a.inputs, *a.kernel_size)
+        if self.side <= _DENSE_EIGENVALUE or 4 * count > self.side:
+            gram = self.gram(z)
+            values, vectors = linalg.eigh(gram, subset_by_index=(self.side - count, self.side - 1), check_finite=False)
+            if len(values) < count:  # LAPACK can miss part of a cluster
+                values, vectors = (part[..., -count:] for part in np.linalg.eigh(gram))
+        else:
+
+            def times(u: Array) -> Array:
+                return self.pull(z, self.hidden(u.reshape(shape), z)).ravel()
+
+            operator = LinearOperator((self.side, self.side), times, dtype=np.float64)
+            values, vectors = eigsh(operator, count, which="LA", v0=np.random.default_rng(0).normal(size=self.side))
+        return values[::-1], vectors.T[::-1].reshape(shape)
+
+    def spectral_norm(self, z: Array) -> float:
+        """Return |B(z)|_2, which is twice the dual norm, for z of moderate size."""
+        if self.positions < self.side and self.side * self.positions <= _BLOCK_ENTRIES * 16:
+            patches = self.matrix(z)
+            gram = patches.T @ patches
+        else:
+            gram = self.gram(z)
+        return math.sqrt(max(float(linalg.eigvalsh(gram, driver="evd", check_finite=False)[-1]), 0.0))
+
+    def prefers_fft(self, channels: int) -> bool:
+        """Say whether a product with this many channels is quicker through `grid` than through `table`."""
+        by_table = self.side * self.positions * (1 + _PRODUCT_COST * channels)
+        if by_table < _FFT_OVERHEAD:
+            return False
+        transforms = (channels + 1) * (self.architecture.inputs + 1)
+        too_large = self.side * self.positions > max(_BLOCK_ENTRIES * 4, transforms * self.grid.size)
+        return too_large or _FFT_OVERHEAD + _FFT_COST * transforms * self.grid.size < by_table
+
+    def _blocks(self, channels: int) -> list[slice]:
+        step = max(1, _BLOCK_ENTRIES // (self.architecture.inputs * self.grid.size))
+        return [slice(start, start + step) for start in range(0, channels, step)]

@@ -1,0 +1,37 @@
+"""Small architectures of every kind, and their convolution written out from its definition."""
+
+import itertools
+
+import numpy as np
+from hypothesis import strategies as st
+
+from theory.architecture import Architecture
+
+
+@st.composite
+def architectures(draw, most_inputs=3):
+    axes = draw(st.integers(1, 3))
+    padding = draw(st.sampled_from(["circular", "valid", "same", "full", "pairs"]))
+    spatial, kernel, stride, dilation, pairs = [], [], [], [], []
+    for _ in range(axes):
+        size, step = draw(st.integers(1, (9, 4, 3)[axes - 1])), draw(st.integers(1, 3))
+        pair = draw(st.tuples(st.integers(0, 3), st.integers(0, 3)))
+        room = {"circular": size, "valid": (size - 1) // step + 1, "pairs": (size + sum(pair) - 1) // step + 1}
+        kernel.append(draw(st.integers(1, min((4, 3, 2)[axes - 1], room.get(padding, 4)))))
+        spatial.append(size)
+        dilation.append(step)
+        stride.append(draw(st.sampled_from([1, 1, 2, 3])))
+        pairs.append(pair)
+    shape = (draw(st.integers(1, most_inputs)), *spatial)
+    return Architecture.of(shape, kernel, pairs if padding == "pairs" else padding, stride, dilation)
+
+
+def patch_tensor(a):
+    """Return the array, (R K, M, R D), that takes a flat input to its patches over sqrt(D)."""
+    tensor = np.zeros((a.inputs, *a.kernel_size, *a.positions, *a.shape))
+    for r, tap, position in itertools.product(range(a.inputs), np.ndindex(a.kernel_size), np.ndindex(a.positions)):
+        pixel = np.multiply(position, a.stride) + np.multiply(tap, a.dilation)
+        pixel = pixel % a.spatial if a.padding == "circular" else pixel - [before for before, _ in a.padding]
+        if (pixel >= 0).all() and (pixel < a.spatial).all():
+            tensor[(r, *tap, *position, r, *pixel)] = a.pixels**-0.5
+    return tensor.reshape(a.side, -1, a.inputs * a.pixels)
