@@ -139,8 +139,11 @@ _ALL = [
         kind="optima",
         task="mnist",
         kernel_sizes=_TABLE1.kernel_sizes,
-        published={(1, None): Published(9.32), (28, None): Published(2.10)},
-        notes=("The paper solves K=1 and K=28 only, and prints their values the other way round.",),
+        published={(1, None): Published(2.10), (28, None): Published(9.32)},
+        notes=(
+            "The paper solves K=1 and K=28 only. Its two values stand here as printed, and are exchanged: "
+            "9.32 belongs to K=1, and 2.10 to K=28.",
+        ),
     ),
     *(
         _predictors(f"figure{n}", f"Figure {n}. Predictors learned on {{data}} with K={k}", _TABLE4, kernel_sizes=(k,))
