@@ -1,48 +1,136 @@
-"""Writing certificates for `theory.check_certificate`, in the format of docs/norms.md.
+"""Writing certificates for `theory.check_certificate`, in the format of docs/certificates.md.
 
-The stated bounds are the floating-point ones, moved out by enough for the exact check to go through.
+The stated bounds are what the witnesses give in exact arithmetic, rounded outward. So sums that cancel in floating
+point, as margins do on badly scaled features, do not widen them.
 """
 
 import math
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
+import scipy.fft
 
-from numerics.arrays import Array, binary_scale
+from numerics.arrays import Array
 from numerics.network import Network
-from theory.certificates.checker import rounding_allowance
-from theory.certificates.format import FORMAT, VERSION, check_size
+from theory.architecture import Architecture
+from theory.arithmetic.dyadic import Dyadic, root_above
+from theory.certificates.dominance import rounding_allowance
+from theory.certificates.format import FORMAT, VERSION
+from theory.certificates.lower import dual_point, gain, pairing
+from theory.certificates.patches import check_size, has_circulant_gram, patch_gram
+from theory.certificates.problem import Certificate, InvalidCertificate, LossName, Problem
+from theory.certificates.upper import upper_bound
+from theory.errors import InvalidInput
 
 
 def norm_certificate(w: Array, network: Network, dual: Array, lower: float) -> dict[str, Any]:
-    """Return the certificate for the norm of w, of shape (R, *spatial)."""
-    scale = binary_scale(w)
-    residual = np.linalg.norm((w / scale - network.predictor / scale).reshape(len(w), -1), axis=1).sum()
-    upper = network.cost + 2 * math.sqrt(w[0].size) * float(residual) * scale
-    problem = {"kind": "induced_norm", "predictor": w.tolist()}
-    return _certificate(problem, network, dual, lower, upper * (1 + 2e-15 * math.sqrt(network.conv[0].size + 64)))
+    """Return the certificate for the norm of w, of shape (R, *spatial), where `dual` gives `lower`."""
+    net = network.architecture
+    check_size(net)
+    certificate = Certificate(Problem("induced_norm", net, w), network.conv, network.linear, dual, w)
+    return _written(certificate, Fraction(lower) / _room(net), {"predictor": w.tolist()}, {"dual": dual.tolist()})
 
 
-def margin_certificate(x: Array, y: Array, network: Network, weights: Array, lower: float) -> dict[str, Any]:
-    """Return the certificate for the max-margin value of samples x, of shape (N, R, *spatial), with labels y."""
-    samples, w = x.reshape(len(x), -1), network.predictor.ravel()
-    # Margins and the dual point are sums that cancel, so their rounding is relative to the sizes of their terms.
-    sizes = np.linalg.norm(samples / binary_scale(samples), axis=1) * (binary_scale(samples) * binary_scale(w))
-    rounding = 4e-15 * sizes * float(np.linalg.norm(w / binary_scale(w)))
-    upper = network.cost / float((y * (samples @ w) - rounding).min())
-    lower *= 1 - float(rounding @ weights) / float(weights.sum())
-    problem = {"kind": "max_margin", "samples": x.tolist(), "labels": y.astype(int).tolist()}
-    return _certificate(problem, network, weights, lower, upper * (1 + 1e-14))
+def margin_certificate(
+    x: Array,
+    y: Array,
+    network: Network,
+    weights: Array,
+    lower: float = 0.0,
+    bias: float | None = None,
+    predictor: Array | None = None,
+) -> dict[str, Any]:
+    """Return the certificate for a max-margin value, from dual weights alpha >= 0. See `fit_certificate`."""
+    problem = Problem("max_margin", network.architecture, x, y, bias is not None)
+    return _with_samples(problem, network, weights, bias, predictor)
 
 
-def _certificate(problem: dict[str, Any], network: Network, dual: Array, lower: float, upper: float) -> dict[str, Any]:
-    kernel, shape = network.kernel_size, (network.conv.shape[1], *network.linear.shape[1:])
-    check_size(shape, kernel)
+def fit_certificate(
+    x: Array,
+    y: Array,
+    network: Network,
+    weights: Array,
+    *,
+    loss: LossName,
+    penalty: float | None,
+    bias: float | None,
+    predictor: Array | None = None,
+) -> dict[str, Any]:
+    """Return the certificate for a fit to samples x, (N, R, *spatial), whose dual point is z = sum_n weights_n x_n.
+
+    Where z cancels too far for one float a sample, `weights` may be (2, N), and stands for the sum of its rows. The
+    loss is taken at `predictor`, (R, *spatial), which need only be near the network's.
+    """
+    problem = Problem("fit", network.architecture, x, y, bias is not None, loss, penalty)
+    return _with_samples(problem, network, weights * y if loss in ("hinge", "logistic") else weights, bias, predictor)
+
+
+def _with_samples(
+    problem: Problem, network: Network, weights: Array, bias: float | None, predictor: Array | None
+) -> dict[str, Any]:
+    net, terms = problem.architecture, np.atleast_2d(weights)
+    assert problem.labels is not None
+    check_size(net)
+    if problem.loss not in ("squared", "interpolate"):
+        terms = np.where(terms.sum(axis=0) > 0, terms, 0.0)
+    w = np.where(net.coverage() > 0, network.predictor if predictor is None else predictor, 0.0)
+    certificate = Certificate(problem, network.conv, network.linear, terms, w, bias or 0.0)
+    z, beta = dual_point(certificate)
+    radius = _rounded(_dual_norm(net, z) * _room(net), math.inf)
+    stated = {"samples": problem.data.tolist(), "labels": problem.labels.tolist(), "bias": problem.bias}
+    witnesses = {"predictor": w.tolist(), **dict(zip(("dual", "dual_tail"), terms.tolist(), strict=False))}
+    if bias is not None:
+        witnesses["bias"] = float(bias)
+    if problem.loss is not None:
+        stated["loss"] = problem.loss
+    if problem.penalty is None:
+        lower = pairing(certificate, beta) / Fraction(radius) if radius else Fraction(0)
+    else:
+        stated["penalty"], witnesses["dual_norm"] = float(problem.penalty), radius
+        lower = gain(certificate, beta, Fraction(radius))
+    return _written(certificate, lower, stated, witnesses)
+
+
+def _dual_norm(net: Architecture, z: Dyadic) -> Fraction:
+    """Return |P(z)| / (2 sqrt(D)), to the accuracy of one floating-point eigenvalue."""
+    gram = patch_gram(net, z.integers)
+    if not (size := np.abs(gram).max()):
+        return Fraction(0)
+    unit = (gram / size).astype(np.float64)
+    top = (scipy.fft.fftn(unit).real if has_circulant_gram(net) else np.linalg.eigvalsh(unit)).max()
+    return z.unit * root_above(Fraction(float(top)) * size / (4 * net.pixels))
+
+
+def _room(net: Architecture) -> Fraction:
+    """Return the factor by which a dual norm is overstated, so that the checker's rounded factor can prove it."""
+    return 1 + 2 * Fraction(rounding_allowance(net))
+
+
+def _rounded(value: Fraction, toward: float) -> float:
+    """Return the nearest float on one side of `value`."""
+    nearest = float(value)
+    return math.nextafter(nearest, toward) if nearest != value and (nearest < value) == (toward > 0) else nearest
+
+
+def _written(
+    certificate: Certificate, lower: Fraction, stated: dict[str, Any], witnesses: dict[str, Any]
+) -> dict[str, Any]:
+    net = certificate.problem.architecture
+    try:
+        upper = upper_bound(certificate)
+    except InvalidCertificate as error:
+        raise InvalidInput(f"there is no certificate, since in exact arithmetic {error}") from None
+    geometry = {"kernel_size": net.kernel_size, **net.keywords}
     return {
         "format": FORMAT,
         "version": VERSION,
-        "lower": lower * (1 - 2 * rounding_allowance(shape, kernel)),
-        "upper": upper,
-        "problem": {"kernel_size": list(kernel), **problem},
-        "witnesses": {"dual": dual.tolist(), "conv": network.conv.tolist(), "linear": network.linear.tolist()},
+        "lower": max(0.0, _rounded(lower, -math.inf)),
+        "upper": _rounded(upper, math.inf),
+        "problem": {
+            "kind": certificate.problem.kind,
+            **{name: np.array(value).tolist() for name, value in geometry.items()},
+            **stated,
+        },
+        "witnesses": {**witnesses, "conv": certificate.conv.tolist(), "linear": certificate.linear.tolist()},
     }

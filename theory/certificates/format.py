@@ -1,121 +1,98 @@
 """Reading a certificate: its version, shapes and numbers. Nothing here decides whether its bounds are true."""
 
-import math
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias
+from dataclasses import replace
+from typing import Any, get_args
 
 import numpy as np
-from numpy.typing import NDArray
 
+from theory.architecture import Architecture, Shape
+from theory.certificates.patches import MAX_SIDE as MAX_SIDE
+from theory.certificates.patches import check_size
+from theory.certificates.problem import Certificate, Floats, LossName, Problem
+from theory.certificates.problem import InvalidCertificate as InvalidCertificate
 from theory.errors import InvalidInput
 
-Floats: TypeAlias = NDArray[np.float64]
-
-FORMAT, VERSION = "convcost-certificate", 1
-MAX_SIDE = 4096  # R K: the side of the matrix that is shown to be positive semidefinite
+FORMAT, VERSION = "convcost-certificate", 2
 
 
-class InvalidCertificate(ValueError):
-    """A certificate is malformed, or its witnesses do not prove its bounds."""
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Problem:
-    """What an enclosure is about. Every float stands for the rational number that it is exactly.
-
-    For "induced_norm", `data` is the predictor, (R, *spatial), and `labels` is None. For "max_margin", `data` holds the
-    samples, (N, R, *spatial), and `labels` is +1 or -1 for each.
-    """
-
-    kind: Literal["induced_norm", "max_margin"]
-    kernel_size: tuple[int, ...]
-    data: Floats
-    labels: Floats | None = None
-
-    @property
-    def shape(self) -> tuple[int, ...]:
-        """(R, *spatial), the shape of a predictor."""
-        return self.data.shape[-len(self.kernel_size) - 1 :]
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Problem) and all(map(np.array_equal, vars(self).values(), vars(other).values()))
-
-    def __hash__(self) -> int:
-        return hash((self.kind, self.kernel_size, self.data.shape))
-
-    def __str__(self) -> str:
-        what = "induced norm of a predictor" if self.labels is None else f"max-margin value of {len(self.data)} samples"
-        spatial, kernel = ("x".join(map(str, sizes)) for sizes in (self.shape[1:], self.kernel_size))
-        channels = f"{self.shape[0]} input channel{'s' * (self.shape[0] > 1)}"
-        return f"the {what} of size {spatial} with {channels}, at kernel size {kernel}"
-
-    def __repr__(self) -> str:
-        return f"Problem({self})"
-
-
-@dataclass(frozen=True, eq=False)
-class Certificate:
-    """A problem, the bounds stated for it, and their witnesses, with shapes that fit together."""
-
-    problem: Problem
-    lower: float
-    upper: float
-    dual: Floats
-    conv: Floats
-    linear: Floats
-
-
-def check_size(shape: tuple[int, ...], kernel: tuple[int, ...]) -> None:
-    """Refuse a problem whose Gram matrix is too large to check. Full-size kernels need none."""
-    side = shape[0] * math.prod(kernel)
-    if side > MAX_SIDE and kernel != shape[1:]:
-        raise InvalidInput(f"a filter has {side} weights; certificates go up to {MAX_SIDE}, or a full-size kernel")
-
-
-def read_certificate(mapping: Mapping[str, Any]) -> Certificate:
-    """Return the contents of a certificate, or raise InvalidCertificate and say what is wrong with its form."""
+def read_certificate(mapping: Mapping[str, Any]) -> tuple[Certificate, float, float]:
+    """Return a certificate with its lower and upper bounds, or raise InvalidCertificate and say what is malformed."""
     if not isinstance(mapping, Mapping) or mapping.get("format") != FORMAT:
         raise InvalidCertificate(f'this is not a certificate: it must be a mapping with "format": "{FORMAT}"')
     version = _field(mapping, "version")
-    if type(version) is not int or version != VERSION:
-        raise InvalidCertificate(f"the certificate has version {version!r}; this convcost reads the integer {VERSION}")
-    problem, witnesses = _problem(_field(mapping, "problem")), _field(mapping, "witnesses")
-    conv = _numbers(witnesses, "conv", (None, problem.shape[0], *problem.kernel_size))
-    linear = _numbers(witnesses, "linear", (len(conv), *problem.shape[1:]))
-    dual = _numbers(witnesses, "dual", problem.shape if problem.labels is None else problem.labels.shape)
-    lower, upper = (float(_numbers(mapping, name, ())) for name in ("lower", "upper"))
-    return Certificate(problem, lower, upper, dual, conv, linear)
+    if type(version) is not int or not 1 <= version <= VERSION:
+        raise InvalidCertificate(f"the certificate has version {version!r}; this convcost reads 1 to {VERSION}")
+    problem, witnesses = _problem(_field(mapping, "problem"), version), _field(mapping, "witnesses")
+    conv = _numbers(witnesses, "conv", (None, problem.architecture.inputs, *problem.kernel_size))
+    linear = _numbers(witnesses, "linear", (len(conv), *problem.architecture.positions))
+    if problem.labels is None:
+        certificate = Certificate(problem, conv, linear, _numbers(witnesses, "dual", problem.shape), problem.data)
+    else:
+        terms = ["dual", "dual_tail"] if version > 1 and "dual_tail" in witnesses else ["dual"]
+        certificate = Certificate(
+            problem,
+            conv,
+            linear,
+            dual=np.array([_numbers(witnesses, name, problem.labels.shape) for name in terms]),
+            predictor=_numbers(witnesses, "predictor", problem.shape) if version > 1 else None,
+            bias=_number(witnesses, "bias") if problem.bias else 0.0,
+            dual_norm=0.0 if problem.penalty is None else _number(witnesses, "dual_norm"),
+        )
+    return certificate, _number(mapping, "lower"), _number(mapping, "upper")
 
 
-def _problem(mapping: Any) -> Problem:
+def _problem(mapping: Any, version: int) -> Problem:
     kind, sizes = _field(mapping, "kind"), _field(mapping, "kernel_size")
     if not (isinstance(sizes, list | tuple) and sizes and all(type(k) is int and k > 0 for k in sizes)):
         raise InvalidCertificate('"kernel_size" must be a list of positive integers')
-    kernel, free = tuple(sizes), (None,) * (len(sizes) + 1)
+    free = (None,) * (len(sizes) + 1)
     if kind == "induced_norm":
-        problem = Problem("induced_norm", kernel, _numbers(mapping, "predictor", free))
-    elif kind == "max_margin":
-        samples = _numbers(mapping, "samples", (None, *free))
-        labels = _numbers(mapping, "labels", (len(samples),))
-        if not (np.abs(labels) == 1).all():
-            raise InvalidCertificate('each of "labels" must be 1 or -1')
-        problem = Problem("max_margin", kernel, samples, labels)
-    else:
-        raise InvalidCertificate('"kind" must be "induced_norm" or "max_margin"')
-    if any(k > d for k, d in zip(kernel, problem.shape[1:], strict=True)):
-        raise InvalidCertificate(f'"kernel_size" {kernel} exceeds the spatial shape {problem.shape[1:]}')
-    try:
-        check_size(problem.shape, kernel)
-    except ValueError as error:
-        raise InvalidCertificate(str(error)) from None
+        predictor = _numbers(mapping, "predictor", free)
+        return Problem(kind, _architecture(mapping, predictor.shape, version), predictor)
+    if kind != "max_margin" and (kind != "fit" or version == 1):
+        raise InvalidCertificate('"kind" must be "induced_norm", "max_margin" or, from version 2 on, "fit"')
+    samples = _numbers(mapping, "samples", (None, *free))
+    labels, bias = _numbers(mapping, "labels", (len(samples),)), version > 1 and _field(mapping, "bias")
+    if not isinstance(bias, bool):
+        raise InvalidCertificate('the problem\'s "bias" must be true or false')
+    problem = Problem(kind, _architecture(mapping, samples.shape[1:], version), samples, labels, bias)
+    if kind == "fit":
+        problem = _with_loss(problem, mapping)
+    if problem.loss not in ("squared", "interpolate") and not (np.abs(labels) == 1).all():
+        raise InvalidCertificate('each of "labels" must be 1 or -1')
     return problem
+
+
+def _architecture(mapping: Any, shape: Shape, version: int) -> Architecture:
+    keywords = {name: _field(mapping, name) for name in ("padding", "stride", "dilation") if version > 1}
+    try:
+        architecture = Architecture.of(shape, mapping["kernel_size"], **keywords)
+        check_size(architecture)
+    except InvalidInput as error:
+        raise InvalidCertificate(str(error)) from None
+    return architecture
+
+
+def _with_loss(problem: Problem, mapping: Any) -> Problem:
+    loss = _field(mapping, "loss")
+    if loss not in get_args(LossName):
+        raise InvalidCertificate(f'"loss" must be one of {", ".join(get_args(LossName))}')
+    if loss == "interpolate":
+        return replace(problem, loss=loss)
+    if (penalty := _number(mapping, "penalty")) <= 0:
+        raise InvalidCertificate('"penalty" must be positive')
+    return replace(problem, loss=loss, penalty=penalty)
 
 
 def _field(mapping: Any, name: str) -> Any:
     if not isinstance(mapping, Mapping) or name not in mapping:
         raise InvalidCertificate(f'the certificate has no "{name}"')
     return mapping[name]
+
+
+def _number(mapping: Any, name: str) -> float:
+    return float(_numbers(mapping, name, ()))
 
 
 def _numbers(mapping: Any, name: str, shape: tuple[int | None, ...]) -> Floats:

@@ -13,7 +13,8 @@ from hypothesis import strategies as st
 
 from numerics import induced_norm, max_margin
 from theory import InvalidCertificate, check_certificate
-from theory.arithmetic.dyadic import Dyadic, convolutions, root_above
+from theory.arithmetic.convolution import convolutions
+from theory.arithmetic.dyadic import Dyadic, root_above
 
 SAMPLES = Path(__file__).parents[2] / "samples"
 CROSS = [[0, 1, 0], [1, 0, 1], [0, 1, 0]]
@@ -108,12 +109,12 @@ def test_the_floating_point_factor_is_not_trusted(index, monkeypatch):
     ("index", "path", "value", "message"),
     [
         (0, ["format"], "other", "not a certificate"),
-        (0, ["version"], 2, "version 2"),
+        (0, ["version"], 3, "version 3"),
         (0, ["witnesses"], {}, 'no "conv"'),
         (0, ["problem"], [], 'no "kind"'),
         (0, ["problem", "kind"], "other", '"kind" must be'),
         (0, ["problem", "kernel_size"], [1, 2], '"conv" has shape'),
-        (0, ["problem", "kernel_size"], [4, 2], "exceeds"),
+        (0, ["problem", "kernel_size"], [4, 2], "must not exceed"),
         (0, ["problem", "kernel_size"], [2.0, 2], "positive integers"),
         (0, ["problem", "predictor"], [[[1, 2], [3]]], "equal length"),
         (0, ["lower"], math.nan, "finite"),
@@ -138,7 +139,7 @@ def test_a_malformed_certificate_is_named(index, path, value, message):
 
 def test_a_problem_past_the_limit_is_refused():
     certificate = fresh()
-    certificate["problem"].update(kernel_size=[5000], predictor=[[1.0] * 6000])
+    certificate["problem"].update(kernel_size=[5000], predictor=[[1.0] * 6000], stride=1, dilation=1)
     with pytest.raises(InvalidCertificate, match="up to 4096"):
         check_certificate(certificate)
 
