@@ -1,7 +1,9 @@
 """What the commands share: results on standard output, messages and progress on standard error."""
 
+import signal
+import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Annotated, Any
 
 import msgspec
@@ -26,6 +28,16 @@ def print_json(value: Any) -> None:
     """Print JSON on standard output. Arrays become lists; Fractions, paths and other numbers become strings."""
     encoded = msgspec.json.encode(value, enc_hook=lambda item: item.tolist() if hasattr(item, "tolist") else str(item))
     typer.echo(msgspec.json.format(encoded, indent=2))
+
+
+@contextmanager
+def on_interrupt(handler: Any = signal.default_int_handler) -> Iterator[None]:
+    """Handle Ctrl-C, and the polite kill of a batch system, in the same way: by default, as KeyboardInterrupt."""
+    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    with ExitStack() as stack:
+        for number in numbers:
+            stack.callback(signal.signal, number, signal.signal(number, handler))
+        yield
 
 
 @contextmanager

@@ -3,11 +3,13 @@
 None stands for a number that does not exist, such as the weight norm of a trial that did not separate the data.
 """
 
-from typing import Literal, TypeAlias
+from pathlib import Path
+from typing import Any, Literal, TypeAlias
 
 import msgspec
 
-SCHEMA_VERSION: Literal[1] = 1
+SCHEMA_VERSION: Literal[2] = 2
+SHORTENED = "This run is shortened: it has fewer trials, or allows fewer epochs, than the full experiment."
 
 Agreement: TypeAlias = Literal["yes", "no", "unstable"]
 
@@ -70,13 +72,17 @@ class Finding(msgspec.Struct, frozen=True):
 
 
 class Result(msgspec.Struct, frozen=True, kw_only=True):
-    schema_version: Literal[1]
+    schema_version: Literal[2]
     name: str
     title: str
     data: str
     data_sha256: str
     seed: int
     max_epochs: int
+    quick: bool
+    """Whether this was a first look, with --quick."""
+    shortened: bool
+    """Whether it had fewer trials or epochs than the full experiment, through --quick or otherwise."""
     statistic: str
     versions: dict[str, str]
     as_expected: bool
@@ -85,3 +91,12 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
     notes: list[str]
     rows: list[Row]
     solutions: list[Solution]
+
+
+def read_result(path: Path) -> Result:
+    """Open a record of any version, or raise msgspec.DecodeError."""
+    fields = msgspec.json.decode(path.read_bytes(), type=dict[str, Any])
+    if fields.get("schema_version") == 1:  # it has the note, and does not say whether --quick was the cause
+        shortened = SHORTENED in msgspec.convert(fields.get("notes"), list[str])
+        fields |= {"schema_version": 2, "quick": False, "shortened": shortened}
+    return msgspec.convert(fields, Result)

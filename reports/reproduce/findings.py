@@ -15,6 +15,7 @@ from training.experiments import Statistic
 
 # The published Tables 4 and 5 vary by up to 2.6% over C >= 3, and C=1 stands at least 4.7% above them for K > 1.
 SAME = 0.03
+_TAIL = 0.025  # on each side of a median's 95% confidence interval
 
 
 STATISTICS: dict[Statistic, Callable[..., Any]] = {"mean": np.mean, "median": np.median}
@@ -23,7 +24,7 @@ STATISTICS: dict[Statistic, Callable[..., Any]] = {"mean": np.mean, "median": np
 def median_interval(values: Array) -> tuple[float, float]:
     """Return the two order statistics between which the true median lies with 95% confidence, whatever the law."""
     ordered = np.sort(values)
-    rank = max(0, int(scipy.stats.binom.ppf(0.025, len(values), 0.5)) - 1)
+    rank = max(0, int(scipy.stats.binom.ppf(_TAIL, len(values), 0.5)) - 1)
     return ordered[rank], ordered[-1 - rank]
 
 

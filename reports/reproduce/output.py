@@ -12,7 +12,7 @@ from rich.table import Table
 
 from reports.console import err, out
 from reports.files.atomic import write_atomically, write_together
-from reports.records.experiment import Result
+from reports.records.experiment import Result, read_result
 from reports.reproduce.figures import draw
 from reports.reproduce.plan import Plan
 from reports.reproduce.store import Arrays
@@ -33,10 +33,6 @@ def write_experiment(plan: Plan, done: Mapping[str, Arrays], folder: Path) -> Re
         }
     )
     return result
-
-
-def read_result(path: Path) -> Result:
-    return msgspec.json.decode(path.read_bytes(), type=Result)
 
 
 def write_page(folder: Path) -> Path:

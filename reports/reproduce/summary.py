@@ -8,7 +8,7 @@ import numpy as np
 
 from numerics.arrays import Array
 from numerics.channels.compression import enough_channels
-from reports.records.experiment import SCHEMA_VERSION, Bracket, Finding, Result, Row, Solution, Trial
+from reports.records.experiment import SCHEMA_VERSION, SHORTENED, Bracket, Finding, Result, Row, Solution, Trial
 from reports.reproduce import findings
 from reports.reproduce.plan import Plan
 from reports.reproduce.store import Arrays
@@ -33,6 +33,8 @@ def summarise(plan: Plan, done: Mapping[str, Arrays]) -> Result:
         data_sha256=plan.images.digest,
         seed=plan.options.seed,
         max_epochs=plan.max_epochs,
+        quick=plan.options.quick,
+        shortened=bool(rows) and plan.is_shortened,
         statistic=experiment.statistic,
         versions={"convcost": version("convcost"), "numpy": np.__version__},
         as_expected=not problems and not disagrees,
@@ -123,8 +125,10 @@ def _notes(plan: Plan, rows: list[Row]) -> list[str]:
     notes = list(plan.experiment.notes)
     if plan.experiment.published and not _is_papers_data(plan):
         notes.append("The published values are for other images: compare the pattern, not the values.")
+    if plan.options.quick:
+        notes.append("This is a first look, with --quick.")
     if rows and plan.is_shortened:
-        notes.append("This run is shortened: it has fewer trials, or allows fewer epochs, than the full experiment.")
+        notes.append(SHORTENED)
     if not plan.options.kernel_sizes and max(plan.experiment.kernel_sizes) > plan.side:
         notes.append(f"Kernels are cut down to the side of the images, {plan.side}.")
     if any(row.lower_bounds for row in rows):

@@ -14,6 +14,8 @@ import numerics
 import training
 from numerics.arrays import Array, Shape
 from reports.reproduce.store import Arrays, name_for
+from reports.running.processes import Tell
+from theory.errors import InvalidInput
 from training.data.datasets import Images
 from training.experiments import VARIANTS
 
@@ -144,18 +146,25 @@ class Optimum:
 Work: TypeAlias = Cell | Norm | Optimum
 
 
-def perform(work: Work) -> Arrays:
+def perform(work: Work, tell: Tell) -> Arrays:
+    if isinstance(work, Cell):
+        return work.run(lambda epoch, running: tell(f"epoch {epoch:,}, {running} of {work.trials} trials running"))
     return work.run()
 
 
-def _solved(solve: Callable[[], Any]) -> Arrays:
+def unsolved(problem: str, lower: float = -math.inf, upper: float = math.inf) -> Arrays:
     """One failed solve must not cost the rest of a table, so it comes back as a `problem`, with any bracket it has."""
+    return {"problem": np.array(problem), "bracket": np.array([lower, upper])}
+
+
+def _solved(solve: Callable[[], Any]) -> Arrays:
     start = time.perf_counter()
     try:
         solution = solve()
-    except (numerics.NotConverged, ValueError) as error:
-        bracket = [getattr(error, "lower", -math.inf), getattr(error, "upper", math.inf)]
-        return {"problem": np.array(str(error)), "bracket": np.array(bracket)}
+    except numerics.NotConverged as error:
+        return unsolved(str(error), error.lower, error.upper)
+    except InvalidInput as error:
+        return unsolved(str(error))
     return {
         "seconds": np.array(time.perf_counter() - start),
         "bracket": np.array([solution.lower, solution.upper]),

@@ -1,4 +1,4 @@
-"""What the runner and a worker process say to each other, as one line of JSON each time."""
+"""What the runner and a worker process say to each other."""
 
 from typing import Any, Literal, TypeAlias
 
@@ -19,7 +19,6 @@ class Job(Struct, frozen=True, kw_only=True):
     `sources` holds the user's claim files, text included, since a cluster need not share a disk.
     """
 
-    run: str
     kind: Literal["list", "check", "replay"] | Exhibit
     profile: Profile
     seed: int
@@ -28,13 +27,7 @@ class Job(Struct, frozen=True, kw_only=True):
     input: dict[str, Any] = {}
 
 
-class Trying(Struct, frozen=True, tag=True):
-    """The input that a check is about to get."""
-
-    case: Case | None
-
-
-class Done(Struct, frozen=True, kw_only=True, tag=True):
+class Done(Struct, frozen=True, kw_only=True):
     """A job's answer. Only the fields that belong to its kind are set."""
 
     results: list[Result] = []
@@ -44,9 +37,10 @@ class Done(Struct, frozen=True, kw_only=True, tag=True):
     approach: Approach | None = None
 
 
-class Failed(Struct, frozen=True, kw_only=True, tag=True):
-    """A job that gave no answer, and the last input that was announced."""
+class Failed(Struct, frozen=True, kw_only=True):
+    """A job that gave no answer, and the last input that was announced. `bad_input` blames the user's files."""
 
     message: str
     traceback: str = ""
     case: Case | None = None
+    bad_input: bool = False

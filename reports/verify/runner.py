@@ -3,27 +3,27 @@
 import contextlib
 import difflib
 import fnmatch
-import functools
 import importlib.util
 import json
 import platform
 import shlex
 import time
-import uuid
 from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+import msgspec
 from msgspec.structs import replace
 
 from reports.checking.profiles import QUICK, Profile
 from reports.paper.outline import SECTION_OF
-from reports.records.report import Report, Result
-from reports.running.isolation import end_run, run_job
-from reports.running.parallel import as_finished
+from reports.records.report import Case, Report, Result
+from reports.running.pool import Pool
+from reports.running.processes import Died
 from reports.verify.jobs import CORRECTION, Done, Exhibit, Failed, Job
+from reports.verify.worker import perform
 from theory.errors import InvalidInput
 
 _PACKAGES = "convcost hypothesis numpy scipy sympy mpmath python-flint cvxpy scs clarabel torch scikit-learn"
@@ -45,7 +45,8 @@ class Runner:
         self._created = datetime.now(UTC).isoformat(timespec="seconds")
         self._files = list(dict.fromkeys(map(str, files)))
         sources = {str(path.resolve()): _read_source(path) for path in files}
-        self._job = Job(run=uuid.uuid4().hex, kind="list", profile=profile, seed=seed, sources=sources)
+        self._pool = Pool()
+        self._job = Job(kind="list", profile=profile, seed=seed, sources=sources)
         self._chosen: dict[str, Result] = {}
         self._finished: dict[str, Result] = {}
         self._exhibits: dict[str, Any] = {}
@@ -56,11 +57,11 @@ class Runner:
         return self
 
     def __exit__(self, *_: object) -> None:
-        end_run(self._job.run)
+        self._pool.close()
 
     def choose(self, patterns: Sequence[str] = ()) -> list[Result]:
         """Select claims by id, by the first words of an id or by a shell pattern; all of them by default."""
-        reply = run_job(self._job)
+        reply = self._ask(self._job)
         if isinstance(reply, Failed):
             raise InvalidInput(f"the claims could not be loaded: {reply.message}")
         broken = {result.id: result for result in reply.results if result.outcome == "error"}
@@ -82,10 +83,10 @@ class Runner:
         waiting = sorted(self._chosen.values(), key=lambda result: result.evidence != "empirical")
         work = [replace(self._job, kind="check", id=result.id) for result in waiting if result.id not in self._finished]
         work[1:1] = [replace(self._job, kind=kind) for kind in exhibits]
-        stop = functools.partial(end_run, self._job.run)
-        replies = as_finished(run_job, work, jobs=jobs, scheduler=scheduler, threads=True, cleanup=stop)
+        replies = self._pool.as_finished(perform, work, jobs=jobs, scheduler=scheduler)
         with contextlib.closing(replies):
-            for job, reply in replies:
+            for job, answer in replies:
+                reply = _reply(answer)
                 if job.kind == "check":
                     self._finished[job.id] = self._result(job.id, reply)
                     if on_result is not None:
@@ -104,8 +105,8 @@ class Runner:
         if len(chosen) != 1:
             raise InvalidInput(f"--replay takes one claim, and {id} names {len(chosen)}")
         part = CORRECTION if id.endswith(CORRECTION) else ""
-        reply = run_job(replace(self._job, kind="replay", id=chosen[0].id + part, input=dict(case)))
-        if isinstance(reply, Failed) and reply.traceback.startswith("Traceback"):
+        reply = self._ask(replace(self._job, kind="replay", id=chosen[0].id + part, input=dict(case)))
+        if isinstance(reply, Failed) and reply.bad_input:
             raise InvalidInput(f"--replay: {reply.message}")
         self._finished[chosen[0].id] = self._result(chosen[0].id, reply, part)
         self._complete = True
@@ -130,6 +131,13 @@ class Runner:
             **self._exhibits,
         )
 
+    def _ask(self, job: Job) -> Done | Failed:
+        """Do a job here. What a claim raises is in its result, so any other exception is bad input or our bug."""
+        answer = self._pool.call(perform, job)
+        if isinstance(answer, Failed) and not answer.bad_input:
+            raise RuntimeError(f"a worker failed:\n{answer.traceback}")
+        return _reply(answer)
+
     def _result(self, id: str, reply: Done | Failed, part: str = "") -> Result:
         if isinstance(reply, Done):
             result = reply.results[0]
@@ -152,6 +160,13 @@ class Runner:
             words = [id, *words, *(() if self._job.profile.name == QUICK.name else ("--profile", "thorough"))]
             words += ["--seed", str(self._job.seed), "--out", f"convcost-report/{id}"]
         return shlex.join(["convcost", "verify", *words])
+
+
+def _reply(answer: Done | Failed | Died) -> Done | Failed:
+    if not isinstance(answer, Died):
+        return answer
+    case = msgspec.json.decode(answer.note or b"null", type=Case | None)
+    return Failed(message=answer.message, traceback=answer.stack, case=case)
 
 
 def _section(id: str) -> str:

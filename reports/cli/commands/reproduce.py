@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from reports.console import JobsOption, JsonOption, SchedulerOption, err, print_json
+from reports.console import JobsOption, JsonOption, SchedulerOption, err, on_interrupt, print_json
 from theory.errors import InvalidInput
 
 _OWN = "the experiment's"
@@ -44,7 +44,7 @@ def reproduce(
     as_json: JsonOption = False,
 ) -> None:
     """Run tables and figures of the paper, beside the exact optimum. A run that was stopped resumes."""
-    from reports.reproduce.execution import carry_out
+    from reports.reproduce.execution import CellLost, carry_out
     from reports.reproduce.output import print_result, write_experiment, write_page
     from reports.reproduce.plan import Options, make_plans
     from reports.reproduce.store import Store
@@ -60,10 +60,16 @@ def reproduce(
         device=device,
     )
     try:
-        plans = make_plans(names, data, options)
-        done = carry_out(plans, Store(out / "cells"), jobs, scheduler)
+        with on_interrupt():
+            plans = make_plans(names, data, options)
+            done = carry_out(plans, Store(out / "cells"), jobs, scheduler)
     except ModuleNotFoundError as error:
+        if error.name not in ("torch", "sklearn", "pooch"):
+            raise
         raise InvalidInput(str(error)) from None
+    except CellLost as error:
+        err.print(f"error: {error}")
+        raise typer.Exit(1) from None
     results = [write_experiment(plan, done, out) for plan in plans]
     page = write_page(out)
     if as_json:

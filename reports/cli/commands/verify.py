@@ -1,11 +1,8 @@
 """`convcost verify`: check claims and write the report."""
 
-import contextlib
 import dataclasses
 import math
 import signal
-import threading
-from collections.abc import Iterator
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -15,7 +12,7 @@ import typer
 
 from reports import console
 from reports.checking.profiles import PROFILES
-from reports.console import JobsOption, JsonOption, SchedulerOption, err, print_json, progress_bar
+from reports.console import JobsOption, JsonOption, SchedulerOption, err, on_interrupt, print_json, progress_bar
 from theory.errors import InvalidInput
 
 if TYPE_CHECKING:
@@ -67,7 +64,7 @@ def verify(
             raise InvalidInput(f"--timeout {timeout:g} must be a positive number of seconds")
         effort = dataclasses.replace(effort, timeout=min(timeout, _LONGEST_TIMEOUT))
 
-    with Runner(effort, seed, claims or ()) as runner:
+    with on_interrupt(), Runner(effort, seed, claims or ()) as runner:
         if list_only:
             return _list(runner.choose(ids or ()), as_json)
         if replay is not None:
@@ -75,7 +72,7 @@ def verify(
         check_writable(out)
         status = _check(runner, ids or [], jobs, scheduler)
 
-    with _signals(signal.SIG_IGN):
+    with on_interrupt(signal.SIG_IGN):
         report = runner.report
         try:
             write_report(report, out)
@@ -88,33 +85,22 @@ def verify(
 def _check(runner: "Runner", ids: list[str], jobs: int | None, scheduler: str | None) -> int:
     """Run the claims, and return 130 if the run was interrupted."""
     try:
-        with _signals(signal.default_int_handler):
-            total, finished = len(runner.choose(ids)), 0
-            with progress_bar(f"0 of {total} claims", total) as update:
+        total, finished = len(runner.choose(ids)), 0
+        with progress_bar(f"0 of {total} claims", total) as update:
 
-                def on_result(result: "Result") -> None:
-                    nonlocal finished
-                    finished += 1
-                    update(advance=1, description=f"{finished} of {total} claims")
-                    if not err.is_terminal or not result.passed:
-                        err.print(f"[{finished}/{total}] {result.id}: {result.outcome}")
+            def on_result(result: "Result") -> None:
+                nonlocal finished
+                finished += 1
+                update(advance=1, description=f"{finished} of {total} claims")
+                if not err.is_terminal or not result.passed:
+                    err.print(f"[{finished}/{total}] {result.id}: {result.outcome}")
 
-                runner.check(jobs, scheduler, on_result)
+            runner.check(jobs, scheduler, on_result)
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
     except ConnectionError as error:
         runner.fail(str(error))
     return 0
-
-
-@contextlib.contextmanager
-def _signals(handler: Any) -> Iterator[None]:
-    """Handle Ctrl-C, and the polite kill of a batch system, in the same way."""
-    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
-    with contextlib.ExitStack() as stack:
-        for number in numbers:
-            stack.callback(signal.signal, number, signal.signal(number, handler))
-        yield
 
 
 def _list(results: "list[Result]", as_json: bool) -> None:

@@ -10,18 +10,24 @@ import threading
 import time
 from pathlib import Path
 
+import msgspec
 import numpy as np
+import psutil
 import pytest
 from typer.testing import CliRunner
 
 import numerics
 from reports.cli import application
+from reports.records.experiment import SHORTENED, read_result
 from reports.reproduce import execution, findings, work
 from reports.reproduce.approach import small_approach
-from reports.reproduce.output import read_result, write_page
-from reports.reproduce.plan import Options, make_plans
+from reports.reproduce.output import write_page
+from reports.reproduce.plan import Options, Plan, make_plans
 from reports.reproduce.store import Store
+from reports.running import pool
+from reports.running.processes import Died
 from training import load_images
+from training.data.datasets import Images
 from training.experiments import EXPERIMENTS
 
 SAMPLES = Path(__file__).parents[2] / "samples"
@@ -37,8 +43,10 @@ def save_images(path, inputs=1, seed=0):
 
 
 @pytest.fixture
-def reproduce(tmp_path):
-    """Run the command in this process, on eight small images unless other data is given."""
+def reproduce(tmp_path, monkeypatch):
+    """Run the command and its local workers in this process, on eight small images unless other data is given."""
+    real = pool.call
+    monkeypatch.setattr(pool, "call", lambda run, do, task, *tell: do(task, *tell) if tell else real(run, do, task))
     small = save_images(tmp_path / "small.npz")
 
     def run(*arguments, data=small, status=0):
@@ -89,6 +97,7 @@ def test_the_files_and_the_page_show_one_record(reproduce, tmp_path):
         optimum = numerics.max_margin(images.x, images.y, row["kernel_size"], channel_axis=1).value
         assert row["optimum"]["upper"] == pytest.approx(optimum)
         assert optimum <= row["induced_norm"] <= row["value"] * (1 + 1e-5)
+    assert (record["quick"], record["shortened"]) == (True, True)
     assert "for other images" in page
     assert "lower bounds" in page
 
@@ -156,6 +165,42 @@ def test_a_killed_run_resumes(reproduce, performed, tmp_path):
     assert len(performed) == 12 - saved
 
 
+@pytest.mark.skipif(os.name != "posix", reason="sends signals")
+@pytest.mark.parametrize(
+    ("jobs", "victim", "status", "message"),
+    [(2, "command", 130, "interrupted"), (1, "worker", 1, "C=8 was lost: its process was killed by signal 9")],
+)
+def test_a_run_shows_its_epochs_and_ends_cleanly_when_a_process_is_stopped(tmp_path, jobs, victim, status, message):
+    np.savez(tmp_path / "endless.npz", x=np.tile(np.eye(4, dtype=np.uint8) * 200, (2, 1, 1)), y=[1, -1])
+    options = ["--data", tmp_path / "endless.npz", "--out", tmp_path, "--device=cpu", f"--max-epochs={10**9}"]
+    command = [sys.executable, "-c", "from reports.cli import main; main()", "reproduce", "table1", *options]
+    with subprocess.Popen([*command, f"--jobs={jobs}"], stderr=subprocess.PIPE, text=True) as process:
+        try:
+            assert "to train" in process.stderr.readline()
+            assert "epoch 100, 10 of 10 trials running" in process.stderr.readline()
+            workers = psutil.Process(process.pid).children()
+            assert len(workers) == jobs
+            process.terminate() if victim == "command" else workers[0].kill()
+            assert process.wait(timeout=60) == status
+        finally:
+            process.kill()
+        assert not [worker for worker in workers if worker.is_running()]
+        messages = process.stderr.read()
+    assert message in messages
+    assert "Traceback" not in messages
+
+
+@pytest.mark.usefixtures("_no_pictures")
+def test_a_killed_solve_costs_its_value_alone_and_a_bug_is_not_hidden(reproduce, monkeypatch):
+    monkeypatch.setattr(work.Optimum, "run", lambda _: Died("its process was killed by signal 9", "", None))
+    record = json.loads(reproduce("table1", *ONE_CELL, "--json", status=1).stdout)
+    assert "killed by signal 9" in record["findings"][-1]["text"]
+    assert record["rows"][0]["optimum"] is None
+    assert record["rows"][0]["induced_norm"] > 0
+    with pytest.raises(ValueError, match="invalid literal"):
+        work._solved(lambda: int("a bug"))
+
+
 @pytest.mark.usefixtures("_no_pictures")
 def test_a_cluster_gives_the_same_table(reproduce, tmp_path):
     distributed = pytest.importorskip("distributed")
@@ -170,7 +215,7 @@ def test_a_cluster_gives_the_same_table(reproduce, tmp_path):
 def test_the_threads_of_a_gpu_give_the_same_table(reproduce, tmp_path, monkeypatch):
     arguments = ["table1", *ONE_CELL, "--channels", "2", "--kernel-size", "3", "--no-exact", "--json"]
     alone = reproduce(*arguments)
-    monkeypatch.setattr(execution, "_uses_gpu", lambda _: True)
+    monkeypatch.setattr(execution, "_gpu_streams", lambda _: 4)
     together = reproduce(*arguments, "--jobs", "3", "--out", tmp_path / "threads")
     first, second = ([row["trials"] for row in json.loads(run.stdout)["rows"]] for run in (alone, together))
     assert len(first) == 4
@@ -189,7 +234,7 @@ def test_an_interrupt_stops_the_threads_of_a_gpu(reproduce, monkeypatch):
         raise KeyboardInterrupt
 
     started, before = [], set(threading.enumerate())
-    monkeypatch.setattr(execution, "_uses_gpu", lambda _: True)
+    monkeypatch.setattr(execution, "_gpu_streams", lambda _: 4)
     monkeypatch.setattr(work.Cell, "run", run)
     monkeypatch.setattr(Store, "save", interrupt)
     reproduce("table1", "--jobs", "3", status=130)
@@ -269,11 +314,29 @@ def test_the_small_approach_ends_near_the_optimum():
 def test_files_of_version_1_still_open(tmp_path, capsys):
     shutil.copy(SAMPLES / "reproduce-v1.json", tmp_path / "table1.json")
     (tmp_path / "table1.png").write_bytes(b"")
-    (tmp_path / "table2.json").write_text('{"schema_version": 2}')
-    (row,) = read_result(tmp_path / "table1.json").rows
+    (tmp_path / "table2.json").write_text('{"schema_version": 99}')
+    old, record = json.loads((tmp_path / "table1.json").read_text()), read_result(tmp_path / "table1.json")
+    new = {"schema_version": 2, "quick": False, "shortened": False}
+    assert json.loads(msgspec.json.encode(record)) == old | new
+    (tmp_path / "short.json").write_text(json.dumps(old | {"notes": [SHORTENED]}))
+    assert read_result(tmp_path / "short.json").shortened
+    (row,) = record.rows
     assert f"{row.value:#.5g}" in write_page(tmp_path).read_text()
     assert "table2.json is left off" in capsys.readouterr().err
     with np.load(SAMPLES / "cell-v1.npz") as cell:
         name = str(cell["name"])
     shutil.copy(SAMPLES / "cell-v1.npz", tmp_path / f"{name}.npz")
     assert Store(tmp_path).load(name)["weight_norm"].mean() == row.value
+
+
+def test_a_record_of_version_2_opens_unchanged():
+    sample = SAMPLES / "reproduce-v2.json"
+    assert json.loads(msgspec.json.encode(read_result(sample))) == json.loads(sample.read_text())
+
+
+def test_work_keeps_the_names_under_which_version_1_saved_it():
+    images = Images(np.zeros((2, 1, 4, 4)), np.array([1, -1]), "", "", digest="0")
+    plans = [Plan(experiment, images, Options()) for experiment in EXPERIMENTS.values()]
+    names = {each.name for plan in plans for each in [*plan.cells, *plan.optima]}
+    names.add(work.Norm(np.ones((1, 4, 4)), 2).name)
+    assert set((SAMPLES / "cell-names-v1.txt").read_text().split()) <= names

@@ -17,7 +17,6 @@ from typer.testing import CliRunner
 
 from reports.cli import application
 from reports.records.report import read_report
-from reports.running.parallel import as_finished
 
 BIN = Path(sys.executable).parent
 FILES = ["junit.xml", "report.html", "report.json", "report.md"]
@@ -214,6 +213,17 @@ def _():
         assert "Partial report" in view
 
 
+@pytest.mark.parametrize("arguments", [["--list"], ["--jobs=2"]])
+def test_sigterm_to_the_command_alone_stops_a_worker_that_holds_the_interpreter_lock(tmp_path, arguments):
+    stuck = 'pathlib.Path("pid").write_text(str(os.getpid()))\nre.match("(a*)*b", "a" * 99)'
+    with start(tmp_path, "convcost", *write_claims(tmp_path, stuck), *arguments) as process:
+        pid = int(wait_for(lambda: (tmp_path / "pid").exists() and (tmp_path / "pid").read_text()))
+        process.terminate()
+        assert process.wait(timeout=30) == 130
+        assert has_ended(pid)
+        assert "Traceback" not in process.stderr.read()
+
+
 def test_a_failed_write_leaves_the_previous_report_whole(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "out").mkdir()
@@ -231,12 +241,6 @@ def test_a_failed_write_leaves_the_previous_report_whole(tmp_path, monkeypatch):
     assert "No space left" in result.stderr
     assert "1 holds" in result.stdout
     assert {path.name: path.read_text() for path in (tmp_path / "out").iterdir()} == dict.fromkeys(FILES, "previous")
-
-
-def test_joblib_returns_each_task_once_from_other_processes():
-    results = list(as_finished(lambda n: (n * n, os.getpid()), range(5), jobs=2))
-    assert sorted((n, square) for n, (square, _) in results) == [(n, n * n) for n in range(5)]
-    assert os.getpid() not in {pid for _, (_, pid) in results}
 
 
 @pytest.fixture
@@ -292,4 +296,4 @@ for n in range(8):
     assert messages.count(": holds") == 8
     wait_for(lambda: has_ended(child))
     survivor = next(worker for worker in workers if worker.pid != victim)
-    assert not [process for process in psutil.Process(survivor.pid).children() if "serve()" in process.cmdline()[-1]]
+    assert not [child for child in psutil.Process(survivor.pid).children() if ".serve(" in " ".join(child.cmdline())]

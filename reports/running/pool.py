@@ -1,0 +1,123 @@
+"""The pool: independent tasks, each in a worker process with one thread, here or behind a Dask cluster's workers."""
+
+import contextlib
+import logging
+import pickle
+import threading
+import uuid
+import warnings
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
+from typing import Any, Self
+
+import joblib
+
+from reports.console import err
+from reports.running.processes import Died, T, Task, Tell, call, end_run
+from theory.errors import InvalidInput
+
+_CONNECTION_SECONDS = 10
+
+
+class Pool:
+    """A context manager that keeps its local processes from call to call, and leaves none behind."""
+
+    def __init__(self) -> None:
+        self._run, self._closed = uuid.uuid4().hex, threading.Event()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._closed.set()
+        end_run(self._run)
+
+    def call(self, function: Callable[[Task, Tell], T], task: Task) -> T | Died:
+        """Do one task in a local process."""
+        return call(self._run, function, task)
+
+    def as_finished(
+        self,
+        function: Callable[[Task, Tell], T],
+        tasks: Sequence[Task],
+        *,
+        jobs: int | None = None,
+        scheduler: str | None = None,
+        on_note: Callable[[Task, Any], None] = lambda task, note: None,
+        in_threads: bool = False,
+    ) -> Generator[tuple[Task, T | Died], None, None]:
+        """Yield (task, function(task, tell)) once for each task, as they finish. Leaving early closes the pool.
+
+        `jobs` tasks run at a time, one a core by default, and what they `tell` goes to `on_note`, in any thread.
+        `in_threads` keeps them in this process, where an abandoned task stops when it next tells something.
+        With `scheduler`, Dask's workers start the processes, and the tasks of one that dies are run again.
+        """
+        if scheduler is not None:
+            yield from _on_cluster(function, tasks, scheduler)
+            return
+
+        def perform(task: Task) -> T | Died:
+            def tell(note: Any) -> None:
+                if self._closed.is_set():
+                    raise CancelledError
+                on_note(task, note)
+
+            return function(task, tell) if in_threads else call(self._run, function, task, tell)
+
+        threads = ThreadPoolExecutor(jobs or joblib.cpu_count())
+        try:
+            futures = {threads.submit(perform, task): task for task in tasks}
+            for future in as_completed(futures):
+                yield futures[future], future.result()
+        except BaseException:
+            threads.shutdown(wait=False, cancel_futures=True)
+            self.close()
+            raise
+        finally:
+            threads.shutdown()
+
+
+def _on_cluster(
+    function: Callable[[Task, Tell], T], tasks: Sequence[Task], address: str
+) -> Generator[tuple[Task, T | Died], None, None]:
+    try:
+        import distributed
+    except ImportError:
+        raise InvalidInput('--scheduler needs Dask: pip install "convcost[cluster]"') from None
+    dask: Any = distributed
+    try:
+        client = dask.Client(address, timeout=_CONNECTION_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InvalidInput(f"no Dask scheduler answers at {address}: {error}") from None
+    run, logger = uuid.uuid4().hex, logging.getLogger("distributed.client")
+    with contextlib.ExitStack() as stack:
+        stack.callback(setattr, logger, "disabled", logger.disabled)
+        logger.disabled = True  # or it logs a page of tracebacks on losing its scheduler
+        stack.enter_context(client)
+        futures: dict[Any, Task] = {}
+        try:
+            # One pickle holds once what the tasks share. Unlike scattered data, it outlives the worker that has it.
+            with warnings.catch_warnings(action="ignore", category=UserWarning):  # that it is large
+                batch = client.submit(bytes, pickle.dumps((function, tasks)), key=f"convcost-tasks-{run}")
+            for n, task in enumerate(tasks):
+                futures[client.submit(_call_numbered, run, batch, n, key=f"convcost-{run}-{n}", priority=-n)] = task
+            if not client.nthreads():
+                err.print(f"The cluster has no worker yet. Waiting for one: dask worker {address}")
+            for future in dask.as_completed(list(futures), loop=client.loop):
+                yield futures[future], future.result()
+                future.release()  # or the death of its worker would have it computed again
+        except (dask.KilledWorker, CancelledError) as error:
+            raise ConnectionError(f"the cluster at {address} failed: {error}") from None
+        finally:
+            if client.status == "running":  # its workers outlive the run, and their processes must not
+                with contextlib.suppress(OSError):
+                    client.cancel(list(futures))
+                    client.run(end_run, run, on_error="ignore")
+
+
+def _call_numbered(run: str, batch: bytes, number: int) -> Any:
+    function, tasks = pickle.loads(batch)
+    return call(run, function, tasks[number])
