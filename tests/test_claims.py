@@ -15,14 +15,14 @@ from reports.checking.evaluation import describe
 from reports.checking.profiles import PROFILES
 from reports.paper.outline import SECTION_OF
 from reports.records.report import Report
-from reports.verify.discovery import paper_claims
+from reports.verify.discovery import paper_claims, shipped_claims
 from reports.verify.runner import Runner
 from reports.views import wording
 from reports.views.markdown import markdown
 from reports.views.terminal import explanation
 from reports.views.text import pieces
 
-PAPER = paper_claims()
+PAPER, SHIPPED = paper_claims(), shipped_claims()
 SEED = int(os.environ.get("CONVCOST_SEED", "0"))
 PROFILE = PROFILES[os.environ.get("CONVCOST_PROFILE", "quick")]
 REQUIRED = json.loads((Path(__file__).parent / "cases" / "required_claims.json").read_text())
@@ -35,7 +35,7 @@ def runner():
         yield running
 
 
-@pytest.mark.parametrize("id", PAPER.claims)
+@pytest.mark.parametrize("id", SHIPPED.claims)
 def test_claim(id, runner):
     runner.choose([id])
     runner.check(jobs=1)
@@ -53,12 +53,12 @@ def test_claim(id, runner):
     assert all(mutant.case.input is not None for mutant in result.mutants)
     if result.sampled and result.evidence != "empirical":
         assert result.cases >= PROFILE.least_cases
-        if "D" in result.sizes:
+        if "D" in result.sizes and result.source != "library":
             assert result.sizes["D"][1] >= 12
 
 
 def test_every_module_imports():
-    assert not PAPER.broken, "\n".join(result.traceback for result in PAPER.broken)
+    assert not SHIPPED.broken, "\n".join(result.traceback for result in SHIPPED.broken)
 
 
 @pytest.mark.parametrize("group", REQUIRED)

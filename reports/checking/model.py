@@ -78,6 +78,9 @@ class Claim:
 defined: ContextVar[list[Claim]] = ContextVar("defined")
 """Where set, every claim made is noted here, so that one whose function name is reused is not lost."""
 
+MADE = "__convcost_claims__"
+"""The global in which a module lists the claims that it made, whatever became of their names."""
+
 
 def claim(
     id: str,
@@ -169,9 +172,19 @@ def claim(
         if correction is not None:
             made = replace(made, correction=_corrected(made, correction))
         defined.get([]).append(made)
+        _list_in_module(made)
         return made
 
     return decorate
+
+
+def _list_in_module(made: Claim) -> None:
+    """A claim belongs to the module whose top-level code is running, even if a helper from elsewhere makes it."""
+    frame = inspect.currentframe()
+    while frame is not None and frame.f_code.co_name != "<module>":
+        frame = frame.f_back
+    if frame is not None:
+        frame.f_globals.setdefault(MADE, []).append(made)
 
 
 def _one_of(name: str, value: Any, choices: tuple[Any, ...]) -> None:
