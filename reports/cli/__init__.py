@@ -1,10 +1,14 @@
-"""The `convcost` command. Exit status: 0 as expected, 1 a check failed or stayed undecided, 2 bad input."""
+"""The `convcost` command.
+
+Exit status: 0 as expected, 1 a check failed or stayed undecided, 2 bad input, 70 a bug in convcost, 130 interrupted.
+"""
 
 import functools
 import importlib
 import io
 import pkgutil
 import sys
+import traceback
 from collections.abc import Callable, Sequence
 from importlib.metadata import version
 from typing import Annotated, Any, NoReturn
@@ -13,9 +17,12 @@ import typer
 from rich.text import Text
 
 from reports.cli import commands
+from reports.cli.options import with_groups
 from reports.console import err, out
+from theory import InvalidCertificate, InvalidInput, NotConverged
 
 _ORDER = ("verify", "report", "merge", "norm", "margin", "check", "reproduce")
+_BUG = 70  # EX_SOFTWARE in sysexits.h
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -32,7 +39,7 @@ def application() -> typer.Typer:
     for name in dict.fromkeys([*_ORDER, *sorted(names)]):
         module = importlib.import_module(f"reports.cli.commands.{name}")
         settings = getattr(module, "CONTEXT_SETTINGS", None)
-        app.command(name, context_settings=settings)(_with_exit_status(getattr(module, name)))
+        app.command(name, context_settings=settings)(_with_exit_status(with_groups(getattr(module, name))))
     return app
 
 
@@ -55,22 +62,19 @@ def _with_exit_status(command: Callable[..., None]) -> Callable[..., None]:
             command(*args, **kwargs)
         except KeyboardInterrupt:
             _fail("interrupted", 130)
-        except BrokenPipeError:
-            raise  # the parser ends quietly when the reader of a pipe has gone
+        except (BrokenPipeError, typer.Exit, typer.Abort, typer.BadParameter):
+            raise  # for the parser, which ends quietly when the reader of a pipe has gone
+        except (NotConverged, InvalidCertificate) as error:
+            _fail(str(error), 1)
+        except InvalidInput as error:
+            _fail(str(error), 2)
         except OSError as error:
             _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error), 2)
         except MemoryError:
             _fail("this problem does not fit in memory", 2)
-        except (ValueError, RuntimeError) as error:
-            if isinstance(error, typer.Exit):
-                raise
-            from theory import InvalidCertificate, InvalidInput, NotConverged
-
-            if isinstance(error, NotConverged | InvalidCertificate):
-                _fail(str(error), 1)
-            if isinstance(error, InvalidInput):
-                _fail(str(error), 2)
-            raise
+        except Exception:
+            err.print(traceback.format_exc())
+            _fail("this is a bug in convcost, not a fault of your input; please report it with the lines above", _BUG)
 
     return guarded
 

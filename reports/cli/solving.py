@@ -1,52 +1,46 @@
-"""What `convcost norm`, `margin` and `check` share: their options, the progress bar and the printed bracket."""
+"""What the solving commands share besides their options: the progress bar, the files and the printed bracket."""
 
 import decimal
+import io
+import json
 import math
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from fractions import Fraction
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
-import typer
-
+from reports.cli.options import Outputs
 from reports.console import err, out, print_json, progress_bar
+from reports.files.atomic import write_together
 from theory.errors import InvalidInput
 
 if TYPE_CHECKING:
-    from reports.files.outputs import Outputs, Solution
+    from matplotlib.figure import Figure
 
-KernelSizeOption = Annotated[
-    str, typer.Option("--kernel-size", "-k", metavar="K", help="One size for every axis, or one each, as in 3,2.")
-]
-TolOption = Annotated[float, typer.Option(help="Relative width of the bracket.")]
-ChannelsOption = Annotated[
-    int | None, typer.Option(min=1, metavar="C", help="Also find a network with at most C output channels.")
-]
-CertificateOption = Annotated[Path | None, typer.Option(metavar="OUT", help="Write a certificate for convcost check.")]
-PlotOption = Annotated[
-    Path | None, typer.Option(metavar="OUT", help="Draw the predictor and its spectrum (.png, .svg or .pdf).")
-]
-SaveNetworkOption = Annotated[Path | None, typer.Option(metavar="OUT", help="Write the network's weights (.npz).")]
-HeaderOption = Annotated[
-    bool | None, typer.Option("--header/--no-header", help="Text: whether the first row of numbers is a header.")
-]
-IndexOption = Annotated[
-    bool | None, typer.Option("--index/--no-index", help="Text: whether the first column is an index.")
-]
-DelimiterOption = Annotated[
-    str | None, typer.Option(metavar="CHAR", help="Text: what parts the cells; a character, tab or space.")
-]
-DecimalOption = Annotated[str | None, typer.Option(metavar="CHAR", help="Text: the decimal mark, . or ,")]
+    from numerics.arrays import Array, Shape
+    from numerics.network import Network
+
+_KEYWORD = re.compile(r"\b(kernel_size|channel_axis|(?:tol|padding|stride|dilation|loss|penalty)(?==))(=?)")
+_MOST_DIGITS = 12  # that are printed of a value; a bracket gets three more
 
 
-def parse_sizes(flag: str, text: str) -> tuple[int, ...]:
-    """Read 3, "3,2", "3x2" or "(3, 2)"."""
-    parts = re.split(r"\s*[,xX\N{MULTIPLICATION SIGN}]\s*|\s+", text.strip("()[] ").removesuffix(","))
-    if not all(re.fullmatch(r"0*[1-9][0-9]{0,17}", part) for part in parts):
-        raise InvalidInput(f"{flag} {text!r} must be a positive integer, or one for each axis as in 3,2")
-    return tuple(map(int, parts))
+class Solution(Protocol):
+    """What every solver returns."""
+
+    @property
+    def value(self) -> float: ...
+    @property
+    def lower(self) -> float: ...
+    @property
+    def upper(self) -> float: ...
+    @property
+    def predictor(self) -> "Array": ...
+    @property
+    def kernel_size(self) -> "Shape": ...
+    def network(self, channels: int | None = None) -> "Network": ...
+    def certificate(self) -> Mapping[str, Any]: ...
 
 
 @contextmanager
@@ -58,11 +52,17 @@ def solver_progress(tol: float) -> Iterator[Callable[[float], None]]:
             digits = math.log(max(gap, tol)) / math.log(tol) if gap < 1 and tol < 1 else 0.0
             update(completed=digits, description=f"solving, gap {gap:.0e}")
 
-        try:
+        with worded_as_flags():
             yield show
-        except ValueError as error:
-            flagged = re.sub(r"\b(kernel_size|channel_axis|tol(?==))(=?)", _as_flag, str(error))
-            raise InvalidInput(flagged) from None
+
+
+@contextmanager
+def worded_as_flags() -> Iterator[None]:
+    """Turn kernel_size=3 into --kernel-size 3 in a message about bad input."""
+    try:
+        yield
+    except InvalidInput as error:
+        raise InvalidInput(_KEYWORD.sub(_as_flag, str(error))) from None
 
 
 def _as_flag(argument: re.Match[str]) -> str:
@@ -78,35 +78,70 @@ def outward(lower: float | Fraction, upper: float | Fraction, digits: int = 12) 
 
 
 def deliver(
-    solution: "Solution",
+    solution: Solution,
     name: str,
     facts: dict[str, Any],
-    outputs: "Outputs",
+    outputs: Outputs,
     *,
     channel_axis: int | None,
-    channels: int | None,
-    as_json: bool,
+    figure: "Figure | None" = None,
 ) -> None:
-    """Write the files that were asked for, then print the value, its bracket and `facts`."""
+    """Write every file that was asked for or none, then print the value as `name`, its bracket and `facts`.
+
+    `channel_axis` is an axis of the predictor. A `figure` takes the place of the predictor's in --plot.
+    """
     with progress_bar("building the results"):
-        network = solution.network(channels) if channels or outputs.save_network else None
-        outputs.write(solution, network, channel_axis)
+        network = solution.network(outputs.channels) if outputs.channels or outputs.save_network else None
+        write_together(_files(solution, name, network, outputs, channel_axis, figure))
     shape = list(solution.predictor.shape)
     inputs = 1 if channel_axis is None else shape.pop(channel_axis)
     facts = {"spatial_shape": tuple(shape), "input_channels": inputs, "kernel_size": solution.kernel_size, **facts}
     if network:
         facts |= {"network_channels": network.channels, "network_cost": network.cost}
-    if as_json:
+    if outputs.certificate and outputs.channels:
+        facts["certificate_covers"] = (
+            f"the bracket, which is for any number of channels; not the cost found with --channels {outputs.channels}"
+        )
+    if outputs.as_json:
         print_json({"value": solution.value, "lower": solution.lower, "upper": solution.upper, **facts})
     else:
         width = (solution.upper - solution.lower) / solution.upper if solution.upper else 0.0
-        digits = min(12, max(3, math.floor(-math.log10(max(width, 1e-12)))))
+        digits = min(_MOST_DIGITS, max(3, math.floor(-math.log10(width)))) if width > 0 else _MOST_DIGITS
         lower, upper = outward(solution.lower, solution.upper, digits + 3)
         lines = {name: f"{solution.value:.{digits}g}", "bracket": f"[{lower:g}, {upper:g}]"}
         for label, text in (lines | {key.replace("_", " "): _plain(value) for key, value in facts.items()}).items():
-            out.print(f"{label:<18}{text}")
+            out.print(f"{label:<17} {text}")
     for path in outputs.paths().values():
         err.print(f"wrote {path}")
+
+
+def _files(
+    solution: Solution,
+    name: str,
+    network: "Network | None",
+    outputs: Outputs,
+    channel_axis: int | None,
+    figure: "Figure | None",
+) -> dict[Path, str | bytes]:
+    from numerics.arrays import channels_first
+    from reports.files.networks import network_bytes
+    from reports.files.outputs import array_bytes
+
+    files: dict[Path, str | bytes] = {}
+    if outputs.certificate:
+        files[outputs.certificate] = json.dumps(solution.certificate()) + "\n"
+    if outputs.plot:
+        from reports.files.predictor_plot import draw_predictor
+
+        title = f"Kernel {'x'.join(map(str, solution.kernel_size))}, {name} {solution.value:.6g}"
+        figure = figure or draw_predictor(channels_first("predictor", solution.predictor, channel_axis), title)
+        figure.savefig(buffer := io.BytesIO(), format=outputs.plot.suffix[1:].lower(), dpi=150)
+        files[outputs.plot] = buffer.getvalue()
+    if outputs.save_predictor:
+        files[outputs.save_predictor] = array_bytes(outputs.save_predictor, solution.predictor)
+    if outputs.save_network and network:
+        files[outputs.save_network] = network_bytes(network)
+    return files
 
 
 def _plain(value: object) -> str:

@@ -1,1 +1,1 @@
-"""The files that `convcost norm` and `convcost margin` read and write."""
+"""The files that the commands read and write."""

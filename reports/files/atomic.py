@@ -1,6 +1,8 @@
 """Writes that leave either the old file or the new one, never a part of one."""
 
+import contextlib
 import os
+import shutil
 import uuid
 from collections.abc import Mapping
 from pathlib import Path
@@ -14,23 +16,35 @@ def write_atomically(path: Path, content: str | bytes) -> None:
 
 
 def write_together(files: Mapping[Path, str | bytes]) -> None:
-    """Write several files, replacing none until all of them are safely on disk."""
-    drafts = {path: path.with_name(f".{uuid.uuid4().hex}.part") for path in files}
+    """Write several files, replacing none until all of them are safely on disk.
+
+    A symbolic link stays, and the file that it names is replaced, with the mode that it had. A pipe or a device, such
+    as /dev/stdout, is written to.
+    """
+    contents = {path: content.encode() if isinstance(content, str) else content for path, content in files.items()}
     for path in files:
         if path.is_dir():
             raise InvalidInput(f"{path} is a folder, so a file cannot be written there")
-        path.parent.mkdir(parents=True, exist_ok=True)
+    targets = {path: Path(os.path.realpath(path)) for path in files if path.is_file() or not path.exists()}
+    drafts = {path: target.with_name(f".{uuid.uuid4().hex}.part") for path, target in targets.items()}
+    for target in targets.values():
+        target.parent.mkdir(parents=True, exist_ok=True)
     try:
-        for path, content in files.items():
+        for path, draft_path in drafts.items():
             try:
-                with drafts[path].open("xb") as draft:
-                    draft.write(content.encode() if isinstance(content, str) else content)
+                with draft_path.open("xb") as draft:
+                    with contextlib.suppress(FileNotFoundError):
+                        shutil.copymode(targets[path], draft_path)
+                    draft.write(contents[path])
                     draft.flush()
                     os.fsync(draft.fileno())
             except OSError as error:
                 raise OSError(error.errno, error.strerror, str(path)) from None
         for path in files:
-            drafts[path].replace(path)
+            if path in drafts:
+                drafts[path].replace(targets[path])
+            else:
+                path.write_bytes(contents[path])
     finally:
         for draft_path in drafts.values():
             draft_path.unlink(missing_ok=True)

@@ -1,127 +1,117 @@
-"""Splitting delimited text into cells, and reading the numbers in them."""
+"""Splitting delimited text into rows of cells, a line at a time, and telling what a cell holds."""
 
 import csv
+import io
+import itertools
 import json
-import math
 import re
 import statistics
+from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from theory.errors import InvalidInput
 
-MAX_BYTES = 100_000_000
+DELIMITERS = {"semicolon": ";", "tab": "\t", "comma": ",", "space": " ", "pipe": "|"}  # the first wins a tie
 
-_DELIMITERS = {"semicolon": ";", "tab": "\t", "comma": ",", "space": " ", "pipe": "|"}  # the first wins a tie
-_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE | re.ASCII)
+_SIZE = r"(\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?"
+_PART = rf"(\d+/\d+|{_SIZE})"
+REAL = re.compile(rf"[-+]?{_SIZE}", re.IGNORECASE | re.ASCII)
+_NUMBER = re.compile(rf"[-+]?{_PART}|\(?([-+]?{_PART} ?(?=[-+]))?[-+]? ?{_PART}[ij]\)?|true|false", REAL.flags)
 _SHEET_ERROR = r"#(?:N/A|NV\b|[A-Z/0]+[!?])"
-_NOT_FINITE = re.compile(rf"[-+]?(nan|inf|infinity|∞)|n/?a|<na>|null|none|missing|[-?]|{_SHEET_ERROR}", re.IGNORECASE)
-_COMMENT = re.compile(rf"^\s*%.*|(?:^|(?<=[\s\d.,;]))(?!{_SHEET_ERROR})#.*")
-_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_MISSING = re.compile(rf"[-+]?(nan|inf|infinity|∞)|n/?a|<na>|null|none|missing|[-?]|{_SHEET_ERROR}", re.IGNORECASE)
+_COMMENT = re.compile(rf"\s*(?!{_SHEET_ERROR})[#%]")
+_REMARK = re.compile(rf"(?<=[\s\d.,;])#(?=\s|$)|(?<=[ \d.])(?<![,;] )(?!{_SHEET_ERROR})#(?!\d)")  # "#2" is a name
+# Forms that look like a table, and mean another array.
+_NOT_TABLES = {
+    re.compile(r"\s*(1\.0+e[-+]\d+\s*\*|Columns? \d+( (through|and) \d+)?:?|Diagonal Matrix)\s*$"): (
+        "belongs to MATLAB's display form, which scales, rounds and wraps the numbers; use writematrix or save"
+    ),
+    re.compile(r"# type: .*(sparse|diagonal|permutation|range)"): "is not stored as a table; use Octave's save -v7",
+}
 
 
 class Row(NamedTuple):
     line: int
     cells: list[str]
+    remark: str = ""  # a comment that followed the cells
+
+    @property
+    def is_comment(self) -> bool:
+        return _COMMENT.match(self.cells[0]) is not None
 
 
 def is_number(cell: str) -> bool:
+    """Tell a decimal, a fraction, a complex number, True or False."""
     return _NUMBER.fullmatch(cell) is not None
 
 
-def is_text(cell: str) -> bool:
+def is_word(cell: str) -> bool:
     """Tell a word from a number, and from the marks that stand for a missing or infinite one."""
-    return bool(cell) and not is_number(cell) and not _NOT_FINITE.fullmatch(cell)
+    return bool(cell) and not is_number(cell) and not _MISSING.fullmatch(cell)
 
 
-def read_rows(path: Path, delimiter: str | None, decimal: str | None) -> tuple[list[Row], str]:
-    """Return the rows that are neither empty nor comments, and the delimiter: the one that yields most numbers."""
-    if path.stat().st_size > MAX_BYTES:
-        raise InvalidInput(
-            f"{path} is larger than {MAX_BYTES // 10**6} MB, the limit for text; save it as .npy or .npz"
-        )
-    data = path.read_bytes()
-    text = data.decode(json.detect_encoding(data), errors="replace")
-    if "\0" in text:
-        raise InvalidInput(f"{path} is not text; give delimited text, or a .npy, .npz, .pt or .pth file")
-    lines = [
-        (number, _COMMENT.sub("", line) if "#" in line or "%" in line else line)
-        for number, line in enumerate(re.split(r"\r\n?|\n", text.replace("\N{MINUS SIGN}", "-")), start=1)
-    ]
-    lines = [(number, line) for number, line in lines if line.strip()]
-    if delimiter is None:
-        sample = [(number, line[:10_000]) for number, line in lines[:50] + lines[-50:]]
-        delimiter = max(
-            (mark for mark in _DELIMITERS.values() if mark != decimal),
-            key=lambda mark: _evidence(list(_split(path, sample, mark)), mark),
-        )
-    delimiter = _DELIMITERS.get(delimiter.lower(), "\t" if delimiter == r"\t" else delimiter)
-    if len(delimiter) != 1 or delimiter in '"\r\n':
-        raise InvalidInput(f"--delimiter {delimiter!r} must be one character, or one of {', '.join(_DELIMITERS)}")
-    return list(_split(path, lines, delimiter)), delimiter
+def split(line: str, delimiter: str) -> list[str]:
+    if '"' not in line:
+        return line.split() if delimiter == " " else list(map(str.strip, line.split(delimiter)))
+    plain = " ".join(line.split()) if delimiter == " " else line
+    return [cell.strip() for cell in next(csv.reader([plain], delimiter=delimiter, skipinitialspace=True))]
 
 
-def _evidence(rows: list[Row], delimiter: str) -> tuple[bool, int]:
-    """Rank a delimiter. Semicolons and tabs in most rows settle it, since a decimal comma also parts digits."""
-    numeric = [row.cells for row in rows if any(map(is_number, row.cells))]
-    parted = sum(len(cells) > 1 and not cells[0].endswith(",") for cells in numeric)
-    width = statistics.mode(map(len, reversed(numeric))) if numeric else 0
-    regular = sum(sum(map(is_number, cells)) for cells in numeric if len(cells) == width)
-    return delimiter in ";\t" and 2 * parted > len(rows), regular
-
-
-def _split(path: Path, lines: list[tuple[int, str]], delimiter: str) -> Iterator[Row]:
-    for number, line in lines:
-        plain = " ".join(line.split()) if delimiter == " " else line
+def text_rows(path: Path, data: bytes, delimiter: str) -> Iterator[Row]:
+    """Yield the rows that are not empty. A comment line is one cell."""
+    for number, line in _lines(path, data):
         try:
-            cells = plain.split(delimiter)
-            if '"' in line:
-                cells = next(csv.reader([plain], delimiter=delimiter, skipinitialspace=True))
+            row = _row(number, line, delimiter)
         except csv.Error as error:
             raise InvalidInput(f"{path}, line {number}: {error}") from None
-        cells = [cell.strip() for cell in cells]
-        if any(cells) or cells == [""]:  # a lone "" is how pandas writes a missing value in a single column
-            yield Row(number, cells)
+        for form, problem in _NOT_TABLES.items():
+            if form.match(line):
+                raise InvalidInput(f"{path}, line {number}: {line.strip()!r} {problem}")
+        if any(row.cells) or row.cells == [""]:  # a lone "" is how pandas writes a missing value in a single column
+            yield row
 
 
-def read_numbers(path: Path, rows: list[Row], columns: list[int], delimiter: str, decimal: str | None) -> list[float]:
-    """Return the cells of these columns, row by row. The first that is not a finite number is an error."""
+def find_delimiter(path: Path, data: bytes, decimal: str | None) -> str:
+    """Return the delimiter that yields most numbers in the first and last lines."""
+    lines = (line[:10_000] for _, line in _lines(path, data) if not _COMMENT.match(line))
+    first = list(itertools.islice(lines, 50))
+    sample = [*first, *deque(lines, maxlen=50)]
 
-    def fail(row: Row, column: int, problem: str) -> ValueError:
-        heading = row is rows[0] and (not row.cells[0] or is_text(row.cells[column]))
-        advice = ". If this line is a title or a header, pass --header" * heading
-        return ValueError(f"{path}, line {row.line}, column {column + 1}: {problem}{advice}")
+    def evidence(mark: str) -> tuple[bool, int]:
+        rows = (_row(0, line, mark).cells for line in sample)
+        counts = [(len(row), sum(map(is_number, row)), row[0].endswith(",")) for row in rows if any(row)]
+        numeric = [count for count in counts if count[1]]
+        width = statistics.mode(size for size, _, _ in numeric[::-1]) if numeric else 0
+        # Semicolons and tabs in most rows settle it, since a decimal comma also parts digits.
+        settled = mark in ";\t" and 2 * sum(size > 1 and not comma for size, _, comma in numeric) > len(counts)
+        return settled, sum(numbers for size, numbers, _ in numeric if size == width)
 
-    numbers: list[float] = []
-    marks = {decimal} if decimal else set()
-    grouped, decided = None, bool(decimal) or delimiter == ";"
-    for row in rows:
-        for column in columns:
-            cell = row.cells[column]
-            if not cell:
-                raise fail(row, column, "the cell is empty; every entry must be a finite number")
-            number = float(cell.replace(",", ".")) if is_number(cell) else math.nan
-            if math.isnan(number) and is_text(cell):
-                advice = "; remove the thousands separators" * is_number(re.sub(r"[.,'\s](?=\d{3})", "", cell))
-                raise fail(row, column, f"{cell[:40]!r} is not a number such as -1.5 or 2e-3{advice}")
-            if not math.isfinite(number):
-                raise fail(row, column, f"{cell[:40]!r} is not finite; every entry must be a finite number")
-            numbers.append(number)
-            if mark := "." if "." in cell else "," if "," in cell else None:
-                marks.add(mark)
-                if len(marks) > 1:
-                    other = "comma" if mark == "." else "point"
-                    problem = f"{cell!r} does not fit the decimal {other} in use; remove any thousands separators"
-                    raise fail(row, column, problem)
-                if decided or not _GROUPED.fullmatch(cell):
-                    decided = True
-                elif grouped is None:
-                    grouped = fail(
-                        row,
-                        column,
-                        f"the comma in {cell!r} may mark decimals or thousands; pass --decimal , or remove it",
-                    )
-    if grouped and not decided:
-        raise grouped
-    return numbers
+    return max((mark for mark in DELIMITERS.values() if mark != decimal), key=evidence)
+
+
+def _row(number: int, line: str, delimiter: str) -> Row:
+    if _COMMENT.match(line):
+        return Row(number, [line.strip()])
+    if "#" in line and (mark := _REMARK.search(line)):
+        before, remark = line[: mark.start()], line[mark.start() :].strip()
+        cells, after = split(before, delimiter), split(remark, delimiter)
+        in_a_name = len(after) > 1 and (delimiter != " " or any(map(is_number, after)))
+        if before.count('"') % 2 == 0 and (any(map(is_number, cells)) or not in_a_name):
+            return Row(number, cells, remark)
+    return Row(number, split(line, delimiter))
+
+
+def _lines(path: Path, data: bytes) -> Iterator[tuple[int, str]]:
+    not_text = InvalidInput(f"{path} is not text; give delimited text, or a .npy, .npz, .pt, .mat, .mtx or .xlsx file")
+    try:
+        for number, line in enumerate(
+            io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data), "surrogateescape")
+        ):
+            if "\0" in line:
+                raise not_text
+            if not line.isspace():
+                yield number + 1, line.replace("\N{MINUS SIGN}", "-")
+    except UnicodeError:
+        raise not_text from None

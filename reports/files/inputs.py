@@ -1,10 +1,7 @@
-"""Predictors and labelled samples from .npy, .npz, torch and text files. Nothing is unpickled."""
+"""Predictors, samples and kernels, from any file that the commands read."""
 
 import math
-import zipfile
-import zlib
 from pathlib import Path
-from tokenize import TokenError
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,17 +10,19 @@ from numpy.typing import NDArray
 from numerics.arrays import Array, Shape, channels_first, real_array
 from numerics.network import Network
 from numerics.preprocessing import preprocess
-from reports.files.tables import TextOptions, read_labelled_table, read_table
+from reports.files.cells import is_word
+from reports.files.containers import Arrays, read_arrays
+from reports.files.layout import listed, names_a_label
+from reports.files.networks import stored_network
+from reports.files.reading import Reading, TextOptions
+from reports.files.tables import Table, open_rows
 from theory.errors import InvalidInput
-
-NETWORK_FORMAT = 1
-
-_NUMPY, _TORCH = (".npy", ".npz"), (".pt", ".pth")
 
 
 class Predictor(NamedTuple):
     w: Array
     channel_axis: int | None
+    reading: Reading
     network: Network | None = None  # the file's own, if it held one
 
 
@@ -31,9 +30,17 @@ class Samples(NamedTuple):
     x: Array
     y: NDArray[Any]
     channel_axis: int | None
+    readings: dict[str, Reading]  # "read", and "labels_read" if the labels had a file of their own
+
+    @property
+    def predictor_axis(self) -> int | None:
+        """The axis of one sample, and so of the predictor, that holds the input channels."""
+        return None if self.channel_axis is None else self.channel_axis % self.x.ndim - 1
 
     def preprocessed(self, recipe: str) -> "Samples":
         """Apply the paper's preprocessing, which centres each channel of each image."""
+        if self.channel_axis is not None and not 0 < abs(self.channel_axis) < self.x.ndim:
+            raise InvalidInput(f"--channel-axis {self.channel_axis} is not an axis of a sample in x, {self.x.shape}")
         images = channels_first("x", self.x, self.channel_axis, batch_axes=1)
         if images.ndim != 4:
             raise InvalidInput(
@@ -47,26 +54,43 @@ class Samples(NamedTuple):
 def read_predictor(
     path: Path, text: TextOptions, *, key: str | None, shape: Shape | None, channel_axis: int | None, axes: int
 ) -> Predictor:
-    """Read one array, or the predictor of a saved network. A row or column of text has one axis, if `axes` is 1."""
-    arrays = _named_arrays(path)
+    """Read one array, or the predictor of a saved network. A table's one row or column has one axis, if `axes` is 1."""
+    arrays = _arrays(path, key)
     if arrays is None:
-        if key is not None:
-            raise InvalidInput(f"--key picks an array of a .npz or torch file, and {path} is read as text")
-        w = read_table(path, text)
-        if 1 in w.shape and axes == 1 and channel_axis is None:
-            w = w.ravel()
-    elif key is None and {"conv", "linear"} <= arrays.keys():
-        if arrays.get("format_version", np.array(NETWORK_FORMAT)).tolist() != NETWORK_FORMAT:
-            raise InvalidInput(f"{path} is not in network format {NETWORK_FORMAT}; a newer convcost may read it")
+        table = Table(path, text)
+        w, reading = table.numbers(), table.reading
+    elif key is None and {"conv", "linear"} <= arrays.named.keys():
         if shape or channel_axis not in (None, 0):
             raise InvalidInput(
                 f"{path} holds a network, whose weights fix the shape; leave out --shape and --channel-axis"
             )
-        network = Network(arrays["conv"], arrays["linear"])
-        return Predictor(network.predictor, 0, network)
+        network = stored_network(path, arrays.named)
+        w = network.predictor
+        return Predictor(w, 0, Reading(len(w), w[0].size, "a network's predictor"), network)
     else:
-        w = real_array(str(path), _pick(path, arrays, key))
-    return Predictor(_reshaped(path, w[None], shape)[0], channel_axis)
+        w, reading = _pick(path, arrays, key)
+        w = real_array(str(path), w)
+    if (arrays is None or arrays.matrices) and w.ndim == 2 and 1 in w.shape and axes == 1 and channel_axis is None:
+        w = w.ravel()
+    return Predictor(_reshaped(path, w[None], shape)[0], channel_axis, reading)
+
+
+def read_exact(path: Path, text: TextOptions, *, key: str | None = None) -> tuple[NDArray[Any], Reading]:
+    """Read kernels or lags without rounding them. A table's one row or column has one axis.
+
+    A stored array keeps its type. A table gives strings such as "0.1", "1/3" or "1.5-2j", and "0" after a short row.
+    """
+    arrays = _arrays(path, key)
+    if arrays is None:
+        table = Table(path, text)
+        rows, reading = table.entries(), table.reading
+        entries = np.array([row + ["0"] * (reading.columns - len(row)) for row in rows], dtype=object)
+    else:
+        entries, reading = _pick(path, arrays, key)
+        if entries.dtype.kind not in "biufc":
+            raise InvalidInput(f"{path} must hold numbers, and its array has the type {entries.dtype}")
+    vector = (arrays is None or arrays.matrices) and entries.ndim == 2 and 1 in entries.shape
+    return entries.ravel() if vector else entries, reading
 
 
 def read_samples(
@@ -78,27 +102,38 @@ def read_samples(
     shape: Shape | None,
     channel_axis: int | None,
     axis_given: bool,
+    classes: bool = True,
 ) -> Samples:
-    """Read arrays named x and y, a table with a label column, or samples whose labels are in a second file."""
-    arrays = _named_arrays(path)
+    """Read arrays named x and y, a table with a label column, or samples whose labels are in a second file.
+
+    With `classes` the labels are at most two numbers or words. Without, they are any real numbers.
+    """
+    arrays = read_arrays(path)
     if label_column is not None and (arrays is not None or labels is not None):
-        raise InvalidInput("--label-column is for a text file that holds its own labels")
+        raise InvalidInput("--label-column is for a table that holds its own labels")
     y: NDArray[Any]
-    if arrays is None and labels is None:
-        x, y = read_labelled_table(path, text, label_column)
-    elif arrays is None:
-        x = read_table(path, text)
-    elif labels is None and len(arrays) == 1:
+    if arrays is None:
+        table = Table(path, text)
+        x, y = (table.numbers(), np.empty(0)) if labels else table.labelled(label_column)
+        reading = table.reading
+    elif labels is None and len(arrays.named) == 1:
         raise InvalidInput(f"{path} holds one array; give its labels with --labels FILE, or save x and y in one .npz")
     else:
-        x = real_array(f"x in {path}", _pick(path, arrays, None if len(arrays) == 1 else "x"))
+        x, reading = _pick(path, arrays, None if len(arrays.named) == 1 else "x", used=() if labels else ("y",))
+        x = real_array(f"x in {path}", x)
+        y = np.empty(0) if labels else _pick(path, arrays, "y")[0]
+    readings = {"read": reading}
     if labels is not None:
-        label_arrays = _named_arrays(labels) or {"y": read_table(labels, text)}
-        y = _pick(labels, label_arrays, None if len(label_arrays) == 1 else "y")
-    elif arrays is not None:
-        y = _pick(path, arrays, "y")
+        y, readings["labels_read"] = _read_labels(labels, text)
     if x.ndim < 2 or y.size != len(x) or y.size != max(y.shape, default=1):
         raise InvalidInput(f"x has shape {x.shape} and y has shape {y.shape}; give one label for each sample x[n]")
+    if not classes and y.dtype.kind in "US":
+        raise InvalidInput(f"the targets must be numbers, and they are {listed(y.ravel()[:5].tolist())}")
+    if classes and reading.label_column and len(values := np.unique(y)) > 2:
+        raise InvalidInput(
+            f"{path}, column {reading.label_column}: labels must take two values, and these take {len(values)} "
+            f"({listed(values[:5].tolist())}); --label-column names another column"
+        )
     x = _reshaped(path, x, shape)
     if x.ndim == 4 and not axis_given:
         if shape or x.shape[1] not in (1, 3):
@@ -107,38 +142,42 @@ def read_samples(
                 "pass --channel-axis with the axis that holds the channels, or --channel-axis none for volumes"
             )
         channel_axis = 1
-    return Samples(x, y.ravel(), channel_axis)
+    return Samples(x, y.ravel(), channel_axis, readings)
 
 
-def _named_arrays(path: Path) -> dict[str, NDArray[Any]] | None:
-    """Return a binary file's arrays by name, or None for text."""
-    if path.suffix.lower() in _TORCH:
-        try:
-            from training.data.tensor_files import load_tensors
-        except ImportError:
-            raise InvalidInput(f"reading {path} needs torch: pip install 'convcost[train]'") from None
-        return load_tensors(path)
-    if path.suffix.lower() not in _NUMPY:
-        return None
-    with path.open("rb") as file:
-        try:
-            content = np.load(file, allow_pickle=False)
-            return {"": content} if isinstance(content, np.ndarray) else {k: np.asarray(v) for k, v in content.items()}
-        except (ValueError, EOFError, OSError, RuntimeError, TokenError, zipfile.BadZipFile, zlib.error):
-            raise InvalidInput(
-                f"{path} is empty or damaged, or holds Python objects, which are not unpickled; "
-                "save rectangular arrays of numbers with numpy.save or numpy.savez"
-            ) from None
+def _read_labels(path: Path, text: TextOptions) -> tuple[NDArray[Any], Reading]:
+    if arrays := read_arrays(path):
+        return _pick(path, arrays, None if len(arrays.named) == 1 else "y")
+    rows = open_rows(path, TextOptions(delimiter="\t", sheet=text.sheet))[2] if path.is_file() else iter(())
+    lines = [(row.line, "\t".join(row.cells)) for row in rows]
+    if lines and all(line.isalpha() and is_word(line) for _, line in lines):  # a column of words
+        header = lines.pop(0)[0] if names_a_label([lines[0][1]]) or text.header else None
+        return np.array([line.casefold() for _, line in lines]), Reading(len(lines), 1, header_line=header)
+    table = Table(path, text)
+    return table.numbers(), table.reading
 
 
-def _pick(path: Path, arrays: dict[str, NDArray[Any]], key: str | None) -> NDArray[Any]:
-    if key in arrays:
-        return arrays[key]
-    matches = [name for name in arrays if key is None or name.lower() == key.lower()]
-    if len(matches) == 1:
-        return arrays[matches[0]]
-    held = ", ".join(f"{name or 'an array'} {array.shape}" for name, array in list(arrays.items())[:20]) or "nothing"
-    raise InvalidInput(f"{path} holds {held}; " + ("choose with --key" if key is None else f"none is named {key}"))
+def _arrays(path: Path, key: str | None) -> Arrays | None:
+    arrays = read_arrays(path)
+    if arrays is None and key is not None:
+        raise InvalidInput(f"--key picks an array of a .npz, .mat or torch file, and {path} is read as text")
+    return arrays
+
+
+def _pick(path: Path, arrays: Arrays, key: str | None, used: tuple[str, ...] = ()) -> tuple[NDArray[Any], Reading]:
+    """Return the only array, or the one named `key`. The others, unless `used` elsewhere, go on record as skipped."""
+    named = arrays.named
+    matches = [key] if key in named else [name for name in named if key is None or name.lower() == key.lower()]
+    if len(matches) != 1:
+        held = ", ".join(f"{name or 'an array'} {array.shape}" for name, array in list(named.items())[:20]) or "nothing"
+        raise InvalidInput(f"{path} holds {held}; " + ("choose with --key" if key is None else f"none is named {key}"))
+    name, array = matches[0], named[matches[0]]
+    source = f"array {name!r}" if name else None
+    reading = Reading(math.prod(array.shape[:1]), math.prod(array.shape[1:]), source)
+    for other in named:
+        if other != name and other.lower() not in used:
+            reading.skip("array", other)
+    return array, reading
 
 
 def _reshaped(path: Path, samples: Array, shape: Shape | None) -> Array:

@@ -1,89 +1,52 @@
-"""The certificate, picture, predictor and network that a solve can leave behind."""
+"""What the commands write: arrays, and the checks that come before writing."""
 
 import io
 import itertools
-import json
+import os
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from numerics.arrays import Array, Shape, channels_first
-from numerics.network import Network
-from reports.files.atomic import write_together
-from reports.files.inputs import NETWORK_FORMAT
 from theory.errors import InvalidInput
 
-_SUFFIXES = {"plot": (".png", ".svg", ".pdf"), "save_predictor": (".npy",), "save_network": (".npz",)}
+
+def check_targets(
+    targets: Mapping[str, Path], inputs: Iterable[Path | None], suffixes: Mapping[str, tuple[str, ...]]
+) -> None:
+    """Refuse what could not be written or would replace an input. `targets` and their `suffixes` go by flag."""
+    sources = [source for source in inputs if source]
+    for flag, path in targets.items():
+        if any(_same_file(path, source) for source in sources):
+            raise InvalidInput(f"{flag} {path} would overwrite the input; choose another name")
+        if path.is_dir():
+            raise InvalidInput(f"{flag} {path} is a folder; give a file name")
+        if not (parent := next(folder for folder in path.absolute().parents if folder.exists())).is_dir():
+            raise InvalidInput(f"{flag} {path} cannot be written, as {parent} is not a folder")
+        if flag in suffixes and path.suffix.lower() not in suffixes[flag]:
+            raise InvalidInput(f"{flag} {path} must end in {' or '.join(suffixes[flag])}")
+    for one, other in itertools.combinations(targets, 2):
+        if _same_file(targets[one], targets[other]):
+            raise InvalidInput(f"{one} and {other} both name {targets[one]}; give each its own file")
 
 
-class Solution(Protocol):
-    """What `induced_norm` and `max_margin` both return."""
+def array_bytes(path: Path, array: NDArray[Any]) -> bytes:
+    """Return numbers as a .npy file. Under any other suffix, return numbers or strings as text that reads back exactly.
 
-    @property
-    def value(self) -> float: ...
-    @property
-    def lower(self) -> float: ...
-    @property
-    def upper(self) -> float: ...
-    @property
-    def predictor(self) -> Array: ...
-    @property
-    def kernel_size(self) -> Shape: ...
-    def network(self, channels: int | None = None) -> Network: ...
-    def certificate(self) -> Mapping[str, Any]: ...
-
-
-@dataclass(frozen=True)
-class Outputs:
-    """Where to write what. Each field is named for its flag."""
-
-    certificate: Path | None = None
-    plot: Path | None = None
-    save_predictor: Path | None = None
-    save_network: Path | None = None
-
-    def paths(self) -> dict[str, Path]:
-        return {field.name: path for field in fields(self) if (path := getattr(self, field.name))}
-
-    def check(self, inputs: Iterable[Path | None]) -> None:
-        """Refuse, before a long solve, what could not be written or would replace an input."""
-        flags = {f"--{name.replace('_', '-')}": path for name, path in self.paths().items()}
-        for (flag, path), name in zip(flags.items(), self.paths(), strict=True):
-            if any(source and _same_file(path, source) for source in inputs):
-                raise InvalidInput(f"{flag} {path} would overwrite the input; choose another name")
-            if path.is_dir():
-                raise InvalidInput(f"{flag} {path} is a folder; give a file name")
-            if not (parent := next(folder for folder in path.absolute().parents if folder.exists())).is_dir():
-                raise InvalidInput(f"{flag} {path} cannot be written, as {parent} is not a folder")
-            if name in _SUFFIXES and path.suffix.lower() not in _SUFFIXES[name]:
-                raise InvalidInput(f"{flag} {path} must end in {' or '.join(_SUFFIXES[name])}")
-        for one, other in itertools.combinations(flags, 2):
-            if _same_file(flags[one], flags[other]):
-                raise InvalidInput(f"{one} and {other} both name {flags[one]}; give each its own file")
-
-    def write(self, solution: Solution, network: Network | None, channel_axis: int | None) -> None:
-        """Write every file or none. `channel_axis` is an axis of the predictor."""
-        files: dict[Path, str | bytes] = {}
-        if self.certificate:
-            files[self.certificate] = json.dumps(solution.certificate()) + "\n"
-        if self.plot:
-            from reports.files.predictor_plot import draw_predictor
-
-            w = channels_first("predictor", solution.predictor, channel_axis)
-            title = f"Kernel {'x'.join(map(str, solution.kernel_size))}, induced norm {solution.value:.6g}"
-            draw_predictor(w, title).savefig(buffer := io.BytesIO(), format=self.plot.suffix[1:].lower(), dpi=150)
-            files[self.plot] = buffer.getvalue()
-        if self.save_predictor:
-            np.save(buffer := io.BytesIO(), solution.predictor)
-            files[self.save_predictor] = buffer.getvalue()
-        if self.save_network and network:
-            np.savez(buffer := io.BytesIO(), format_version=NETWORK_FORMAT, conv=network.conv, linear=network.linear)
-            files[self.save_network] = buffer.getvalue()
-        write_together(files)
+    In text a vector is a column, and other arrays have their last axis along each row.
+    """
+    buffer = io.BytesIO()
+    if path.suffix.lower() == ".npy":
+        np.save(buffer, array, allow_pickle=False)
+    else:
+        rows = array.reshape(-1, array.shape[-1] if array.ndim > 1 else 1).astype(str)
+        # Whole numbers get a point, or a leading 0 could be taken for the number of a row or a column.
+        cells = np.where(np.char.isdecimal(rows), np.char.add(rows, ".0"), rows)
+        np.savetxt(buffer, cells, fmt="%s", delimiter="," if path.suffix.lower() == ".csv" else "\t")
+    return buffer.getvalue()
 
 
 def _same_file(one: Path, other: Path) -> bool:
-    return one.samefile(other) if one.exists() and other.exists() else one.resolve() == other.resolve()
+    return one.samefile(other) if one.exists() and other.exists() else os.path.realpath(one) == os.path.realpath(other)

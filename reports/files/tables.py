@@ -1,10 +1,11 @@
-"""Telling the data in delimited text from its title, header row, index columns and labels."""
+"""The numbers, labels and index of a table. Whatever is left out goes on record."""
 
+import itertools
+import math
 import re
 import unicodedata
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from array import array
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,241 +13,282 @@ import numpy as np
 from numpy.typing import NDArray
 
 from numerics.arrays import Array
-from reports.files.cells import Row, is_number, is_text, read_numbers, read_rows
+from reports.files.cells import REAL, Row, find_delimiter, is_number, is_word, split, text_rows
+from reports.files.containers import sheet_rows
+from reports.files.layout import DAMAGED, LABEL_NAMES, Layout, counts_from, filled_width, listed, names_a_label
+from reports.files.reading import Reading, TextOptions
 from theory.errors import InvalidInput
 
-_INDEX_NAME = re.compile(r"|unnamed: \d+(\.\d+)?|index|level_\d+|row|id", re.IGNORECASE)
-_DATE = re.compile(r"\d{4}-\d\d-\d\d")
-_LABEL_NAMES = ("y", "label", "labels", "class", "target")
-_DAMAGED_NUMBER = re.compile(r"(?!.*[^\W\d_]{2})[^\w\s]*\d.*")  # starts like a number and holds no word
+MAX_BYTES = 100_000_000
+
+_HEAD_CELLS, _HEAD_ROWS = 5000, 4  # the layout is taken from this much of a table, and the rest streams past
+_MOST_WORDS = 1000  # of a column of row names, kept to see whether they repeat
+_UNNAMED = re.compile(r"|unnamed: \d+(\.\d+)?|level_\d+")
+_DATE = re.compile(r"\d{4}-\d\d-\d\d|\d{1,4}([./-])\d\d?\1\d{1,4}(?!\S)")
+_VALUE = re.compile(r"yes|no|[-+]?[\d.,]+ [^\W\d_]{1,3}|[-+]?\d*[.,]\d+[^\W\d_]+", re.IGNORECASE)  # as in "5 kg"
+_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_PLAIN = re.compile(r"[-+.0-9eE]*")
 
 
-@dataclass(frozen=True)
-class TextOptions:
-    """The flags that settle how text is read. None leaves a point to the file, which must then be unambiguous."""
-
-    header: bool | None = None
-    index: bool | None = None
-    delimiter: str | None = None
-    decimal: str | None = None
-
-    def __post_init__(self) -> None:
-        if self.decimal not in (None, ".", ","):
-            raise InvalidInput(f"--decimal {self.decimal!r} must be . or ,")
-
-
-def read_table(path: Path, options: TextOptions) -> Array:
-    """Return the numbers of a text file, (rows, columns)."""
-    table = _Table(path, options)
-    table.refuse_lone_decimal_commas()
-    return table.numbers(table.data_columns())
-
-
-def read_labelled_table(path: Path, options: TextOptions, label_column: str | None) -> tuple[Array, NDArray[Any]]:
-    """Return one sample a row, and their labels: numbers, or words in lower case."""
-    table = _Table(path, options)
-    label = table.label_column(label_column)
-    samples = table.numbers(table.data_columns(label))
-    if all(is_text(row.cells[label]) for row in table.body):
-        labels = np.array([unicodedata.normalize("NFKC", row.cells[label]).casefold() for row in table.body])
-    else:
-        labels = table.numbers([label])[:, 0]
-    values = np.unique(labels)
-    if len(values) > 2:
-        raise InvalidInput(
-            f"{path}, column {label + 1}: labels must take two values, and these take {len(values)} "
-            f"({', '.join(map(str, values[:4]))}{', ...' * (len(values) > 4)}); --label-column names another column"
-        )
-    return samples, labels
-
-
-class _Table:
-    """A file's rows, split into `names` (its header, or None) and `body`, all of one width."""
+class Table:
+    """A text file or a worksheet. Call one of `numbers`, `labelled` and `entries`, once; `reading` then tells of it."""
 
     def __init__(self, path: Path, options: TextOptions) -> None:
-        self.path, self.options = path, options
-        rows, self.delimiter = read_rows(path, options.delimiter, options.decimal)
-        numeric = [row for row in rows if any(map(is_number, row.cells))] or [
-            row for row in rows if not all(map(is_text, filter(None, row.cells)))
+        self.path, self.options, self.reading = path, options, Reading()
+        self.delimiter, self.reading.source, self._rest = open_rows(path, options)
+        head, cells, numeric = [], 0, 0
+        for row in self._rest:
+            head.append(row)
+            if any(map(is_number, row.cells)):
+                cells, numeric = cells + len(row.cells), numeric + 1
+            if cells > _HEAD_CELLS and numeric >= _HEAD_ROWS:
+                break
+        self.layout = layout = Layout(path, head, self.delimiter, options.header, options.index)
+        self._rest = itertools.chain(head, self._rest)
+        self.names = [name.casefold() for name in layout.header.cells[: layout.width]] if layout.header else []
+        self.reading.header_line = layout.header.line if layout.header else None
+        self._marks = {options.decimal} if options.decimal else set()
+        self._comma_is_decimal = bool(options.decimal) or self.delimiter == ";"
+        self._doubt: InvalidInput | None = None
+
+    def numbers(self) -> Array:
+        """Return the numbers, (rows, columns)."""
+        self._refuse_lone_decimal_commas()
+        return self._read(None)[0]
+
+    def labelled(self, label_column: str | None) -> tuple[Array, NDArray[Any]]:
+        """Return one sample a row, and their labels: numbers, or words in lower case."""
+        label = self._label_column(label_column)
+        self.reading.label_column = label + 1
+        self.reading.label_name = ascii(self.names[label])[1:-1] if self.names else None
+        return self._read(label)
+
+    def entries(self) -> list[list[str]]:
+        """Return rows of any lengths, as text that no float has rounded: 0.1, 1/3, 1e-400 or 1.5-2j."""
+        self._refuse_lone_decimal_commas()
+        columns = self._data_columns(None)
+        rows = [
+            [self._entry(row, c) for c in range(columns[0], max(filled_width(row), columns[0] + 1))]
+            for row in self._rows(columns[0], ragged=True)
         ]
-        if not numeric:
-            damaged = next((row for row in rows if any(map(_DAMAGED_NUMBER.fullmatch, row.cells))), None)
-            if damaged:
-                read_numbers(path, [damaged], list(range(len(damaged.cells))), self.delimiter, options.decimal)
-            raise InvalidInput(f"{path} holds no numbers" if rows else f"{path} is empty, or holds only comments")
-        # The later rows show what data looks like, since no title or header is among them.
-        later = numeric[len(numeric) // 2 :]
-        width = Counter(_filled_width(row) for row in numeric).most_common(1)[0][0]
-        self.words = {c for c in range(width) if all(c < len(row.cells) and is_text(row.cells[c]) for row in later)}
-        self.names, self.body = self._split_header(rows, width)
-        self.height, self.width = len(rows), self._common_width()
-        margin = min(map(_margin, self.body))  # a sheet's table need not start in its first column
-        self.columns = list(range(min(margin, _margin(Row(0, self.names))) if self.names else margin, self.width))
+        self._refuse_row_numbers(columns, np.array([float(row[0]) for row in rows if row[0].isdecimal()]))
+        self.reading.columns = max(map(len, rows))
+        return rows
 
-    def _split_header(self, rows: list[Row], width: int) -> tuple[list[str] | None, list[Row]]:
-        start = self._first_data_row(rows, width)
-        first, body, wanted = rows[start], rows[start:], self.options.header
-        names = next((row.cells for row in rows[:start][::-1] if self._names_columns(row, body, width)), None)
-        margin = min(_margin(row) for row in body)
-        numbered = [cell for c, cell in enumerate(first.cells) if cell and c not in self.words]
-        counted = _counts_from(0, numbered) and len(body) > 1
-        if wanted is False:
-            return None, body
-        above_index = counted and (_margin(first) > margin or self._is_short_header(first, body[1:]))
-        if above_index or (wanted and names is None):
-            names, body = first.cells, body[1:]
-        elif counted and names is None:
-            raise InvalidInput(
-                f"{self.path}, line {first.line}: {', '.join(numbered[:4])}{', ...' * (len(numbered) > 4)} may be data "
-                "or the column numbers that pandas writes; pass --header to skip the line or --no-header to read it"
-            )
-        if not body:
-            raise InvalidInput(f"{self.path} holds no numbers below its header on line {first.line}")
-        if names and self._is_short_header(Row(0, names), body):
-            names = ["", *names]
-        return names, body
+    def _read(self, label: int | None) -> tuple[Array, NDArray[Any]]:
+        columns, values, labels = self._data_columns(label), array("d"), array("d")
+        words: dict[str, int] = {}
+        for row in self._rows(columns[0]):
+            values.extend(self._floats(row, columns))
+            if label is not None and label in self.layout.words and is_word(word := row.cells[label]):
+                labels.append(words.setdefault(unicodedata.normalize("NFKC", word).casefold(), len(words)))
+            elif label is not None and label in self.layout.words:
+                raise self._fault(row, label, f"{word!r} is missing or a number, where the other labels are words")
+            elif label is not None:
+                labels.extend(self._floats(row, [label]))
+        x, y = np.frombuffer(values).reshape(-1, len(columns)), np.frombuffer(labels)
+        self._refuse_row_numbers(columns, x[:, 0])
+        self.reading.columns = len(columns)
+        return x, np.array(list(words))[y.astype(int)] if words else y
 
-    def _first_data_row(self, rows: list[Row], width: int) -> int:
-        """Skip titles and headers. Between a header and the data, a row with a number or a gap is damaged data."""
-        start = next((i for i, row in enumerate(rows) if any(row.cells) and not self._is_heading(row, width)), 0)
-        while start and not any(rows[start - 1].cells):
-            start -= 1
-        if start > 1 and self.delimiter != " ":
-            header, last = rows[start - 2 : start]
-            numbers = any(is_number(cell) or re.search(r"\d[.,]\d", cell) for cell in last.cells)
-            if numbers and self._names_columns(header, rows[start:], width) and "0" not in last.cells:
-                return start - 1
-        return start
-
-    def _is_heading(self, row: Row, width: int) -> bool:
-        """Tell a title or a named header from data. A row with a slip in one cell is data, and is reported later."""
-        filled = [cell for cell in row.cells if cell]
-        words = [cell for c, cell in enumerate(row.cells) if is_text(cell) and c not in self.words]
-        words += [cell for cell in filled if cell.lower() in _LABEL_NAMES]
-        numbers = [cell for cell in filled if not is_text(cell)]
-        if not numbers and not any(map(_DAMAGED_NUMBER.fullmatch, words)):
-            return True
-        if not words or all(map(_DAMAGED_NUMBER.fullmatch, words)):
-            return False
-        if self.options.header is not False and len(numbers) > 1 and _counts_from(0, numbers):
-            return True
-        prose = is_text(filled[0]) or len(words) >= len(numbers)
-        return not numbers or (prose and _filled_width(row) != width) or numbers == ["0"]
-
-    def _names_columns(self, row: Row, body: list[Row], width: int) -> bool:
-        """Tell a header from a title. Above a single column, a header is one word."""
-        if width == 1 and " " in row.cells[0]:
-            return False
-        short = (width > 2 or bool(self.options.index)) and self._is_short_header(row, body)
-        return _filled_width(row) >= width or short
-
-    def _is_short_header(self, header: Row, body: list[Row]) -> bool:
-        """R's write.table, and pandas' to_string, leave out the header's cell above the index."""
-        if len(header.cells) != len(body[0].cells) - 1:
-            return False
-        index = [row.cells[0] for row in body]
-        return bool(self.options.index) or _counts_from(0, index) or _counts_from(1, index)
-
-    def _common_width(self) -> int:
-        width = Counter(map(_filled_width, self.body)).most_common(1)[0][0] or 1
-        if self.names and all(len(row.cells) == len(self.names) for row in self.body):
-            width = max(width, _filled_width(Row(0, self.names)))
-        model = next((row for row in self.body if _filled_width(row) == width), self.body[0])
-        for row in self.body:
-            if len(row.cells) < width or _filled_width(row) > width:
-                commas = self.delimiter == "," and max(width, len(row.cells)) == 2
+    def _rows(self, first_column: int, *, ragged: bool = False) -> Iterator[Row]:
+        """Yield the rows of data, and account for every other line."""
+        layout, reading, names, last = self.layout, self.reading, set[str](), 0
+        named = first_column > layout.columns[0] and layout.columns[0] in layout.words
+        for row in self._rest:
+            if row.is_comment or row.line < layout.body[0].line:
+                if row.line != reading.header_line:
+                    self._skip(row, named)
+                last = last and row.line
+                continue
+            if last and row.line > last + 1:
+                reading.skip(f"empty line {last + 1}" + f" to {row.line - 1}" * (row.line > last + 2))
+            if row.remark:
+                reading.skip(f"the end of line {row.line}", row.remark)
+            size = layout.width if len(row.cells) == layout.width and row.cells[-1] else filled_width(row)
+            if not ragged and (len(row.cells) < layout.width or size > layout.width):
+                model = next((row for row in layout.body if filled_width(row) == layout.width), layout.body[0])
+                commas = self.delimiter == "," and max(layout.width, len(row.cells)) == 2
                 raise InvalidInput(
-                    f"{self.path}, line {row.line}: the row has {_filled_width(row)} entries, but line {model.line} "
-                    f"has {width}{'; if the commas mark decimals, pass --decimal ,' * commas}"
+                    f"{self.path}, line {row.line}: the row has {size} entries, but line {model.line} has "
+                    f"{layout.width}{'; if the commas mark decimals, pass --decimal ,' * commas}"
                 )
-        if self.names and len(self.names) < width:
-            self.names = None
-        return width
-
-    def refuse_lone_decimal_commas(self) -> None:
-        """One column with decimal commas looks like two columns of integers."""
-        if self.delimiter != "," or self.options.delimiter or self.options.decimal or self.names or len(self.body) < 2:
-            return
-        lines = [",".join(row.cells) for row in self.body]
-        # Four digits in two rows are a 2 x 2 image far more often than a signal of two numbers.
-        tiny = len(lines) == self.height == 2 and all(re.fullmatch(r"-?\d,\d", line) for line in lines)
-        if not tiny and all(re.fullmatch(r"[-+]?\d+,\d+([eE][-+]?\d+)?", line) for line in lines):
+            if any(row.cells[: layout.columns[0]]):
+                raise self._fault(row, 0, "the rows above start further to the right")
+            if named and len(names) < _MOST_WORDS:
+                names.add(row.cells[layout.columns[0]])
+            last, reading.rows = row.line, reading.rows + 1
+            yield row
+        if self._doubt and not self._comma_is_decimal:
+            raise self._doubt
+        repeat = 2 * len(names) <= min(reading.rows + 1, _MOST_WORDS) and reading.rows > 1
+        if (
+            names
+            and self._guessed
+            and not any(map(_DATE.match, names))
+            and (repeat or all(map(_VALUE.fullmatch, names)))
+        ):
             raise InvalidInput(
-                f"{self.path}, line {self.body[0].line}: {lines[0]!r} may be two numbers or one with a decimal comma; "
-                "pass --delimiter , for two columns or --decimal , for one"
+                f"{self.path}, column {layout.columns[0] + 1}: {listed(sorted(names))} may be data, labels or names "
+                "of rows; write data as numbers, name labels with --label-column, or pass --index to skip the column"
             )
 
-    def label_column(self, wanted: str | None) -> int:
-        names = [name.casefold() for name in self.names or []]
+    def _skip(self, row: Row, named: bool) -> None:
+        text = self.delimiter.join(row.cells).strip(self.delimiter)
+        cells = split(text.replace('"', ""), self.delimiter) if row.is_comment else []
+        if named and len(cells) == self.layout.width and len(cells[0]) > 1 and text[1] != " " and is_number(cells[1]):
+            raise self._fault(row, 0, f"{cells[0]!r} may name a row or start a comment; quote it, or delete the line")
+        if text.startswith("# name: ") and self.reading.rows:
+            raise self._fault(row, 0, "a second Octave variable starts here; use save -v7, and pick one with --key")
+        self.reading.skip(f"line {row.line}", text)
+
+    def _floats(self, row: Row, columns: Sequence[int]) -> "array[float]":
+        cells = [row.cells[c] for c in columns]
+        joined = "".join(cells)
+        if _PLAIN.fullmatch(joined) and "," not in self._marks:  # the usual row is read in one go
+            try:
+                if math.isfinite(sum(numbers := array("d", map(float, cells)))):
+                    self._marks.update("." * ("." in joined))
+                    return numbers
+            except ValueError:
+                pass
+        numbers = array("d")
+        for c in columns:
+            if not REAL.fullmatch(entry := self._entry(row, c)):
+                raise self._fault(row, c, f"{row.cells[c][:40]!r} is not a real number such as -1.5 or 2e-3")
+            numbers.append(float(entry))
+            if math.isinf(numbers[-1]):
+                raise self._fault(row, c, f"{entry[:40]!r} is not finite; every entry must be a finite number")
+        return numbers
+
+    def _entry(self, row: Row, column: int) -> str:
+        cell = row.cells[column] if column < len(row.cells) else ""
+        if is_word(cell):
+            advice = "; remove the thousands separators" * is_number(re.sub(r"[.,'\s](?=\d{3})", "", cell))
+            raise self._fault(row, column, f"{cell[:40]!r} is not a number such as -1.5 or 2e-3{advice}")
+        if not is_number(cell):
+            problem = f"{cell!r} is not finite" if cell else "the cell is empty"
+            raise self._fault(row, column, f"{problem}; every entry must be a finite number")
+        if mark := "." if "." in cell else "," if "," in cell else "":
+            self._marks.add(mark)
+            if len(self._marks) > 1:
+                other = "comma" if mark == "." else "point"
+                problem = f"{cell!r} does not fit the decimal {other} in use; remove any thousands separators"
+                raise self._fault(row, column, problem)
+            if not _GROUPED.fullmatch(cell):
+                self._comma_is_decimal = True
+            elif not self._doubt:
+                problem = f"the comma in {cell!r} may mark decimals or thousands; pass --decimal , or remove it"
+                self._doubt = self._fault(row, column, problem)
+        entry = cell.lower().replace(",", ".").replace(" ", "").replace("i", "j").strip("()")
+        return {"true": "1", "false": "0"}.get(entry, entry)
+
+    def _fault(self, row: Row, column: int, problem: str) -> InvalidInput:
+        heading = row is self.layout.body[0] and (not row.cells[0] or any(map(is_word, row.cells[column : column + 1])))
+        advice = ". If this line is a title or a header, pass --header" * heading
+        return InvalidInput(f"{self.path}, line {row.line}, column {column + 1}: {problem}{advice}")
+
+    def _label_column(self, wanted: str | None) -> int:
+        layout, names = self.layout, self.names
         if wanted is None:
-            named = [c for c in self.columns if names and names[c] in _LABEL_NAMES]
+            named = [c for c in layout.columns if names and names[c] in LABEL_NAMES]
+            if layout.commented or len(named) > 1:  # y after x is a coordinate
+                named = [c for c in named if names[max(c - 1, 0) : c + 1] != ["x", "y"]]
             if len(named) > 1:
                 raise InvalidInput(f"{self.path}: several columns are named like labels; choose with --label-column")
-            return named[0] if named else self.columns[-1]
-        if wanted.casefold() in names[: self.width] and not wanted.isdecimal():
+            for row in () if named else layout.above:
+                cells = split(row.cells[0].lstrip("#%").replace('"', ""), ",") if row.is_comment else row.cells
+                names_above = [cell for before, cell in itertools.pairwise(["", *cells]) if cell and before != "x"]
+                spaced = self.delimiter == " " and not row.is_comment
+                if row.line != self.reading.header_line and not spaced and names_a_label(names_above[:-1]):
+                    raise InvalidInput(
+                        f"{self.path}, line {row.line} names a label, but is not the header of the {layout.width} "
+                        "columns; choose with --label-column"
+                    )
+            return named[0] if named else layout.columns[-1]
+        if wanted.casefold() in names and not wanted.isdecimal():
             return names.index(wanted.casefold())
         if wanted.lower() in ("first", "last"):
-            return self.columns[-1] if wanted.lower() == "last" else self.columns[self._named_index_count()]
-        if wanted.isdecimal() and 1 <= int(wanted) <= self.width:
+            return layout.columns[-1 if wanted.lower() == "last" else self._marked_as_index()]
+        if re.fullmatch(r"[0-9]{1,9}", wanted) and 1 <= int(wanted) <= layout.width:
             return int(wanted) - 1
         raise InvalidInput(
-            f"--label-column {wanted!r} must be first, last, a number from 1 to {self.width} or a name in the header "
+            f"--label-column {wanted!r} must be first, last, a number from 1 to {layout.width} or a name in the header "
             f"of {self.path}"
         )
 
-    def _named_index_count(self) -> int:
+    def _marked_as_index(self) -> int:
         """Count the leading columns that the header or --index marks as an index."""
-        count, names = 0, self.names
-        while names and count < len(self.columns) - 1 and _INDEX_NAME.fullmatch(names[self.columns[count]]):
+        count = 0
+        for c in self.layout.columns[:-1] if self.names and self.options.index is not False else ():
+            if not _UNNAMED.fullmatch(self.names[c]) and self.names[c] not in ("index", "row", "id"):
+                break
+            cells = [row.cells[c] for row in self.layout.body if c < len(row.cells)]
+            numbers = [float(cell.replace(",", ".")) for cell in cells if REAL.fullmatch(cell)]
+            doubtful = any(self.layout.commented or number % 1 for number in numbers)  # as under "# row major"
+            if doubtful and not _UNNAMED.fullmatch(self.names[c]) and not self.options.index:
+                raise self._index_or_data(c, cells, "an index, as its name says")
             count += 1
-        if self.options.index is None:
-            return count
-        return min(max(count, 1), len(self.columns) - 1) if self.options.index else 0
+        return min(max(count, 1), len(self.layout.columns) - 1) if self.options.index else count
 
-    def data_columns(self, label: int | None = None) -> list[int]:
+    def _data_columns(self, label: int | None) -> Sequence[int]:
         """Return the columns that are neither index nor label."""
-        skipped = self._named_index_count()
-        columns = [c for c in self.columns[skipped:] if c != label]
-        if self.options.index is None and len(columns) > 1 and columns[0] == self.columns[0]:
-            cells = [row.cells[columns[0]] for row in self.body]
-            numbered = self.names and _counts_from(0, [self.names[c] for c in columns[1:]])
-            worded = all(_DATE.match(cell) or (is_text(cell) and not _DAMAGED_NUMBER.fullmatch(cell)) for cell in cells)
-            if numbered or (worded and (self.names or len(cells) > 1)):
-                return columns[1:]
-            if self._may_be_index(cells, columns[1:]):
-                raise InvalidInput(
-                    f"{self.path}, column {columns[0] + 1}: {', '.join(cells[:4])}{', ...' * (len(cells) > 4)} may be "
-                    "data or the row numbers that pandas writes; pass --index to skip it or --no-index to read it"
-                )
-        if not columns or (self.options.index and not skipped):
+        every, marked = self.layout.columns, self._marked_as_index()
+        columns: Sequence[int] = every[marked:] if label is None else [c for c in every[marked:] if c != label]
+        self._guessed = self.options.index is None and len(columns) > 1 and columns[0] == every[0]
+        if self._guessed:
+            cells = [row.cells[every[0]] for row in self.layout.body if len(row.cells) > every[0]]
+            worded = all(_DATE.match(cell) or (is_word(cell) and not DAMAGED.fullmatch(cell)) for cell in cells)
+            numbered = self.names and counts_from(0, [self.names[c] for c in columns[1:]])
+            columns = columns[1:] if numbered or (worded and (self.names or len(cells) > 1)) else columns
+        if not columns or (self.options.index and not marked):
             raise InvalidInput(f"{self.path} has no column of data besides its index or labels")
+        for c in range(every[0], columns[0]):
+            if c != label:
+                self.reading.skip(f"column {c + 1} as an index", self.names[c] if self.names else "")
         return columns
 
-    def _may_be_index(self, cells: list[str], others: list[int]) -> bool:
+    def _refuse_row_numbers(self, columns: Sequence[int], first: Array) -> None:
         """An index counts the rows or, after a shuffle or a filter, is the only column of distinct whole numbers."""
-        if len(cells) < 3:
-            return len(cells) == 2 and _counts_from(0, cells)
-        if _counts_from(0, cells) or _counts_from(1, cells):
-            return True
-        distinct = len(set(cells)) == len(cells) and all(cell.isdecimal() for cell in cells)
-        return distinct and all(any(not row.cells[c].lstrip("+-").isdecimal() for row in self.body) for c in others)
+        body, rows = self.layout.body, self.reading.rows
+        cells = ["".join(row.cells[columns[0] : columns[0] + 1]) for row in body]
+        if not self._guessed or columns[0] != self.layout.columns[0] or not all(map(str.isdecimal, cells)) or rows < 2:
+            return
+        counts = (counts_from(0, cells) or (rows > 2 and counts_from(1, cells))) and (np.diff(first) == 1).all()
+        alone = all(
+            not "".join(r.cells[c].lstrip("+-") for r in body if c < len(r.cells)).isdecimal() for c in columns[1:]
+        )
+        if counts or (rows > 2 and alone and len(set(cells)) == len(cells) and len(np.unique(first)) == rows):
+            raise self._index_or_data(columns[0], cells, "the row numbers that pandas writes")
 
-    def numbers(self, columns: list[int]) -> Array:
-        values = read_numbers(self.path, self.body, columns, self.delimiter, self.options.decimal)
-        return np.reshape(values, (len(self.body), len(columns)))
+    def _index_or_data(self, column: int, cells: list[str], index: str) -> InvalidInput:
+        return InvalidInput(
+            f"{self.path}, column {column + 1}: {listed(cells)} may be data or {index}; "
+            "pass --index to skip it or --no-index to read it"
+        )
+
+    def _refuse_lone_decimal_commas(self) -> None:
+        """One column with decimal commas looks like two columns of integers."""
+        layout, flagged = self.layout, self.options.delimiter or self.options.decimal
+        if self.delimiter != "," or flagged or (self.names and not layout.commented) or len(layout.body) < 2:
+            return
+        lines = [",".join(row.cells[:3]) for row in layout.body]
+        # Four digits in two rows are a 2 x 2 image far more often than a signal of two numbers.
+        tiny = re.fullmatch(r"(-?\d,\d ){2}", " ".join([*lines, ""])) and all(row.is_comment for row in layout.above)
+        if not tiny and all(re.fullmatch(r"[-+]?\d+,\d+([eE][-+]?\d+)?", line) for line in lines):
+            raise InvalidInput(
+                f"{self.path}, line {layout.body[0].line}: {lines[0]!r} may be two numbers or one with a decimal "
+                "comma; pass --delimiter , for two columns or --decimal , for one"
+            )
 
 
-def _counts_from(first: int, cells: Sequence[str]) -> bool:
-    return bool(cells) and all(cell == str(number) for number, cell in enumerate(cells, start=first))
-
-
-def _filled_width(row: Row) -> int:
-    """Count the cells up to the last that is not empty, as a trailing delimiter adds none."""
-    width = len(row.cells)
-    while width and not row.cells[width - 1]:
-        width -= 1
-    return width
-
-
-def _margin(row: Row) -> int:
-    return next((c for c, cell in enumerate(row.cells) if cell), 0)
+def open_rows(path: Path, options: TextOptions) -> tuple[str, str | None, Iterator[Row]]:
+    """Return the delimiter, the name of the sheet if there is one, and the rows."""
+    with path.open("rb") as file:
+        data = file.read(min(path.stat().st_size or MAX_BYTES, MAX_BYTES) + 1)
+    if len(data) > MAX_BYTES:
+        raise InvalidInput(f"{path} is larger than {MAX_BYTES // 10**6} MB, the limit for text; save it as .npy")
+    if path.suffix.lower() in (".xlsx", ".xlsm"):
+        return "\t", *sheet_rows(path, options.sheet)
+    delimiter = options.delimiter or find_delimiter(path, data, options.decimal)
+    return delimiter, None, text_rows(path, data, delimiter)

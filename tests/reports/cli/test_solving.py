@@ -94,7 +94,7 @@ def test_a_saved_network_is_read_back():
         Path("copy.npz").write_bytes(Path(path).read_bytes())
         answer = solved("norm copy.npz -k 2")
         assert (answer["value"], answer["cost_as_given"]) == pytest.approx((32 / 3, 8 * 2**0.5))
-    np.savez("later.npz", format_version=2, conv=[[[1]]], linear=[[1]])
+    np.savez("later.npz", format_version=3, conv=[[[1]]], linear=[[1]])
     assert "newer convcost" in run("norm later.npz -k 1", 2).stderr
 
 

@@ -8,11 +8,24 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
 from numerics.margin import signed_labels
-from reports.files import cells
-from reports.files.tables import TextOptions, read_labelled_table, read_table
+from reports.files import tables
+from reports.files.inputs import read_samples
+from reports.files.reading import TextOptions
+from reports.files.tables import Table
+from theory import InvalidInput
 
 MATRIX = [[1.5, -2, 0.25], [3, 0.5, -0.001]]
 COLUMN = [[1.5], [-2], [0.25]]
+
+
+def read_table(path, options):
+    return Table(path, options).numbers()
+
+
+def read_labelled_table(path, options, column):
+    return read_samples(
+        path, options, labels=None, label_column=column, shape=None, channel_axis=None, axis_given=False
+    )[:2]
 
 
 @pytest.fixture(scope="module")
@@ -96,7 +109,7 @@ def test_a_column_as_it_is_really_saved(saved, content):
     ],
 )
 def test_an_ambiguous_file_names_the_flag_that_settles_it(saved, content, flag, readings):
-    with pytest.raises(ValueError, match=flag):
+    with pytest.raises(InvalidInput, match=flag):
         read_table(saved(content), TextOptions())
     for options, expected in readings:
         assert read_table(saved(content), TextOptions(**options)).tolist() == expected
@@ -136,13 +149,13 @@ def test_an_ambiguous_file_names_the_flag_that_settles_it(saved, content, flag, 
     ],
 )
 def test_a_bad_file_names_the_place(saved, content, message):
-    with pytest.raises(ValueError, match=message):
+    with pytest.raises(InvalidInput, match=message):
         read_table(saved(content), TextOptions())
 
 
 def test_too_much_text_is_refused(saved, monkeypatch):
-    monkeypatch.setattr(cells, "MAX_BYTES", 5)
-    with pytest.raises(ValueError, match="the limit for text"):
+    monkeypatch.setattr(tables, "MAX_BYTES", 5)
+    with pytest.raises(InvalidInput, match="the limit for text"):
         read_table(saved("1,2,3,4"), TextOptions())
 
 
@@ -162,7 +175,7 @@ def test_what_pandas_writes_is_read_exactly_or_asks_for_flags(saved, values, hea
     assert np.array_equal(read_table(path, TextOptions(header, index, *dialect)), values)
     try:
         outcome = read_table(path, TextOptions()).tolist()
-    except ValueError as error:
+    except InvalidInput as error:
         outcome = str(error)
     if re.fullmatch(r"(-?\d,\d\n){2}", path.read_text()):
         assert np.shape(outcome) == (2, 2) or "pass --" in outcome
@@ -200,5 +213,5 @@ def test_labelled_samples(saved, content, column):
     ],
 )
 def test_labels_that_cannot_be_used(saved, content, column, message):
-    with pytest.raises(ValueError, match=message):
+    with pytest.raises(InvalidInput, match=message):
         read_labelled_table(saved(content), TextOptions(), column)

@@ -1,0 +1,158 @@
+"""The options that the solving commands share, in groups.
+
+A command takes a group as one parameter, annotated with its class, and `with_groups` turns each field into a flag.
+"""
+
+import dataclasses
+import functools
+import inspect
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from reports.console import JsonOption, err
+from reports.files.reading import TextOptions
+from theory.errors import InvalidInput
+
+if TYPE_CHECKING:
+    from reports.files.inputs import Samples
+
+TolOption = Annotated[float, typer.Option(help="Relative width of the bracket.")]
+KeyOption = Annotated[str | None, typer.Option(metavar="NAME", help="The array to read, of several in the file.")]
+DataArgument = Annotated[
+    Path, typer.Argument(metavar="DATA", help="Arrays x and y in a .npz, .mat or .pt file, or a table with labels.")
+]
+
+
+@dataclass(frozen=True)
+class Geometry:
+    """The convolution."""
+
+    kernel_size: Annotated[
+        str, typer.Option("--kernel-size", "-k", metavar="K", help="One size for every axis, or one each, as in 3,2.")
+    ]
+
+    def keywords(self) -> dict[str, Any]:
+        """Return `kernel_size`, as the solvers take it."""
+        return {"kernel_size": _for_each_axis("--kernel-size", self.kernel_size)}
+
+    @property
+    def axes(self) -> int:
+        """The number of spatial axes that the kernel size names."""
+        return len(parse_sizes("--kernel-size", self.kernel_size))
+
+
+class Recipe(StrEnum):
+    MNIST = "mnist"
+    CIFAR10 = "cifar10"
+
+
+@dataclass(frozen=True, kw_only=True)
+class SampleOptions:
+    """Where the labels are, and what a sample looks like."""
+
+    preprocess: Annotated[
+        Recipe | None, typer.Option(case_sensitive=False, help="Scale and centre raw pixels as the paper does.")
+    ] = None
+    channel_axis: Annotated[
+        str | None,
+        typer.Option(metavar="A", help="The axis of x with the input channels, or none. It is 1 in (N, 1 or 3, H, W)."),
+    ] = None
+    labels: Annotated[Path | None, typer.Option(metavar="FILE", help="Read the labels from this file.")] = None
+    label_column: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="Table: first, last, a name, or a number from 1.")
+    ] = None
+    shape: Annotated[str | None, typer.Option(metavar="SIZES", help="Reshape each sample, row by row.")] = None
+    text: TextOptions
+
+    def read(self, data: Path, *, classes: bool = True) -> "Samples":
+        """Return preprocessed samples, with labels of two `classes` or else with real targets."""
+        from reports.files.inputs import read_samples
+
+        axis = (self.channel_axis or "none").lower()
+        if not re.fullmatch(r"-?[0-9]{1,9}|none", axis):
+            raise InvalidInput(f"--channel-axis {self.channel_axis!r} must be an integer or none")
+        samples = read_samples(
+            data,
+            self.text,
+            labels=self.labels,
+            label_column=self.label_column,
+            shape=parse_sizes("--shape", self.shape) if self.shape else None,
+            channel_axis=None if axis == "none" else int(axis),
+            axis_given=self.channel_axis is not None,
+            classes=classes,
+        )
+        if not self.preprocess and samples.x.ndim > 2 and samples.x.min() >= 0 and samples.x.max() == 255:
+            err.print("note: these look like raw pixels, and are used as they are; --preprocess follows the paper")
+        return samples.preprocessed(self.preprocess.value) if self.preprocess else samples
+
+
+@dataclass(frozen=True)
+class Outputs:
+    """What to leave behind, and how to print the result."""
+
+    channels: Annotated[
+        int | None, typer.Option(min=1, metavar="C", help="Also find a network with at most C output channels.")
+    ] = None
+    certificate: Annotated[Path | None, typer.Option(metavar="OUT", help="Write a certificate for convcost check.")] = (
+        None
+    )
+    plot: Annotated[
+        Path | None, typer.Option(metavar="OUT", help="Draw the predictor and its spectrum (.png, .svg or .pdf).")
+    ] = None
+    save_predictor: Annotated[Path | None, typer.Option(metavar="OUT", help="Write the predictor (.npy).")] = None
+    save_network: Annotated[Path | None, typer.Option(metavar="OUT", help="Write the network (.npz).")] = None
+    as_json: JsonOption = False
+
+    def paths(self) -> dict[str, Path]:
+        """Return the files to be written, by flag."""
+        return {f"--{name.replace('_', '-')}": path for name, path in vars(self).items() if isinstance(path, Path)}
+
+    def check(self, *inputs: Path | None) -> None:
+        """Refuse, before a long solve, what could not be written or would replace an input."""
+        from reports.files.outputs import check_targets
+
+        suffixes = {"--plot": (".png", ".svg", ".pdf"), "--save-predictor": (".npy",), "--save-network": (".npz",)}
+        check_targets(self.paths(), inputs, suffixes)
+
+
+def parse_sizes(flag: str, text: str) -> tuple[int, ...]:
+    """Read 3, "3,2", "3x2" or "(3, 2)"."""
+    parts = re.split(r"\s*[,xX\N{MULTIPLICATION SIGN}]\s*|\s+", text.strip("()[] ").removesuffix(","))
+    if not all(re.fullmatch(r"0*[1-9][0-9]{0,17}", part) and len(part) < 40 for part in parts):
+        raise InvalidInput(f"{flag} {text!r} must be a positive integer, or one for each axis as in 3,2")
+    return tuple(map(int, parts))
+
+
+def _for_each_axis(flag: str, text: str) -> int | tuple[int, ...]:
+    sizes = parse_sizes(flag, text)
+    return sizes if len(sizes) > 1 else sizes[0]
+
+
+def with_groups(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Return `command` with each parameter that is annotated with a dataclass replaced by that class's fields."""
+    parameters: list[inspect.Parameter] = []
+    groups = {}
+    for name, parameter in inspect.signature(command, eval_str=True).parameters.items():
+        if isinstance(parameter.annotation, type) and dataclasses.is_dataclass(parameter.annotation):
+            groups[name] = with_groups(parameter.annotation)
+            parameters += inspect.signature(groups[name]).parameters.values()
+        else:
+            parameters.append(parameter.replace(kind=parameter.KEYWORD_ONLY))
+
+    @functools.wraps(command, updated=())
+    def gathered(**flags: Any) -> Any:
+        made = {
+            name: group(**{field: flags.pop(field) for field in inspect.signature(group).parameters})
+            for name, group in groups.items()
+        }
+        return command(**flags, **made)
+
+    vars(gathered)["__signature__"] = inspect.Signature(parameters)
+    gathered.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return gathered
