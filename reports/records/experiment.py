@@ -9,7 +9,6 @@ from typing import Any, Literal, TypeAlias
 import msgspec
 
 SCHEMA_VERSION: Literal[2] = 2
-SHORTENED = "This run is shortened: it has fewer trials, or allows fewer epochs, than the full experiment."
 
 Agreement: TypeAlias = Literal["yes", "no", "unstable"]
 
@@ -96,7 +95,7 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
 def read_result(path: Path) -> Result:
     """Open a record of any version, or raise msgspec.DecodeError."""
     fields = msgspec.json.decode(path.read_bytes(), type=dict[str, Any])
-    if fields.get("schema_version") == 1:  # it has the note, and does not say whether --quick was the cause
-        shortened = SHORTENED in msgspec.convert(fields.get("notes"), list[str])
+    if fields.get("schema_version") == 1:  # it has a note, and does not say whether --quick was the cause
+        shortened = any("shortened" in note for note in msgspec.convert(fields.get("notes"), list[str]))
         fields |= {"schema_version": 2, "quick": False, "shortened": shortened}
     return msgspec.convert(fields, Result)

@@ -8,7 +8,7 @@ import numpy as np
 
 from numerics.arrays import Array
 from numerics.channels.compression import enough_channels
-from reports.records.experiment import SCHEMA_VERSION, SHORTENED, Bracket, Finding, Result, Row, Solution, Trial
+from reports.records.experiment import SCHEMA_VERSION, Bracket, Finding, Result, Row, Solution, Trial
 from reports.reproduce import findings
 from reports.reproduce.plan import Plan
 from reports.reproduce.store import Arrays
@@ -128,7 +128,7 @@ def _notes(plan: Plan, rows: list[Row]) -> list[str]:
     if plan.options.quick:
         notes.append("This is a first look, with --quick.")
     if rows and plan.is_shortened:
-        notes.append(SHORTENED)
+        notes.append("This run is shortened: it has fewer trials, or allows fewer epochs, than the full experiment.")
     if not plan.options.kernel_sizes and max(plan.experiment.kernel_sizes) > plan.side:
         notes.append(f"Kernels are cut down to the side of the images, {plan.side}.")
     if any(row.lower_bounds for row in rows):

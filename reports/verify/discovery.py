@@ -1,6 +1,7 @@
 """Find claims: the paper's, the library's checks of itself, or those in a user's own file."""
 
 import importlib
+import itertools
 import pkgutil
 import sys
 import traceback
@@ -9,10 +10,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from types import ModuleType
 
-from reports.checking.model import Claim, defined
+from reports.checking.model import MADE, Claim
 from reports.paper.outline import SECTION_OF
 from reports.records.report import Result
 from theory.errors import InvalidInput
+
+_SHIPPED = ("reports.paper", "reports.library")
 
 
 @dataclass
@@ -22,40 +25,62 @@ class Collection:
     claims: dict[str, Claim] = field(default_factory=dict)
     broken: list[Result] = field(default_factory=list)
 
-    def add(self, module: ModuleType, defined: Iterable[Claim] = ()) -> None:
-        for value in (*defined, *vars(module).values()):
-            for item in value if isinstance(value, list | tuple) else [value]:
-                if isinstance(item, Claim) and self.claims.setdefault(item.id, item) is not item:
-                    raise InvalidInput(f"two claims have the id {item.id}; rename one")
+    def add(self, module: ModuleType) -> None:
+        self.include(_held_by(module))
+
+    def include(self, claims: Iterable[Claim]) -> None:
+        for claim in claims:
+            if self.claims.setdefault(claim.id, claim) is not claim:
+                raise InvalidInput(f"two claims have the id {claim.id}; rename one")
+
+
+def made_by(module: ModuleType) -> list[Claim]:
+    """Return the claims that a module's own code made, in the order of writing."""
+    return list(getattr(module, "__dict__", {}).get(MADE, ()))
+
+
+def _held_by(module: ModuleType) -> list[Claim]:
+    """Return those, and the claims that it imported or keeps in a list."""
+    values = [value if isinstance(value, list | tuple) else [value] for value in vars(module).values()]
+    return [*made_by(module), *(item for items in values for item in items if isinstance(item, Claim))]
 
 
 def own_claims(sources: Mapping[str, str]) -> Collection:
-    """Run a user's claim files, given as path and text, and return their claims in the order of writing."""
+    """Run a user's claim files, given as path and text. Return their claims, with those of the user's own imports."""
     found = Collection()
     for number, (path, text) in enumerate(sources.items()):
-        module = ModuleType(f"convcost_claims_{number}")
-        module.__file__ = path
-        sys.modules[module.__name__] = module
-        sys.path.append(str(Path(path).parent))  # last, so that a training.py beside it hides nothing of ours
-        made: list[Claim] = []
-        token = defined.set(made)
-        try:
-            exec(compile(text, path, "exec"), vars(module))
-        except (Exception, SystemExit) as error:
-            lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == path]
-            where = f"{path}, line {lines[-1]}" if lines else path
-            raise InvalidInput(f"{where}: {type(error).__name__}: {error}") from None
-        finally:
-            defined.reset(token)
-        if not made and not any(isinstance(value, Claim) for value in vars(module).values()):
+        title = f"convcost_claims_{number}"
+        before = {*sys.modules, title}
+        module = _run_file(title, path, text)
+        loaded = dict(sys.modules)
+        shipped = {claim for name in loaded if name.startswith(_SHIPPED) for claim in _held_by(loaded[name])}
+        made = [claim for name in loaded if name not in before for claim in made_by(loaded[name])]
+        if not (claims := [claim for claim in (*made, *_held_by(module)) if claim not in shipped]):
             raise InvalidInput(f"{path} holds no claim; decorate a check with @claim(...), imported from reports")
-        found.add(module, made)
+        found.include(claims)
     return found
+
+
+def _run_file(name: str, path: str, text: str) -> ModuleType:
+    """Run a file that can import what lies beside it and, if it is part of a package, that package."""
+    folders = Path(path).parents
+    packages = list(itertools.takewhile(lambda folder: (folder / "__init__.py").exists(), folders))
+    sys.modules[name] = module = ModuleType(name)
+    module.__file__, module.__package__ = path, ".".join(folder.name for folder in reversed(packages))
+    # Last, so that a training.py beside it hides nothing of ours.
+    sys.path += [str(folders[0]), *(str(outermost.parent) for outermost in packages[-1:])]
+    try:
+        exec(compile(text, path, "exec"), vars(module))
+    except (Exception, SystemExit) as error:
+        lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == path]
+        where = f"{path}, line {lines[-1]}" if lines else path
+        raise InvalidInput(f"{where}: {type(error).__name__}: {error}") from None
+    return module
 
 
 def shipped_claims() -> Collection:
     """Return the paper's claims, and after them the library's checks of itself."""
-    return paper_claims("reports.paper", "reports.library")
+    return paper_claims(*_SHIPPED)
 
 
 def paper_claims(package: str = "reports.paper", *more: str) -> Collection:

@@ -4,9 +4,7 @@ import contextlib
 import difflib
 import fnmatch
 import importlib.util
-import json
 import platform
-import shlex
 import time
 from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
@@ -17,12 +15,13 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from reports.checking.profiles import QUICK, Profile
+from reports.checking.profiles import Profile
 from reports.paper.outline import SECTION_OF
 from reports.records.report import Case, Report, Result
 from reports.running.pool import Pool
 from reports.running.processes import Died
 from reports.verify.jobs import CORRECTION, Done, Exhibit, Failed, Job
+from reports.verify.replay import add_commands
 from reports.verify.worker import perform
 from theory.errors import InvalidInput
 
@@ -145,21 +144,8 @@ class Runner:
             details = {"message": reply.message, "traceback": reply.traceback, "counterexample": reply.case}
             result = replace(self._chosen[id], outcome="error", **details)
         result.section = "" if self._files else _section(id)
-        result.replay = self._command(id + part, result)
-        if result.correction is not None:
-            result.correction.replay = self._command(id + CORRECTION, result.correction)
+        add_commands(result, id + part, self._files, self._job.profile, self._job.seed)
         return result
-
-    def _command(self, id: str, result: Result) -> str:
-        """Return the command that repeats a failing input exactly, or else the claim's whole search."""
-        words = [word for file in self._files for word in ("--claims", file)]
-        if result.counterexample is not None and result.counterexample.input is not None:
-            words = [id, *words, "--replay", json.dumps(result.counterexample.input, separators=(",", ":"))]
-        else:
-            id = id.removesuffix(CORRECTION)
-            words = [id, *words, *(() if self._job.profile.name == QUICK.name else ("--profile", "thorough"))]
-            words += ["--seed", str(self._job.seed), "--out", f"convcost-report/{id}"]
-        return shlex.join(["convcost", "verify", *words])
 
 
 def _reply(answer: Done | Failed | Died) -> Done | Failed:

@@ -18,7 +18,7 @@ from typer.testing import CliRunner
 
 import numerics
 from reports.cli import application
-from reports.records.experiment import SHORTENED, read_result
+from reports.records.experiment import read_result
 from reports.reproduce import execution, findings, work
 from reports.reproduce.approach import small_approach
 from reports.reproduce.output import write_page
@@ -316,10 +316,10 @@ def test_files_of_version_1_still_open(tmp_path, capsys):
     (tmp_path / "table1.png").write_bytes(b"")
     (tmp_path / "table2.json").write_text('{"schema_version": 99}')
     old, record = json.loads((tmp_path / "table1.json").read_text()), read_result(tmp_path / "table1.json")
-    new = {"schema_version": 2, "quick": False, "shortened": False}
+    new = {"schema_version": 2, "quick": False, "shortened": True}
     assert json.loads(msgspec.json.encode(record)) == old | new
-    (tmp_path / "short.json").write_text(json.dumps(old | {"notes": [SHORTENED]}))
-    assert read_result(tmp_path / "short.json").shortened
+    (tmp_path / "full.json").write_text(json.dumps(old | {"notes": []}))
+    assert not read_result(tmp_path / "full.json").shortened
     (row,) = record.rows
     assert f"{row.value:#.5g}" in write_page(tmp_path).read_text()
     assert "table2.json is left off" in capsys.readouterr().err

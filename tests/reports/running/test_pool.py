@@ -1,3 +1,4 @@
+import importlib.util
 import os
 import pickle
 import signal
@@ -52,6 +53,7 @@ def test_each_task_is_answered_once_and_a_killed_worker_is_replaced(tasks):
     assert not [pid for _, pid in results.values() if psutil.pid_exists(pid)]
 
 
+@pytest.mark.skipif(not importlib.util.find_spec("torch"), reason="needs torch")
 def test_one_job_gives_torch_one_thread_whatever_the_environment_says(tasks, monkeypatch):
     monkeypatch.setenv("OMP_NUM_THREADS", "2")
     monkeypatch.setenv("MKL_NUM_THREADS", "2")

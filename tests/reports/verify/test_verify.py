@@ -152,6 +152,19 @@ def _(n):
     assert drawn("--seed=1") == drawn("--seed=1", "drawn") != drawn("--seed=2", "drawn")
 
 
+def test_a_file_runs_the_claims_of_its_own_modules_and_not_those_of_the_paper(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "more.py").write_text(HEADER + TRUE)
+    text = """
+import more, reports.paper.closed_forms
+from reports.paper.sdp_tightness import *
+from reports.paper.sdp_tightness import one_channel_suffices
+claim("theorem-4", statement="My own reading.", examples=[{}])(one_channel_suffices.check)
+"""
+    listed = json.loads(invoke(*write_claims(tmp_path, text), "--list", "--json").stdout)
+    assert [(row["id"], row["statement"]) for row in listed] == [("true", "s"), ("theorem-4", "My own reading.")]
+
+
 def test_ids_choose_claims_of_the_paper(tmp_path):
     listed = invoke("verify", "--list", "--json", "Lemma-7", "eq-3", "kkt-[12]")
     assert [row["id"] for row in json.loads(listed.stdout)] == [
