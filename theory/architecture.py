@@ -97,8 +97,22 @@ class Architecture:
         """The output's length on each axis, which is the shape of one channel of the linear layer."""
         if self.padding == "circular":
             return tuple(-(-d // s) for d, s in zip(self.spatial, self.stride, strict=True))
-        axes = zip(self.spatial, self.padding, self.kernel_size, self.dilation, self.stride, strict=True)
-        return tuple((d + sum(pair) - (k - 1) * step - 1) // s + 1 for d, pair, k, step, s in axes)
+        return tuple((d - r - 1) // s + 1 for d, r, s in zip(self.grid, self.reach, self.stride, strict=True))
+
+    @property
+    def reach(self) -> Shape:
+        """How far the last tap lies past the first, on each axis."""
+        return tuple((taps - 1) * step for taps, step in zip(self.kernel_size, self.dilation, strict=True))
+
+    @property
+    def zeros(self) -> Zeros:
+        """The zeros before and after each axis. Circular padding has none."""
+        return ((0, 0),) * len(self.spatial) if self.padding == "circular" else self.padding
+
+    @property
+    def grid(self) -> Shape:
+        """The shape of the input with its zeros. On this circle every convolution is circular."""
+        return tuple(size + sum(pair) for size, pair in zip(self.spatial, self.zeros, strict=True))
 
     @property
     def is_circulant(self) -> bool:
@@ -119,10 +133,10 @@ class Architecture:
         index -= self.padding[axis][0]
         return np.where((index >= 0) & (index < self.spatial[axis]), index, -1)
 
-    def patches(self) -> Indices:
-        """Return `reads` for all axes at once, as a (taps, positions) table of flat pixels, all in row-major order."""
+    def patches(self, first_axis: int = 0) -> Indices:
+        """Return `reads` for the axes from `first_axis` on, as one row-major (taps, positions) table of flat pixels."""
         table: Indices = np.zeros((1, 1), dtype=np.intp)
-        for axis, size in enumerate(self.spatial):
+        for axis, size in enumerate(self.spatial[first_axis:], start=first_axis):
             outer, inner = table[:, None, :, None], self.reads(axis)[None, :, None, :]
             table = np.where((outer < 0) | (inner < 0), -1, outer * size + inner).reshape(
                 len(table) * inner.shape[1], -1

@@ -33,7 +33,7 @@ def check_size(net: Architecture) -> None:
             f"the patches have {net.side * positions:,} entries; with padding, stride or dilation, certificates go up "
             f"to {MAX_PATCH_ENTRIES:,}"
         )
-    if (padded := math.prod(_grid(net))) > max(MAX_PADDED, net.pixels):
+    if (padded := math.prod(net.grid)) > max(MAX_PADDED, net.pixels):
         raise InvalidInput(f"the padded input has {padded:,} pixels; certificates go up to {MAX_PADDED:,}")
 
 
@@ -44,10 +44,9 @@ def has_circulant_gram(net: Architecture) -> bool:
 
 def unscaled_predictor(net: Architecture, conv: Integers, linear: Integers) -> Integers:
     """Return the w of shape (R, *spatial) with <w, z> = sum_c conv_c^T P(z) linear_c for all z."""
-    grid = _grid(net)
+    grid = net.grid
     padded = convolutions(_spread(conv, net.dilation, grid), _spread(linear[:, None], net.stride, grid, whole=True))
-    starts = [0] * len(grid) if net.padding == "circular" else [before for before, _ in net.padding]
-    return padded[:, 0, *(slice(start, start + size) for start, size in zip(starts, net.spatial, strict=True))]
+    return padded[:, 0, *(slice(start, start + size) for (start, _), size in zip(net.zeros, net.spatial, strict=True))]
 
 
 def patch_gram(net: Architecture, z: Integers) -> Integers:
@@ -64,13 +63,6 @@ def patch_gram(net: Architecture, z: Integers) -> Integers:
     wide = patches if len(patches) <= patches.shape[1] else patches.T
     blocks = np.array_split(wide, -(-wide.size // _BLOCK_ENTRIES), axis=1)
     return sum((matrix_product(block, block.T) for block in blocks), np.zeros((len(wide), len(wide)), dtype=object))
-
-
-def _grid(net: Architecture) -> Shape:
-    """Return a circle on which the convolution is circular: the padded input, around which no tap reaches."""
-    if net.padding == "circular":
-        return net.spatial
-    return tuple(size + sum(zeros) for size, zeros in zip(net.spatial, net.padding, strict=True))
 
 
 def _spread(array: Integers, steps: Shape, grid: Shape, *, whole: bool = False) -> Integers:

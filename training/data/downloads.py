@@ -34,10 +34,12 @@ def download(name: str) -> Path:
                     downloader = pooch.HTTPDownloader(timeout=_SILENCE_SECONDS, chunk_size=2**16)
                     pooch.retrieve(mirror + file, f"sha256:{checksum}", file, folder, downloader=downloader)
                     break
-                except ValueError:
-                    failures.append(f"{mirror} sent a file with the wrong checksum")
-                except OSError as error:
+                except OSError as error:  # first, as some errors of requests, such as a bad proxy, are ValueErrors too
                     failures.append(f"{mirror} failed with {error.strerror or type(error).__name__}")
+                except ValueError as error:
+                    mismatch = checksum in str(error)
+                    cause = "sent a file with the wrong checksum" if mismatch else f"failed with {type(error).__name__}"
+                    failures.append(f"{mirror} {cause}")
             else:
                 raise OSError(
                     f"could not download {file}: {'; '.join(failures)}. "

@@ -11,7 +11,7 @@ from numerics.arrays import Array, whole_number
 from numerics.network import Network
 from theory.errors import InvalidInput
 from training.engine.settings import Settings
-from training.models.architecture import Architecture
+from training.models.blueprint import Blueprint
 
 if TYPE_CHECKING:
     from training.models.module import ConvNet
@@ -46,7 +46,7 @@ class Runs:
     a convolution that is not divided by sqrt(D). `margin` is min_n y_n f(x_n) for those weights.
     """
 
-    architecture: Architecture
+    architecture: Blueprint
     settings: Settings
     seed: int
     device: str
@@ -74,12 +74,11 @@ class Runs:
         return outliers(self.weight_norm)
 
     def network(self, trial: int = 0) -> Network:
-        """Return a linear, circular trial scaled to unit margin, so that its cost is `weight_norm[trial]`."""
-        if not (self.architecture.is_linear and self.architecture.padding == "circular"):
-            raise InvalidInput(
-                "a Network is linear and circular, without biases, and these are not; use .module(trial)"
-            )
-        return Network(*self._at_unit_margin(trial))
+        """Return a linear trial scaled to unit margin, so that its cost is `weight_norm[trial]`."""
+        net = self.architecture
+        if not net.is_linear:
+            raise InvalidInput("a Network is linear, without biases, and these are not; use .module(trial)")
+        return Network(*self._at_unit_margin(trial), shape=net.spatial, **net.keywords)
 
     def module(self, trial: int = 0) -> "ConvNet":
         """Return any trial as a float64 torch module, scaled to unit margin."""

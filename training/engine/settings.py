@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeAlias
 
 from numerics.arrays import whole_number
 from theory.errors import InvalidInput
-from training.models.architecture import check_choice
+from training.models.blueprint import check_choice
 
 Mode: TypeAlias = Literal["protocol", "normalised"]
 Precision: TypeAlias = Literal["float32", "float64"]

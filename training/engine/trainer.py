@@ -9,13 +9,15 @@ from numpy.typing import ArrayLike, NDArray
 
 from numerics.arrays import Array, KernelSize, frozen, real_array, whole_number
 from numerics.margin import signed_labels
+from theory.architecture import Padding, Steps
 from theory.errors import InvalidInput
 from training.engine.batched import Batched, batched
 from training.engine.descent import Descent, NormalisedDescent, ScheduledDescent, inner, log_loss
 from training.engine.graphs import repeater
+from training.engine.precision import ieee_float32
 from training.engine.runs import History, Runs, Status
 from training.engine.settings import Mode, Precision, Settings
-from training.models.architecture import Activation, Architecture, Padding
+from training.models.blueprint import Activation, Blueprint
 
 LARGEST_BYTES = 64 * 10**9
 
@@ -30,6 +32,8 @@ def train(
     seed: int = 0,
     device: str | torch.device = "auto",
     padding: Padding = "circular",
+    stride: Steps = 1,
+    dilation: Steps = 1,
     activation: Activation = "linear",
     bias: bool = False,
     mode: Mode = "protocol",
@@ -48,6 +52,7 @@ def train(
     x is (N, R, *spatial) and is used as given. y takes two values, of which the larger is +1. Weights start at
     `init_scale` times torch's default range, drawn from (seed, trial) alone. Every `check_every` epochs, a trial
     stops if its loss has reached `target_loss` or is no longer finite, and `progress(epoch, trials running)` is called.
+    `padding`, `stride` and `dilation` are as in `numerics.Network`, and padding="zero" puts all the zeros after.
 
     mode="protocol" is the paper's: batches of 32 in order, momentum 0.3, float32, a target of 1e-6, and
     `learning_rates`, a map from epochs to the rate from then on, rising from 0.001 to 20. Those rates are for a
@@ -63,7 +68,9 @@ def train(
             "spatial axes: for one input channel, pass x[:, None]"
         )
     signs = signed_labels(y, len(samples))
-    architecture = Architecture.checked(samples.shape[1:], kernel_size, channels, padding, activation, bias)
+    architecture = Blueprint.checked(
+        samples.shape[1:], kernel_size, channels, padding, stride, dilation, activation, bias
+    )
     settings = Settings.checked(
         mode,
         init_scale=init_scale,
@@ -87,6 +94,7 @@ def train(
         torch.inference_mode(chosen.type == "cpu"),
         torch.no_grad(),
         torch.autocast(chosen.type, enabled=False),
+        ieee_float32(),
         repeater(chosen) as repeat,
     ):
         network = batched(architecture, on_device(samples), on_device(signs))
@@ -126,7 +134,7 @@ def choose_device(device: str | torch.device) -> torch.device:
     return torch.device(device)
 
 
-def _check_size(architecture: Architecture, samples: Array, settings: Settings, trials: int) -> None:
+def _check_size(architecture: Blueprint, samples: Array, settings: Settings, trials: int) -> None:
     """Refuse at once what the arithmetic or the memory could not hold."""
     precision = np.finfo(settings.dtype)
     if (largest := np.abs(samples).max()) > math.sqrt(precision.max):
@@ -144,7 +152,7 @@ def _check_size(architecture: Architecture, samples: Array, settings: Settings, 
 class _Watch:
     """The host's record of the trials. Its loss checks are the only points at which the host waits for the device."""
 
-    def __init__(self, architecture: Architecture, network: Batched, trials: int) -> None:
+    def __init__(self, architecture: Blueprint, network: Batched, trials: int) -> None:
         self.network, self.root = network, math.sqrt(architecture.pixels)
         self.running: NDArray[np.intp] = np.arange(trials)
         self.checks: list[list[tuple[float, float, float]]] = [[] for _ in range(trials)]

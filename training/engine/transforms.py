@@ -1,4 +1,4 @@
-"""Batched DFTs of arrays that fill only the first corner of their grid, with their adjoints.
+"""Batched DFTs of arrays that fill only a part of their grid, with their adjoints.
 
 A spectrum is rfftn's half, flattened to one complex axis of F frequencies. It is not normalised.
 """
@@ -6,10 +6,12 @@ A spectrum is rfftn's half, flattened to one complex axis of F frequencies. It i
 import math
 from typing import Protocol
 
+import numpy as np
 import torch
 from torch import Tensor
 
-from numerics.arrays import Shape
+from theory.architecture import Architecture, Indices, Shape
+from training.models.module import torch_order
 
 # Up to this many taps an axis, multiplying by the DFT's first columns beats padding and calling the FFT.
 MATRIX_TAPS = 32
@@ -19,18 +21,58 @@ def half_grid(grid: Shape) -> Shape:
     return (*grid[:-1], grid[-1] // 2 + 1)
 
 
-def spectrum(signal: Tensor, grid: Shape) -> Tensor:
-    """Pad the last axes of `signal` with zeros to `grid`, and transform them."""
+class Support:
+    """Where a layer's weights lie on the grid: entry i of each axis at i * step, wrapping."""
+
+    def __init__(self, shape: Shape, steps: Shape, grid: Shape, like: Tensor) -> None:
+        self.shape, self.grid = shape, grid
+        self.places = [np.arange(n) * step % size for n, step, size in zip(shape, steps, grid, strict=True)]
+        self.is_corner = max(steps) == 1
+        self.indices = [] if self.is_corner else [torch.as_tensor(axis, device=like.device) for axis in self.places]
+
+    @classmethod
+    def of_taps(cls, net: Architecture, like: Tensor) -> "Support":
+        return cls(net.kernel_size, net.dilation, net.grid, like)
+
+    @classmethod
+    def of_positions(cls, net: Architecture, like: Tensor) -> "Support":
+        return cls(net.positions, net.stride, net.grid, like)
+
+    def spectrum(self, weights: Tensor) -> Tensor:
+        """Lay the last axes of `weights` on the grid, and transform them."""
+        for axis, index in enumerate(self.indices, start=-len(self.grid)):
+            sizes = list(weights.shape)
+            sizes[axis] = self.grid[axis]
+            weights = weights.new_zeros(sizes).index_add_(axis, index, weights)
+        return _spectrum(weights, self.grid)
+
+    def signal(self, values: Tensor) -> Tensor:
+        """Invert the DFT, without the factor 1/prod(grid), and keep the entries of the support."""
+        signal: Tensor = torch.fft.irfftn(values.unflatten(-1, half_grid(self.grid)), s=self.grid, norm="forward")
+        for axis, size in enumerate(self.shape, start=-len(self.grid)):
+            signal = signal.narrow(axis, 0, size) if self.is_corner else signal.index_select(axis, self.indices[axis])
+        return signal
+
+
+def _spectrum(signal: Tensor, grid: Shape) -> Tensor:
     transformed: Tensor = torch.fft.rfftn(signal, s=grid)
     return transformed.flatten(-len(grid)).contiguous()
 
 
-def corner(values: Tensor, grid: Shape, support: Shape) -> Tensor:
-    """Invert `spectrum`, without the factor 1/prod(grid), and keep the first `support` entries of each axis."""
-    signal: Tensor = torch.fft.irfftn(torch.unflatten(values, -1, half_grid(grid)), s=grid, norm="forward")
-    for axis, size in enumerate(support, start=-len(support)):
-        signal = signal.narrow(axis, 0, size)
-    return signal
+def input_spectrum(x: Tensor, net: Architecture) -> Tensor:
+    """Return the spectrum of samples x with their zeros of padding."""
+    return _spectrum(torch.nn.functional.pad(x, torch_order(net.zeros)), net.grid)
+
+
+def dft_matrix(places: Indices, size: int, like: Tensor) -> Tensor:
+    """Return exp(-2 pi i place f / size), with a row for each place and a column for each frequency f."""
+    turns = np.outer(places, np.arange(size)) % size / size
+    return torch.tensor(np.exp(-2j * np.pi * turns), dtype=like.dtype.to_complex(), device=like.device)
+
+
+def total(values: Tensor, axis: int) -> Tensor:
+    """Sum over `axis`, keeping it. With one channel there is nothing to add, and a step is short enough to notice."""
+    return values if values.shape[axis] == 1 else values.sum(axis, keepdim=True)
 
 
 def parseval_weights(grid: Shape, like: Tensor) -> Tensor:
@@ -51,27 +93,27 @@ class Transform(Protocol):
     def adjoint(self, values: Tensor) -> Tensor: ...
 
 
-def transform(support: Shape, grid: Shape, like: Tensor, *, unitary: bool) -> Transform:
+def transform(support: Support, like: Tensor, *, unitary: bool) -> Transform:
     """Choose the fastest route. The gain is sqrt(parseval_weights) if `unitary`, and otherwise 1."""
-    if support == grid:
-        return StoredSpectrum(grid, like, unitary)
-    return (ByMatrices if max(support) <= MATRIX_TAPS else ByFFT)(support, grid, like, unitary)
+    if support.is_corner and support.shape == support.grid:
+        return StoredSpectrum(support, like, unitary)
+    return (ByMatrices if max(support.shape) <= MATRIX_TAPS else ByFFT)(support, like, unitary)
 
 
 class StoredSpectrum:
     """A layer that fills its grid lives in the Fourier domain, where no step needs a transform."""
 
-    def __init__(self, grid: Shape, like: Tensor, unitary: bool) -> None:
-        self.grid = grid
-        self.root = parseval_weights(grid, like).sqrt()
+    def __init__(self, support: Support, like: Tensor, unitary: bool) -> None:
+        self.support = support
+        self.root = parseval_weights(support.grid, like).sqrt()
         self.gain = None if unitary else (1 / self.root).repeat_interleave(2)
         self.real, self.complex = like.dtype, like.dtype.to_complex()
 
     def encode(self, weights: Tensor) -> Tensor:
-        return (spectrum(weights, self.grid) * self.root).view(self.real)
+        return (self.support.spectrum(weights) * self.root).view(self.real)
 
     def decode(self, coordinates: Tensor) -> Tensor:
-        return corner(coordinates.view(self.complex) / self.root, self.grid, self.grid) / math.prod(self.grid)
+        return self.support.signal(coordinates.view(self.complex) / self.root) / math.prod(self.support.grid)
 
     def forward(self, coordinates: Tensor) -> Tensor:
         return (coordinates if self.gain is None else coordinates * self.gain).view(self.complex)
@@ -89,29 +131,27 @@ class _StoredTaps:
 
 
 class ByFFT(_StoredTaps):
-    def __init__(self, support: Shape, grid: Shape, like: Tensor, unitary: bool) -> None:
-        self.support, self.grid = support, grid
-        weights = parseval_weights(grid, like)
+    def __init__(self, support: Support, like: Tensor, unitary: bool) -> None:
+        self.support = support
+        weights = parseval_weights(support.grid, like)
         self.gain = weights.sqrt() if unitary else torch.ones_like(weights)
-        self.adjoint_gain = self.gain / (weights * math.prod(grid))
+        self.adjoint_gain = self.gain / (weights * math.prod(support.grid))
 
     def forward(self, coordinates: Tensor) -> Tensor:
-        return spectrum(coordinates, self.grid) * self.gain
+        return self.support.spectrum(coordinates) * self.gain
 
     def adjoint(self, values: Tensor) -> Tensor:
-        return corner(values * self.adjoint_gain, self.grid, self.support)
+        return self.support.signal(values * self.adjoint_gain)
 
 
 class ByMatrices(_StoredTaps):
     """One matrix product an axis: real to complex on the last, then complex on the others."""
 
-    def __init__(self, support: Shape, grid: Shape, like: Tensor, unitary: bool) -> None:
-        self.support, self.half = support, half_grid(grid)
+    def __init__(self, support: Support, like: Tensor, unitary: bool) -> None:
+        grid = support.grid
+        self.shape, self.half = support.shape, half_grid(grid)
         self.real, self.complex = like.dtype, like.dtype.to_complex()
-        *leading, last = (
-            torch.fft.fft(torch.eye(k, dtype=torch.float64), n=d).to(like.device, self.complex)
-            for k, d in zip(support, grid, strict=True)
-        )
+        *leading, last = (dft_matrix(places, size, like) for places, size in zip(support.places, grid, strict=True))
         last = last[:, : self.half[-1]]
         if unitary:
             last = last * parseval_weights(grid, like)[: self.half[-1]].sqrt()
@@ -133,7 +173,7 @@ class ByMatrices(_StoredTaps):
         for matrix in self.leading_adjoints:
             after //= matrix.shape[1]
             values = _along_axis(matrix, values, after)
-        return (values.view(self.real).view(-1, 2 * after) @ self.last_adjoint).view(*batch, *self.support)
+        return (values.view(self.real).view(-1, 2 * after) @ self.last_adjoint).view(*batch, *self.shape)
 
 
 def _along_axis(matrix: Tensor, values: Tensor, after: int) -> Tensor:

@@ -2,22 +2,41 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from numerics.arrays import Array, KernelSize, Shape
 from numerics.network import Network
+from theory.architecture import Architecture, Padding, Steps
 from theory.errors import InvalidInput
-from training.models.architecture import Activation, Architecture, Padding
+from training.models.blueprint import Activation, Blueprint
 
 CONVOLUTIONS = (nn.Conv1d, nn.Conv2d, nn.Conv3d)
 
 
-def pad(x: Tensor, architecture: Architecture) -> Tensor:
-    """Add K-1 entries after the end of each spatial axis: to the right of an image, and below it."""
-    widths = [width for size in reversed(architecture.kernel_size) for width in (0, size - 1)]
-    return nn.functional.pad(x, widths, mode="circular" if architecture.padding == "circular" else "constant")
+def torch_order(pairs: Sequence[tuple[int, int]]) -> Any:
+    """Return (before, after) pairs as torch's padding functions take them: flat, and from the last axis."""
+    return tuple(count for pair in reversed(pairs) for count in pair)
+
+
+def pad(x: Tensor, net: Architecture) -> Tensor:
+    """Extend (N, R, *spatial), so that a convolution without padding of its own computes the architecture's."""
+    if net.padding != "circular":
+        return nn.functional.pad(x, torch_order(net.padding))
+    # Torch's circular padding wraps at most once, and a dilated kernel may wrap more often.
+    for axis, (size, reach) in enumerate(zip(net.spatial, net.reach, strict=True), start=2):
+        x = x.index_select(axis, torch.arange(size + reach, device=x.device) % size)
+    return x
+
+
+def convolution(net: Blueprint, **padding: Any) -> nn.Module:
+    """Return torch's layer for the convolution of `net`."""
+    layer: type[nn.Module] = CONVOLUTIONS[len(net.spatial) - 1]
+    return layer(
+        net.inputs, net.channels, net.kernel_size, stride=net.stride, dilation=net.dilation, bias=net.bias, **padding
+    )
 
 
 class ConvNet(nn.Module):
@@ -34,14 +53,16 @@ class ConvNet(nn.Module):
         channels: int,
         *,
         padding: Padding = "circular",
+        stride: Steps = 1,
+        dilation: Steps = 1,
         activation: Activation = "linear",
         bias: bool = False,
     ) -> None:
         super().__init__()
-        self.architecture = net = Architecture.checked(shape, kernel_size, channels, padding, activation, bias)
-        convolution: type[nn.Module] = CONVOLUTIONS[len(net.spatial) - 1]
-        self.conv = convolution(net.shape[0], net.channels, net.kernel_size, bias=net.bias)
-        self.linear = nn.Linear(net.channels * net.pixels, 1, bias=net.bias)
+        net = Blueprint.checked(shape, kernel_size, channels, padding, stride, dilation, activation, bias)
+        self.architecture = net
+        self.conv = convolution(net)
+        self.linear = nn.Linear(net.channels * math.prod(net.positions), 1, bias=net.bias)
 
     def forward(self, x: Tensor) -> Tensor:
         net = self.architecture
@@ -58,21 +79,23 @@ class ConvNet(nn.Module):
     @classmethod
     def from_network(cls, network: Network) -> "ConvNet":
         """Return the float64 module with the same weights as `network`, and so the same predictor and cost."""
-        return with_weights(architecture_of(network), [network.conv, network.linear])
+        return with_weights(blueprint_of(network), [network.conv, network.linear])
 
 
-def architecture_of(network: Network) -> Architecture:
+def blueprint_of(network: Network) -> Blueprint:
     if not isinstance(network, Network):
         raise InvalidInput(f"network must be a numerics.Network, not a {type(network).__name__}")
-    shape = (network.conv.shape[1], *network.linear.shape[1:])
-    return Architecture.checked(shape, network.kernel_size, network.channels, "circular", "linear", False)
+    net = network.architecture
+    return Blueprint.checked(
+        net.shape, net.kernel_size, network.channels, **net.keywords, activation="linear", bias=False
+    )
 
 
-def with_weights(net: Architecture, weights: Sequence[Array]) -> ConvNet:
+def with_weights(net: Blueprint, weights: Sequence[Array]) -> ConvNet:
     """Return the float64 module that has these weights, in the order of `net.weight_shapes`."""
     with torch.device("meta"):  # Draws nothing from the caller's random stream.
         module = ConvNet(
-            net.shape, net.kernel_size, net.channels, padding=net.padding, activation=net.activation, bias=net.bias
+            net.shape, net.kernel_size, net.channels, **net.keywords, activation=net.activation, bias=net.bias
         )
     names = ["conv.weight", "linear.weight", "conv.bias", "linear.bias"]
     state = {

@@ -123,6 +123,18 @@ def test_a_bad_download_is_not_kept_and_the_next_mirror_is_tried(serve, mnist, t
     assert_loads("mnist", mnist)
 
 
+@pytest.mark.parametrize("proxy", ["http://", "http://[", "socks9://127.0.0.1:1"])
+def test_a_malformed_proxy_is_not_blamed_on_the_checksum(serve, mnist, monkeypatch, proxy):
+    requests = serve("mnist", mnist[0], "good")
+    for name in ("no_proxy", "NO_PROXY"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("http_proxy", proxy)
+    with pytest.raises(OSError, match="failed with") as refusal:
+        load_images("mnist")
+    assert "checksum" not in str(refusal.value)
+    assert not requests
+
+
 def test_a_damaged_cache_is_fetched_again(serve, mnist, tmp_path):
     write(tmp_path / "cache", mnist[0] | {LABELS: b"damaged"})
     requests = serve("mnist", mnist[0], "good")

@@ -7,10 +7,13 @@ from contextlib import nullcontext
 import numpy as np
 import pytest
 import torch
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 from torch.utils._python_dispatch import TorchDispatchMode
 
+from tests.numerics.geometries import architectures
 from training import train
-from training.engine import descent, graphs, trainer
+from training.engine import descent, graphs, hidden, trainer, transforms
 from training.engine.batched import batched
 from training.models.module import with_weights
 
@@ -39,14 +42,14 @@ def plain_outputs(module, x):
 
 
 def plain_loop(runs, trial, x, y):
-    settings, net = runs.settings, runs.architecture
-    start = net.initial_weights(settings.init_scale, runs.seed, trial + 1)
+    protocol, net = runs.settings, runs.architecture
+    start = net.initial_weights(protocol.init_scale, runs.seed, trial + 1)
     module = with_weights(net, [array[trial] for array in start])
     x, y = torch.tensor(x), torch.tensor(y)
-    for epoch in range(settings.max_epochs):
+    for epoch in range(protocol.max_epochs):
         if epoch in RATES:
-            optimiser = torch.optim.SGD(module.parameters(), RATES[epoch], momentum=settings.momentum)
-        for inputs, labels in zip(x.split(settings.batch_size), y.split(settings.batch_size), strict=True):
+            optimiser = torch.optim.SGD(module.parameters(), RATES[epoch], momentum=protocol.momentum)
+        for inputs, labels in zip(x.split(protocol.batch_size), y.split(protocol.batch_size), strict=True):
             optimiser.zero_grad()
             torch.exp(-labels * plain_outputs(module, inputs)).mean().backward()
             optimiser.step()
@@ -62,11 +65,26 @@ def weights_of(module):
 @pytest.mark.parametrize("padding", ["circular", "zero"])
 @pytest.mark.parametrize(("shape", "kernel", "channels"), SHAPES, ids=str)
 def test_steps_match_autograd(device, separable, shape, kernel, channels, padding, activation, bias):
-    x, y = separable(7, shape)
-    x /= math.prod(shape) ** 0.25
+    options = {"device": device, "padding": padding, "activation": activation, "bias": bias}
+    assert_matches_autograd(*separable(7, shape), kernel, channels, **options)
+
+
+@pytest.mark.parametrize("route", [hidden.ByPatches, hidden.ByRows, hidden.BySpectra, "matrices", "FFT"])
+@settings(max_examples=25, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(net=architectures(), kind=st.sampled_from(KINDS[1:]))
+def test_every_route_matches_autograd_on_any_architecture(device, separable, monkeypatch, route, net, kind):
+    activation, bias = KINDS[0] if isinstance(route, str) else kind
+    monkeypatch.setattr("training.engine.batched.fastest_route", lambda *_: route)
+    monkeypatch.setattr(transforms, "MATRIX_TAPS", 0 if route == "FFT" else 32)
+    options = {"device": device, "activation": activation, "bias": bias, "epochs": 3}
+    assert_matches_autograd(*separable(7, net.shape), net.kernel_size, 2, **net.keywords, **options)
+
+
+def assert_matches_autograd(x, y, kernel, channels, epochs=EPOCHS, **options):
+    x /= x[0].size ** 0.25
     runs = train(
-        x, y, kernel, channels, trials=2, seed=3, device=device, padding=padding, activation=activation, bias=bias,
-        init_scale=0.5, learning_rates=RATES, batch_size=4, max_epochs=EPOCHS, dtype="float64",
+        x, y, kernel, channels, trials=2, seed=3, **options,
+        init_scale=0.5, learning_rates=RATES, batch_size=4, max_epochs=epochs, dtype="float64",
     )  # fmt: skip
     module = plain_loop(runs, 1, x, y)
     for ours, theirs in zip(runs.weights, weights_of(module), strict=True):
@@ -83,6 +101,22 @@ def test_blocks_of_trials_change_nothing(separable, monkeypatch):
     monkeypatch.setattr(descent, "CACHED_ENTRIES", 2 * (2 * 7 * 20))
     for ours, theirs in zip(train(x, y, 2, 2, **options).weights, whole.weights, strict=True):
         np.testing.assert_allclose(ours, theirs, rtol=1e-10)
+
+
+@pytest.mark.parametrize("allowed", ["high", "medium"])
+def test_float32_products_keep_their_precision_whatever_torch_allows(device, separable, allowed):
+    x, y = separable(64, (2, 16, 16))
+    options = {"trials": 8, "device": device, "learning_rates": 0.02, "max_epochs": 30, "init_scale": 0.1}
+    expected, during = train(x, y, 8, 4, **options).weights, []
+    torch.set_float32_matmul_precision(allowed)
+    try:
+        runs = train(
+            x, y, 8, 4, **options, progress=lambda *_: during.append(torch.backends.cuda.matmul.fp32_precision)
+        )
+        assert (during, torch.get_float32_matmul_precision()) == (["ieee"], allowed)
+    finally:
+        torch.set_float32_matmul_precision("highest")
+    np.testing.assert_equal(runs.weights, expected)
 
 
 def test_float32_follows_float64(device, separable):

@@ -60,6 +60,15 @@ def test_a_module_has_unit_margin_and_biases_stay_out_of_its_norm(separable, pad
         runs.network(0)
 
 
+@pytest.mark.parametrize("geometry", [{"padding": "zero"}, {"padding": "same", "stride": 2}, {"dilation": 2}], ids=str)
+def test_any_linear_architecture_gives_its_network(device, separable, geometry):
+    x, y = separable(6, (1, 10))
+    runs = train(x, y, 3, 3, device=device, mode="normalised", **geometry)
+    network = runs.network(0)
+    assert (y * network(x)).min() == pytest.approx(1)
+    assert network.cost == pytest.approx(runs.weight_norm[0])
+
+
 @pytest.mark.parametrize(
     ("status", "contradictory", "options"),
     [
@@ -159,7 +168,9 @@ def test_training_leaves_no_trace_and_its_result_pickles(separable, capsys):
         ({"trials": 10**12}, "GB"),
         ({"seed": -1}, "seed=-1"),
         ({"device": "cuda:99"}, "not available"),
-        ({"padding": "reflect"}, "'circular', 'zero'"),
+        ({"padding": "reflect"}, "padding='reflect'"),
+        ({"stride": 0}, "stride=0"),
+        ({"padding": "valid", "dilation": 6}, "dilation"),
         ({"activation": "tanh"}, "'linear', 'relu'"),
         ({"bias": "no"}, "bias='no'"),
         ({"mode": "adam"}, "'protocol', 'normalised'"),

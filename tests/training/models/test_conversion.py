@@ -3,9 +3,12 @@ import math
 import numpy as np
 import pytest
 import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from torch import nn
 
 import numerics
+from tests.numerics.geometries import architectures
 from training import ConvNet, to_layers, to_network
 from training.data.tensor_files import load_tensors
 
@@ -66,6 +69,28 @@ def test_the_side_of_the_padding_is_found(widths):
     assert_same_function(model, to_network(model, (2, 4, 5)), (2, 4, 5))
 
 
+@settings(max_examples=150)
+@given(architectures(), st.integers(0, 2**16))
+def test_every_architecture_goes_there_and_back(net, seed):
+    rng = np.random.default_rng(seed)
+    weights = rng.standard_normal((2, net.inputs, *net.kernel_size)), rng.standard_normal((2, *net.positions))
+    network = numerics.Network(*weights, shape=net.spatial, **net.keywords)
+    for model in (to_layers(network), ConvNet.from_network(network)):
+        assert_same_function(model, network, net.shape)
+        back = to_network(model, net.shape)
+        np.testing.assert_array_equal(back.architecture.patches(), net.patches())
+        np.testing.assert_allclose(back.predictor, network.predictor, atol=1e-12)
+
+
+@pytest.mark.filterwarnings("ignore:Using padding='same'")
+@given(st.sampled_from(["valid", "same", 0, 1, 4]), st.integers(1, 4), st.integers(1, 2), st.integers(1, 3))
+def test_torchs_own_zero_padding_is_read(padding, kernel, dilation, stride):
+    stride = 1 if padding == "same" else stride
+    conv = nn.Conv1d(2, 3, kernel, stride, padding, dilation, bias=False)
+    model = nn.Sequential(conv, nn.Flatten(), nn.Linear(conv(torch.ones(1, 2, 9)).numel(), 1, bias=False))
+    assert_same_function(model, to_network(model, (2, 9) if stride > 1 else None), (2, 9))
+
+
 def stack(*between, outputs=1, width=8, **options):
     options = {"padding": 1, "padding_mode": "circular", "bias": False} | options
     return nn.Sequential(nn.Conv1d(2, 6, 3, **options), *between, nn.Flatten(), nn.Linear(6 * width, outputs, False))
@@ -95,14 +120,16 @@ def test_biases_are_left_out_only_on_request():
 @pytest.mark.parametrize(
     ("build", "shape", "message"),
     [
-        (lambda: stack(padding_mode="zeros"), None, "zero padding"),
+        (lambda: stack(padding_mode="reflect"), None, "padding_mode='reflect'"),
+        (lambda: nn.Sequential(nn.ReplicationPad1d(1), *stack(padding=0)), None, "with zeros or every axis"),
         (lambda: stack(nn.ReLU()), None, "activation"),
         (lambda: stack(nn.Hardtanh(-50, 50)), None, "activation"),
-        (lambda: ConvNet((1, 6), 2, 2, padding="zero"), None, "zero padding"),
         (lambda: ConvNet((1, 6), 2, 2, activation="relu"), None, "activation"),
-        (lambda: stack(padding=0, width=6), None, "must pad circularly"),
-        (lambda: stack(padding=0, width=6), (2, 8), "padded circularly"),
-        (lambda: stack(stride=2), None, "stride"),
+        (lambda: stack(padding=0, width=6), (2, 9), r"6 channels of shape \(7,\)"),
+        (lambda: stack(padding=2, width=10), (2, 8), "must start once"),
+        (lambda: stack(stride=2, width=4), (2, 8), "after the end alone"),
+        (lambda: stack(stride=2), None, "shape is needed"),
+        (lambda: nn.Sequential(nn.AvgPool1d(2), *stack()), (2, 16), "must only pad"),
         (lambda: stack(groups=2), None, "groups"),
         (lambda: stack(outputs=2), None, "one output"),
         (lambda: stack(nn.Conv1d(6, 6, 1)), None, "2 convolutions"),
@@ -111,7 +138,7 @@ def test_biases_are_left_out_only_on_request():
         (lambda: stack().state_dict(), None, "torch.nn.Module"),
     ],
 )
-def test_what_is_not_linear_and_circular_is_refused(build, shape, message):
+def test_what_is_not_a_network_is_refused(build, shape, message):
     with pytest.raises(ValueError, match=message):
         to_network(build(), shape)
 

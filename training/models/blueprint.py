@@ -1,4 +1,4 @@
-"""The shape of a two-layer convolutional network, and its weights as arrays."""
+"""A network to be trained: an `Architecture` with a width, an activation and perhaps biases."""
 
 import math
 from dataclasses import dataclass
@@ -6,10 +6,10 @@ from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
 
-from numerics.arrays import Array, KernelSize, Shape, kernel_shape, whole_number
+from numerics.arrays import Array
+from theory.architecture import Architecture, KernelSize, Padding, Shape, Steps, whole_number
 from theory.errors import InvalidInput
 
-Padding: TypeAlias = Literal["circular", "zero"]
 Activation: TypeAlias = Literal["linear", "relu"]
 
 
@@ -20,47 +20,34 @@ def check_choice(name: str, value: Any, choices: Any) -> None:
 
 
 @dataclass(frozen=True)
-class Architecture:
-    """A convolution from (R, *spatial) to (C, *spatial), an activation, and a linear layer to one number.
+class Blueprint(Architecture):
+    """A convolution from (R, *spatial) to (C, *positions), an activation, and a linear layer to one number."""
 
-    Output d of the convolution reads inputs d to d+K-1, so padding of either kind lies after the end of each axis.
-    """
-
-    shape: Shape
-    kernel_size: Shape
     channels: int
-    padding: Padding
-    activation: Activation
-    bias: bool
+    activation: Activation = "linear"
+    bias: bool = False
 
     @classmethod
     def checked(
-        cls, shape: Shape, kernel_size: KernelSize, channels: int, padding: Padding, activation: Activation, bias: bool
-    ) -> "Architecture":
-        """Build one from a caller's arguments, or raise InvalidInput."""
+        cls,
+        shape: Shape,
+        kernel_size: KernelSize,
+        channels: int,
+        padding: Padding,
+        stride: Steps,
+        dilation: Steps,
+        activation: Activation,
+        bias: bool,
+    ) -> "Blueprint":
+        """Build one from a caller's arguments. padding="zero" is Table 5's: zeros after each axis, to keep its size."""
         shape = sample_shape(shape)
-        check_choice("padding", padding, Padding)
+        if isinstance(padding, str) and padding == "zero":
+            padding = [(0, reach) for reach in Architecture.of(shape, kernel_size, "full", stride, dilation).reach]
         check_choice("activation", activation, Activation)
         if not isinstance(bias, bool | np.bool_):
             raise InvalidInput(f"bias={bias!r} must be True or False")
-        kernel = kernel_shape(kernel_size, shape[1:])
-        return cls(shape, kernel, whole_number("channels", channels), padding, activation, bool(bias))
-
-    @property
-    def spatial(self) -> Shape:
-        return self.shape[1:]
-
-    @property
-    def pixels(self) -> int:
-        """The paper's D."""
-        return math.prod(self.spatial)
-
-    @property
-    def grid(self) -> Shape:
-        """The size of the circle on which the convolution is circular. Zero padding is a circle too long to wrap."""
-        if self.padding == "circular":
-            return self.spatial
-        return tuple(d + k - 1 for d, k in zip(self.spatial, self.kernel_size, strict=True))
+        net = Architecture.of(shape, kernel_size, padding, stride, dilation)
+        return cls(**vars(net), channels=whole_number("channels", channels), activation=activation, bias=bool(bias))
 
     @property
     def is_linear(self) -> bool:
@@ -70,12 +57,12 @@ class Architecture:
     @property
     def weight_shapes(self) -> list[Shape]:
         """The shapes of U and V, then of the two biases if there are any."""
-        shapes = [(self.channels, self.shape[0], *self.kernel_size), (self.channels, *self.spatial)]
+        shapes = [(self.channels, self.inputs, *self.kernel_size), (self.channels, *self.positions)]
         return [*shapes, (self.channels,), ()] if self.bias else shapes
 
     def initial_weights(self, scale: float, seed: int, trials: int) -> list[Array]:
         """Draw scale * Uniform(+-1/sqrt(fan-in)), with trials on a first axis. Trial t depends on (seed, t) alone."""
-        fan_ins = [self.shape[0] * math.prod(self.kernel_size), self.channels * self.pixels] * 2
+        fan_ins = [self.side, self.channels * math.prod(self.positions)] * 2
         generators = [np.random.default_rng([trial, seed]) for trial in range(trials)]
         return [
             np.array([generator.uniform(-1, 1, shape) for generator in generators]) * (scale / math.sqrt(fan_in))

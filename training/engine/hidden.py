@@ -1,0 +1,137 @@
+"""Three routes from the first layer's weights to the hidden layer, each with its adjoint.
+
+The hidden layer is (trials * C, positions, samples). U is (trials * C, R, *kernel), and its bias (trials * C,).
+"""
+
+import math
+from typing import Protocol
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from theory.architecture import Indices
+from training.engine.transforms import Support, dft_matrix, input_spectrum, parseval_weights, total
+from training.models.blueprint import Blueprint
+
+# The work for one entry of the hidden layer, in multiply-adds of a matrix product that take as long.
+FFT_WORK = 200
+ROWS_OVERHEAD = 12
+# Patches are written out, twice, only while they have at most this many entries.
+PATCH_ENTRIES = 2**26
+
+
+class Route(Protocol):
+    def __init__(self, net: Blueprint, x: Tensor) -> None: ...
+    def forward(self, u: Tensor, bias: Tensor | None) -> Tensor: ...
+    def adjoint(self, hidden: Tensor) -> tuple[Tensor, Tensor | None]: ...
+
+
+def fastest_route(net: Blueprint, samples: int) -> type[Route]:
+    """Return the route that takes the least work, of those whose patches fit."""
+    positions, stretch = math.prod(net.positions), (net.grid[0] + 2) / net.positions[0]
+    row_taps = net.side / net.kernel_size[0]
+    work: dict[type[Route], float] = {BySpectra: FFT_WORK * math.prod(net.grid) / positions}
+    if net.side * positions * samples <= PATCH_ENTRIES:
+        work[ByPatches] = net.side
+    if row_taps * stretch * positions * samples <= PATCH_ENTRIES:
+        work[ByRows] = 2 * row_taps * stretch + net.grid[0] + ROWS_OVERHEAD
+    return min(work, key=work.__getitem__)
+
+
+def _patches(x: Tensor, table: Indices) -> Tensor:
+    """Return the (..., R * taps, positions * n) patches of x, (..., R, pixels, n), by a table in which -1 is zero."""
+    padded = torch.nn.functional.pad(x, (0, 0, 0, 1))
+    return padded[..., torch.as_tensor(table, device=x.device), :].flatten(-2).flatten(-3, -2)
+
+
+def _with_row(patches: Tensor, row: Tensor) -> Tensor:
+    """Append a patch entry that a bias multiplies. This saves two passes over the hidden layer."""
+    return torch.cat([patches, row.expand(*patches.shape[:-2], 1, patches.shape[-1])], dim=-2)
+
+
+class ByPatches:
+    """One product with the matrix of all patches: the route for small kernels."""
+
+    def __init__(self, net: Blueprint, x: Tensor) -> None:
+        self.net, self.samples = net, len(x)
+        patches = _patches(x.flatten(2).movedim(0, -1), net.patches())
+        self.patches = _with_row(patches, x.new_ones(1)) if net.bias else patches
+        self.transposed = self.patches.T.contiguous()
+
+    def forward(self, u: Tensor, bias: Tensor | None) -> Tensor:
+        weights = u.flatten(1) if bias is None else torch.cat([u.flatten(1), bias[:, None]], dim=1)
+        return (weights @ self.patches).view(len(u), -1, self.samples)
+
+    def adjoint(self, hidden: Tensor) -> tuple[Tensor, Tensor | None]:
+        both = hidden.flatten(1) @ self.transposed
+        return both[:, : self.net.side], both[:, -1] if self.net.bias else None
+
+
+class ByRows:
+    """The convolution theorem on the first spatial axis, and patches on the others: the route for large 2-D kernels.
+
+    Every step is a real matrix product, which at the size of an image is several times faster than batched FFTs.
+    """
+
+    def __init__(self, net: Blueprint, x: Tensor) -> None:
+        self.net, self.samples = net, len(x)
+        size, (before, _) = net.grid[0], net.zeros[0]
+        frequencies = size // 2 + 1
+        pixels, taps, positions = (
+            dft_matrix(places, size, x)[:, :frequencies].T
+            for places in (
+                before + np.arange(net.spatial[0]),
+                np.arange(net.kernel_size[0]) * net.dilation[0],
+                np.arange(net.positions[0]) * net.stride[0],
+            )
+        )
+        spectra = torch.einsum("fi,nrij->frjn", pixels, x.reshape(*x.shape[:3], -1).to(pixels.dtype))
+        patches = _patches(torch.cat([spectra.real, spectra.imag], dim=1), net.patches(first_axis=1))
+        constant = size * torch.eye(frequencies, 1, dtype=x.dtype, device=x.device)[:, None]
+        self.patches = _with_row(patches, constant) if net.bias else patches
+        self.transposed = self.patches.mT.contiguous()
+        # Multiplying by a + ib = conj(u^) is the real matrix [[a, -b], [b, a]].
+        a, b = taps.real, -taps.imag
+        self.taps = torch.stack([torch.stack([a, -b], 1), torch.stack([b, a], 1)], 1).flatten(0, 2)
+        self.inverse = torch.view_as_real(positions.T * parseval_weights((size,), x)).flatten(1).contiguous()
+        self.inverse_adjoint = self.inverse.T.contiguous()
+
+    def forward(self, u: Tensor, bias: Tensor | None) -> Tensor:
+        count, frequencies = len(u), len(self.patches)
+        blocks = (self.taps @ u.movedim(2, 0).flatten(1)).view(frequencies, 2, 2, count, -1)
+        weights = blocks.transpose(2, 3).reshape(frequencies, 2 * count, -1)
+        if bias is not None:
+            column = torch.nn.functional.pad(bias, (0, count))
+            weights = torch.cat([weights, column[:, None].expand(frequencies, -1, -1)], dim=2)
+        spectra = (weights @ self.patches).view(2 * frequencies, count, -1)
+        return torch.bmm(self.inverse.expand(count, -1, -1), spectra.transpose(0, 1)).view(count, -1, self.samples)
+
+    def adjoint(self, hidden: Tensor) -> tuple[Tensor, Tensor | None]:
+        net, count, frequencies = self.net, len(hidden), len(self.patches)
+        rows = hidden.view(count, net.positions[0], -1)
+        spectra = hidden.new_empty(2 * frequencies, count, rows.shape[2])
+        torch.bmm(self.inverse_adjoint.expand(count, -1, -1), rows, out=spectra.transpose(0, 1))
+        both = spectra.view(frequencies, 2 * count, -1) @ self.transposed
+        blocks = both[..., : both.shape[2] - net.bias].reshape(frequencies, 2, count, 2, -1).transpose(2, 3)
+        taps = (self.taps.T @ blocks.reshape(len(self.taps), -1)).view(net.kernel_size[0], count, net.inputs, -1)
+        return taps.movedim(0, 2), both[0, :count, -1] if net.bias else None
+
+
+class BySpectra:
+    """The convolution theorem on every axis, by FFT: the route for long signals and large volumes."""
+
+    def __init__(self, net: Blueprint, x: Tensor) -> None:
+        self.net = net
+        self.taps, self.positions = Support.of_taps(net, x), Support.of_positions(net, x)
+        self.spectra = input_spectrum(x, net) / math.prod(net.grid)
+
+    def forward(self, u: Tensor, bias: Tensor | None) -> Tensor:
+        product = total(self.taps.spectrum(u).conj_physical().unsqueeze(1) * self.spectra, 2)
+        hidden = self.positions.signal(product).flatten(2).contiguous().mT
+        return hidden if bias is None else hidden.add_(bias[:, None, None])
+
+    def adjoint(self, hidden: Tensor) -> tuple[Tensor, Tensor | None]:
+        values = self.positions.spectrum(hidden.mT.unflatten(2, self.net.positions))
+        product = (values.unsqueeze(2) * self.spectra.conj()).sum(1)
+        return self.taps.signal(product.conj_physical()), hidden.sum((1, 2)) if self.net.bias else None
