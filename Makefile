@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: verify test lint benchmark
+.PHONY: verify test lint floors benchmark
 
 verify: $(INSTALLED)
 	$(BIN)/convcost verify $(ARGS)
@@ -15,6 +15,9 @@ lint: $(INSTALLED)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+floors: $(INSTALLED)
+	PYTHON=$(BIN)/python .ci/floors $(ARGS)
 
 benchmark: $(INSTALLED)
 	$(BIN)/pytest tests/benchmarks $(ARGS)
