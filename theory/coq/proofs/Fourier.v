@@ -12,11 +12,8 @@ Unset Strict Implicit.
 Import Order.TTheory GRing.Theory Num.Theory.
 Local Open Scope ring_scope.
 
-Lemma sum_delta (R : ringType) (I : finType) (i : I) (x : I -> R) : \sum_j (i == j)%:R * x j = x i.
+Lemma sum_kronecker (R : ringType) (I : finType) (i : I) (x : I -> R) : \sum_j (i == j)%:R * x j = x i.
 Proof. by rewrite (bigD1 i) //= eqxx mul1r big1 ?addr0 // => j; rewrite eq_sym => /negbTE->; rewrite mul0r. Qed.
-
-Lemma sum_pair (R : zmodType) (I J : finType) (x : I * J -> R) : \sum_p x p = \sum_i \sum_j x (i, j).
-Proof. by rewrite pair_bigA; apply: eq_bigr => -[]. Qed.
 
 Lemma mul_sums (R : ringType) (I J : finType) (x : I -> R) (y : J -> R) :
   (\sum_i x i) * (\sum_j y j) = \sum_i \sum_j x i * y j.
@@ -52,7 +49,7 @@ Lemma isometry_cdot : (forall j k, \sum_i M i j * conj (M i k) = (j == k)%:R) ->
   forall x y, cdot (times M x) (times M y) = cdot x y.
 Proof.
 move=> ortho x y; rewrite /cdot; under eq_bigr do rewrite conj_sum mul_sums.
-rewrite exchange_big; apply: eq_bigr => j _; rewrite -(sum_delta j (fun k => x j * conj (y k))) exchange_big.
+rewrite exchange_big; apply: eq_bigr => j _; rewrite -(sum_kronecker j (fun k => x j * conj (y k))) exchange_big.
 by apply: eq_bigr => k _; rewrite -ortho mulr_suml; apply: eq_bigr => i _; rewrite conjM mulrACA.
 Qed.
 End Linear.
@@ -84,14 +81,14 @@ Proof. by rewrite -(dft_rows dft); apply: eq_bigr => f _; rewrite !(dft_sym dft 
 
 Lemma timesK x : inverse (times FD x) =1 x.
 Proof.
-move=> m; rewrite -[RHS]sum_delta /inverse; under eq_bigr do rewrite mulr_sumr.
+move=> m; rewrite -[RHS]sum_kronecker /inverse; under eq_bigr do rewrite mulr_sumr.
 rewrite exchange_big; apply: eq_bigr => n _; rewrite eq_sym -dft_cols mulr_suml.
 by apply: eq_bigr => f _; rewrite mulrCA mulrA.
 Qed.
 
 Lemma inverseK y : times FD (inverse y) =1 y.
 Proof.
-move=> f; rewrite -[RHS]sum_delta times_sum; apply: eq_bigr => g _.
+move=> f; rewrite -[RHS]sum_kronecker times_sum; apply: eq_bigr => g _.
 by rewrite -(dft_rows dft) mulr_suml; apply: eq_bigr => m _; rewrite mulrA.
 Qed.
 
@@ -152,7 +149,7 @@ Lemma pair_bound u : csqnorm (times FK u) <= n%:R * csqnorm u.
 Proof.
 have [e E fibre] := pair_taps pair; pose folded m := \sum_k cplx (e k == m)%:R * u k.
 have /eq_csqnorm-> : times FK u =1 times FD folded.
-  move=> f; rewrite times_sum; apply: eq_bigr => k _; rewrite E -[FD f _](sum_delta (e k)) mulr_suml.
+  move=> f; rewrite times_sum; apply: eq_bigr => k _; rewrite E -[FD f _](sum_kronecker (e k)) mulr_suml.
   by apply: eq_bigr => m _; rewrite cplx_nat mulrCA mulrA.
 rewrite (times_csqnorm pair) [csqnorm u](partition_big e predT) //= mulr_sumr; apply: ler_sum => m _.
 pose b k : F[i] := cplx (e k == m)%:R.
@@ -274,8 +271,8 @@ End Circular.
 
 (** * Images *)
 
-Definition tensor (I1 J1 I2 J2 : finType) (M1 : I1 -> J1 -> F[i]) (M2 : I2 -> J2 -> F[i]) (i : I1 * I2) (j : J1 * J2) :=
-  M1 i.1 j.1 * M2 i.2 j.2.
+Definition tensor (I1 J1 I2 J2 : finType) (M1 : I1 -> J1 -> F[i]) (M2 : I2 -> J2 -> F[i]) :=
+  fun (i : I1 * I2) (j : J1 * J2) => M1 i.1 j.1 * M2 i.2 j.2.
 
 Lemma tensor_dft (p1 p2 : finType) (F1 : p1 -> p1 -> F[i]) (F2 : p2 -> p2 -> F[i]) :
   unitary_dft F1 -> unitary_dft F2 -> unitary_dft (tensor F1 F2).

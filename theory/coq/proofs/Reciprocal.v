@@ -69,7 +69,10 @@ Lemma horner_conj p x : (conj_poly p).[x^*] = p.[x]^*.
 Proof. exact: horner_map. Qed.
 
 Lemma horner_conj_factor p z m x : (conj_poly (p * ('X - z%:P) ^+ m)).[x] = (conj_poly p).[x] * (x - z^*) ^+ m.
-Proof. by rewrite -[x]conjCK !horner_conj hornerM horner_exp hornerXsubC -rmorphB -rmorphX -rmorphM. Qed.
+Proof.
+elim: m => [|m IH]; first by rewrite !expr0 !mulr1.
+by rewrite !exprSr !mulrA -IH -[x]conjCK !horner_conj hornerM hornerXsubC -rmorphB -rmorphM.
+Qed.
 
 Lemma mu_conj p z : p != 0 -> \mu_(z^*) (conj_poly p) = \mu_z p.
 Proof.
