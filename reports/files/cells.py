@@ -14,6 +14,7 @@ from typing import NamedTuple
 from theory.errors import InvalidInput
 
 DELIMITERS = {"semicolon": ";", "tab": "\t", "comma": ",", "space": " ", "pipe": "|"}  # the first wins a tie
+LONG, _SHORT = 10_000, 8  # characters of a line that is handled in pieces, and of a cell that is likely to recur
 
 _SIZE = r"(\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?"
 _PART = rf"(\d+/\d+|{_SIZE})"
@@ -53,6 +54,10 @@ def is_word(cell: str) -> bool:
 
 
 def split(line: str, delimiter: str) -> list[str]:
+    if '"' not in line and len(line) > LONG:  # a string for every short cell would take many times the line's size
+        cell, seen = r"(\S+)" if delimiter == " " else "(?:^|{0})([^{0}]*)".format(re.escape(delimiter)), dict[str, str]()
+        texts = (match[1].strip() for match in re.finditer(cell, line))
+        return [seen.setdefault(text, text) if len(text) < _SHORT else text for text in texts]
     if '"' not in line:
         return line.split() if delimiter == " " else list(map(str.strip, line.split(delimiter)))
     plain = " ".join(line.split()) if delimiter == " " else line
@@ -75,7 +80,7 @@ def text_rows(path: Path, data: bytes, delimiter: str) -> Iterator[Row]:
 
 def find_delimiter(path: Path, data: bytes, decimal: str | None) -> str:
     """Return the delimiter that yields most numbers in the first and last lines."""
-    lines = (line[:10_000] for _, line in _lines(path, data) if not _COMMENT.match(line))
+    lines = (line[:LONG] for _, line in _lines(path, data) if not _COMMENT.match(line))
     first = list(itertools.islice(lines, 50))
     sample = [*first, *deque(lines, maxlen=50)]
 

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from reports.files.cells import Row
+from reports.files.cells import Row, is_number
 from theory.errors import InvalidInput
 
 MAX_ENTRIES = 50_000_000  # of a sparse matrix once it is dense: as many as the largest text file holds
@@ -61,7 +61,7 @@ def read_arrays(path: Path) -> Arrays | None:
 
 
 def sheet_rows(path: Path, wanted: str | None) -> tuple[str, Iterator[Row]]:
-    """Return the name and the rows of a workbook's only sheet with anything on it, or of the one that is `wanted`."""
+    """Return the name and the rows of a workbook's only sheet with numbers, or of the one that is `wanted`."""
     import openpyxl  # type: ignore[import-untyped, unused-ignore]
 
     with _parsing(path, "or is not an Excel workbook"), warnings.catch_warnings(action="ignore"):
@@ -74,6 +74,8 @@ def sheet_rows(path: Path, wanted: str | None) -> tuple[str, Iterator[Row]]:
         with closing(values), closing(formulas):
             filled = [sheet.title for sheet in formulas.worksheets if next(_cells(sheet), None)]
             chosen = [name for name in filled if wanted is None or name.casefold() == wanted.casefold()]
+            if len(chosen) > 1:  # a sheet of notes is no rival
+                chosen = [name for name in chosen if any(any(map(is_number, row.cells)) for row in _cells(values[name]))]
             if len(chosen) != 1:
                 held = f"has the sheets {', '.join(map(repr, filled))}; choose with --sheet" if filled else "is empty"
                 raise InvalidInput(f"{path} {held}")

@@ -10,6 +10,7 @@ from theory.errors import InvalidInput
 
 LABEL_NAMES = ("y", "label", "labels", "class", "target")
 DAMAGED = re.compile(r"(?!.*[^\W\d_]{2})[^\w\s]*\d.*")  # starts like a number and holds no word
+_WORDED_NUMBER = re.compile(r"([a-z]+ (= )?)?[-+]?\d*[.,]\d+( ?[^\W\d]+)?")  # "about 0.5" or "0.5 kg", not "Run 0.5"
 
 
 class Layout:
@@ -29,7 +30,8 @@ class Layout:
             raise InvalidInput(f"{path} holds no numbers" if rows else f"{path} is empty, or holds only comments")
         later = numeric[len(numeric) // 2 :]  # no title or header is among these
         self.width = _common_width(numeric)
-        self.words = {c for c in range(self.width) if all(c < len(r.cells) and is_word(r.cells[c]) for r in later)}
+        self.words = {c for c, cell in enumerate(later[0].cells[: self.width]) if is_word(cell)}
+        self.words -= {c for c in self.words for row in later if is_number("".join(row.cells[c : c + 1]))}
         start = self._first_data_row(rows)
         first, self.body = rows[start], rows[start:]
         self.header = self._names_among(rows[:start]) if header is not False else None
@@ -75,6 +77,8 @@ class Layout:
         filled = [cell for cell in row.cells if cell]
         numbers = [cell for cell in filled if not is_word(cell)]
         words = [cell for c, cell in enumerate(row.cells) if is_word(cell) and c not in self.words]
+        if self.width == 1 and _WORDED_NUMBER.fullmatch(filled[0]):
+            return False
         if not numbers and not any(map(DAMAGED.fullmatch, words)):
             return True
         words += [cell for cell in filled if cell.lower() in LABEL_NAMES]

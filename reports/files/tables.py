@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from numerics.arrays import Array
-from reports.files.cells import REAL, Row, find_delimiter, is_number, is_word, split, text_rows
+from reports.files.cells import LONG, REAL, Row, find_delimiter, is_number, is_word, split, text_rows
 from reports.files.containers import sheet_rows
 from reports.files.layout import DAMAGED, LABEL_NAMES, Layout, counts_from, filled_width, listed, names_a_label
 from reports.files.reading import Reading, TextOptions
@@ -26,6 +26,7 @@ _MOST_WORDS = 1000  # of a column of row names, kept to see whether they repeat
 _UNNAMED = re.compile(r"|unnamed: \d+(\.\d+)?|level_\d+")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d|\d{1,4}([./-])\d\d?\1\d{1,4}(?!\S)")
 _VALUE = re.compile(r"yes|no|[-+]?[\d.,]+ [^\W\d_]{1,3}|[-+]?\d*[.,]\d+[^\W\d_]+", re.IGNORECASE)  # as in "5 kg"
+_TOTALS = ("total", "grand total", "sum")
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 _PLAIN = re.compile(r"[-+.0-9eE]*")
 
@@ -77,9 +78,11 @@ class Table:
 
     def _read(self, label: int | None) -> tuple[Array, NDArray[Any]]:
         columns, values, labels = self._data_columns(label), array("d"), array("d")
+        pieces = [columns[start : start + LONG] for start in range(0, len(columns), LONG)]
         words: dict[str, int] = {}
         for row in self._rows(columns[0]):
-            values.extend(self._floats(row, columns))
+            for piece in pieces:
+                values.extend(self._floats(row, piece))
             if label is not None and label in self.layout.words and is_word(word := row.cells[label]):
                 labels.append(words.setdefault(unicodedata.normalize("NFKC", word).casefold(), len(words)))
             elif label is not None and label in self.layout.words:
@@ -115,6 +118,8 @@ class Table:
                 )
             if any(row.cells[: layout.columns[0]]):
                 raise self._fault(row, 0, "the rows above start further to the right")
+            if named and self._guessed and row.cells[layout.columns[0]].casefold() in _TOTALS:
+                raise self._fault(row, layout.columns[0], "this may be a row of totals; delete it, or pass --index")
             if named and len(names) < _MOST_WORDS:
                 names.add(row.cells[layout.columns[0]])
             last, reading.rows = row.line, reading.rows + 1
@@ -186,6 +191,8 @@ class Table:
     def _fault(self, row: Row, column: int, problem: str) -> InvalidInput:
         heading = row is self.layout.body[0] and (not row.cells[0] or any(map(is_word, row.cells[column : column + 1])))
         advice = ". If this line is a title or a header, pass --header" * heading
+        if heading and column in self.layout.words and column > self.layout.columns[0]:
+            advice = ". Only the labels, and row names in the first column, may be words"
         return InvalidInput(f"{self.path}, line {row.line}, column {column + 1}: {problem}{advice}")
 
     def _label_column(self, wanted: str | None) -> int:
