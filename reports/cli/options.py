@@ -22,6 +22,8 @@ from theory.errors import InvalidInput
 if TYPE_CHECKING:
     from reports.files.inputs import Samples
 
+_MOST_AXES = 16  # the solvers use two axes for each of these, and numpy has few more
+
 TolOption = Annotated[float, typer.Option(help="Relative width of the bracket.")]
 KeyOption = Annotated[str | None, typer.Option(metavar="NAME", help="The array to read, of several in the file.")]
 DataArgument = Annotated[
@@ -126,6 +128,8 @@ def parse_sizes(flag: str, text: str) -> tuple[int, ...]:
     parts = re.split(r"\s*[,xX\N{MULTIPLICATION SIGN}]\s*|\s+", text.strip("()[] ").removesuffix(","))
     if not all(re.fullmatch(r"0*[1-9][0-9]{0,17}", part) and len(part) < 40 for part in parts):
         raise InvalidInput(f"{flag} {text!r} must be a positive integer, or one for each axis as in 3,2")
+    if len(parts) > _MOST_AXES:
+        raise InvalidInput(f"{flag} names {len(parts)} axes; the limit is {_MOST_AXES}")
     return tuple(map(int, parts))
 
 

@@ -37,10 +37,7 @@ class Row(NamedTuple):
     line: int
     cells: list[str]
     remark: str = ""  # a comment that followed the cells
-
-    @property
-    def is_comment(self) -> bool:
-        return _COMMENT.match(self.cells[0]) is not None
+    is_comment: bool = False
 
 
 def is_number(cell: str) -> bool:
@@ -55,7 +52,10 @@ def is_word(cell: str) -> bool:
 
 def split(line: str, delimiter: str) -> list[str]:
     if '"' not in line and len(line) > LONG:  # a string for every short cell would take many times the line's size
-        cell, seen = r"(\S+)" if delimiter == " " else "(?:^|{0})([^{0}]*)".format(re.escape(delimiter)), dict[str, str]()
+        cell, seen = (
+            r"(\S+)" if delimiter == " " else "(?:^|{0})([^{0}]*)".format(re.escape(delimiter)),
+            dict[str, str](),
+        )
         texts = (match[1].strip() for match in re.finditer(cell, line))
         return [seen.setdefault(text, text) if len(text) < _SHORT else text for text in texts]
     if '"' not in line:
@@ -98,7 +98,7 @@ def find_delimiter(path: Path, data: bytes, decimal: str | None) -> str:
 
 def _row(number: int, line: str, delimiter: str) -> Row:
     if _COMMENT.match(line):
-        return Row(number, [line.strip()])
+        return Row(number, [line.strip()], is_comment=True)
     if "#" in line and (mark := _REMARK.search(line)):
         before, remark = line[: mark.start()], line[mark.start() :].strip()
         cells, after = split(before, delimiter), split(remark, delimiter)

@@ -47,9 +47,10 @@ def read_arrays(path: Path) -> Arrays | None:
     with path.open("rb") as file:
         start = file.read(128)
     if start.lower().startswith(b"%%matrixmarket"):
-        from scipy.io import mmread
+        from scipy.io import mminfo, mmread
 
         with _parsing(path, "or is not in Matrix Market format"):
+            _check_size(path, mminfo(path)[:2])
             return Arrays({"": _dense(path, mmread(path))}, matrices=True)
     if suffix == ".mat" and b"\0" in start:  # save -ascii writes text under this suffix
         from scipy.io import loadmat
@@ -75,13 +76,15 @@ def sheet_rows(path: Path, wanted: str | None) -> tuple[str, Iterator[Row]]:
             filled = [sheet.title for sheet in formulas.worksheets if next(_cells(sheet), None)]
             chosen = [name for name in filled if wanted is None or name.casefold() == wanted.casefold()]
             if len(chosen) > 1:  # a sheet of notes is no rival
-                chosen = [name for name in chosen if any(any(map(is_number, row.cells)) for row in _cells(values[name]))]
+                chosen = [
+                    name for name in chosen if any(any(map(is_number, row.cells)) for row in _cells(values[name]))
+                ]
             if len(chosen) != 1:
                 held = f"has the sheets {', '.join(map(repr, filled))}; choose with --sheet" if filled else "is empty"
                 raise InvalidInput(f"{path} {held}")
             rows = list(_cells(values[chosen[0]]))
             known = {row.line: row.cells for row in rows}
-            for line, cells, _ in _cells(formulas[chosen[0]]):
+            for line, cells, *_ in _cells(formulas[chosen[0]]):
                 if any(cell and not "".join(known.get(line, [])[c : c + 1]) for c, cell in enumerate(cells)):
                     raise InvalidInput(f"{path}, line {line}: a formula has no value; open the workbook and save it")
     width = max(len(row.cells) for row in rows)
@@ -92,17 +95,19 @@ def _cells(sheet: Any) -> Iterator[Row]:
     sheet.reset_dimensions()  # some writers state them wrongly, which would cut the table short
     for line, values in enumerate(sheet.iter_rows(values_only=True), start=1):
         if any(cells := ["" if value is None else str(value).strip() for value in values]):
-            yield Row(line, [cell.replace("\N{MINUS SIGN}", "-") for cell in cells])
+            yield Row(line, [cell.replace("\N{MINUS SIGN}", "-").removeprefix("# ") for cell in cells])
 
 
 def _dense(path: Path, matrix: Any) -> NDArray[Any]:
     if not hasattr(matrix, "toarray"):
         return np.asarray(matrix)
-    if math.prod(matrix.shape) > MAX_ENTRIES:
-        raise InvalidInput(
-            f"{path} holds a sparse matrix of shape {matrix.shape}; the limit is {MAX_ENTRIES:,} entries"
-        )
+    _check_size(path, matrix.shape)
     return np.asarray(matrix.toarray())
+
+
+def _check_size(path: Path, shape: tuple[int, ...]) -> None:
+    if math.prod(shape) > MAX_ENTRIES:
+        raise InvalidInput(f"{path} holds a matrix of shape {shape}; the limit is {MAX_ENTRIES:,} entries")
 
 
 @contextmanager

@@ -27,7 +27,8 @@ class Layout:
             row for row in rows if any(cell and (DAMAGED.fullmatch(cell) or not is_word(cell)) for cell in row.cells)
         ]
         if not numeric:
-            raise InvalidInput(f"{path} holds no numbers" if rows else f"{path} is empty, or holds only comments")
+            comments = ", apart from its comments: the lines that start with # or %" * (len(rows) < len(head))
+            raise InvalidInput(f"{path} {'holds no numbers' if rows else 'is empty'}{comments}")
         later = numeric[len(numeric) // 2 :]  # no title or header is among these
         self.width = _common_width(numeric)
         self.words = {c for c, cell in enumerate(later[0].cells[: self.width]) if is_word(cell)}

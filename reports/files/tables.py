@@ -101,7 +101,7 @@ class Table:
         for row in self._rest:
             if row.is_comment or row.line < layout.body[0].line:
                 if row.line != reading.header_line:
-                    self._skip(row, named)
+                    self._skip(row)
                 last = last and row.line
                 continue
             if last and row.line > last + 1:
@@ -138,10 +138,11 @@ class Table:
                 "of rows; write data as numbers, name labels with --label-column, or pass --index to skip the column"
             )
 
-    def _skip(self, row: Row, named: bool) -> None:
+    def _skip(self, row: Row) -> None:
         text = self.delimiter.join(row.cells).strip(self.delimiter)
         cells = split(text.replace('"', ""), self.delimiter) if row.is_comment else []
-        if named and len(cells) == self.layout.width and len(cells[0]) > 1 and text[1] != " " and is_number(cells[1]):
+        fits = 0 in self.layout.words and len(cells) == self.layout.width and any(map(is_number, cells))
+        if fits and len(cells[0]) > 1 and text[1] != " ":
             raise self._fault(row, 0, f"{cells[0]!r} may name a row or start a comment; quote it, or delete the line")
         if text.startswith("# name: ") and self.reading.rows:
             raise self._fault(row, 0, "a second Octave variable starts here; use save -v7, and pick one with --key")

@@ -11,10 +11,12 @@ from reports.cli.solving import outward
 from reports.console import JsonOption, out, print_json, progress_bar
 from theory.errors import InvalidInput
 
+_PAST_FLOAT64 = 20  # digits
+
 
 def check(
     certificate: Annotated[
-        Path, typer.Argument(metavar="CERTIFICATE", help="A file from the --certificate option of norm or margin.")
+        Path, typer.Argument(metavar="CERTIFICATE", help="A file from the --certificate option of a solving command.")
     ],
     as_json: JsonOption = False,
 ) -> None:
@@ -34,16 +36,24 @@ def check(
         raise
     problem = enclosure.problem
     if as_json:
-        lower, upper = outward(enclosure.lower, enclosure.upper, 20)
+        lower, upper = outward(enclosure.lower, enclosure.upper, _PAST_FLOAT64)
         print_json(
             {
                 "valid": True,
                 "lower": math.nextafter(float(lower), -math.inf) if lower else 0.0,
                 "upper": math.nextafter(float(upper), math.inf) if upper else 0.0,
-                "problem": {"kind": problem.kind, "shape": problem.shape, "kernel_size": problem.kernel_size},
+                "problem": {
+                    "kind": problem.kind,
+                    "shape": problem.shape,
+                    "kernel_size": problem.kernel_size,
+                    **problem.architecture.keywords,
+                    "bias": problem.bias,
+                    "loss": problem.loss,
+                    "penalty": problem.penalty,
+                },
             }
         )
     else:
         lower, upper = outward(enclosure.lower, enclosure.upper)
         out.print(f"proved: {lower:g} <= value <= {upper:g}", style="green")
-        out.print(f"for {problem}")
+        out.print(f"for {problem}, with any number of channels")

@@ -1,3 +1,4 @@
+import io
 import json
 import pickle
 from fractions import Fraction
@@ -10,6 +11,10 @@ from typer.testing import CliRunner
 import numerics
 from reports.cli import application
 from reports.cli.solving import outward
+from reports.files.inputs import read_predictor
+from reports.files.networks import network_bytes
+from reports.files.reading import TextOptions
+from theory.architecture import Architecture
 
 SAMPLES = Path(__file__).parents[2] / "samples"
 CROSS = np.array([[0, 1, 0], [1, 0, 1], [0, 1, 0]])
@@ -41,6 +46,10 @@ def test_a_norm_its_certificate_and_the_check():
     assert answer["lower"] <= 32 / 3 <= answer["upper"] <= answer["lower"] * (1 + 1e-6)
     proof = solved("check out/proof.json")
     assert proof["lower"] <= Fraction(32, 3) <= proof["upper"] <= proof["lower"] * (1 + 3e-6)
+    assert proof["problem"] == {
+        **{"kind": "induced_norm", "shape": [1, 3, 3], "kernel_size": [2, 2]},
+        **{"padding": "circular", "stride": [1, 1], "dilation": [1, 1], "bias": False, "loss": None, "penalty": None},
+    }
     assert "proved: 10.6666" in run("check out/proof.json").stdout
     assert "10.6666" in run("norm cross.csv -k 2x2").stdout
 
@@ -117,6 +126,9 @@ def test_plots(shape, plot, start):
         ("cross.csv -k 2 --tol 0", "--tol"),
         ("cross.csv -k 2 --channel-axis 2", "--channel-axis 2"),
         ("cross.csv -k 2 --shape 4,2", "needs 8 numbers"),
+        ("cross.csv -k 2 --tol nan", "--tol"),
+        ("cross.csv -k 2 --delimiter ,,", "one character"),
+        ("cross.csv -k 2 --shape " + "1," * 70 + "9", "axes"),
         ("cross.csv -k 2 --key w", "read as text"),
         ("cross.csv -k 1 --channel-axis 0 --channels 1 --certificate a.json", "rank condition"),
         ("cross.csv -k 2 --certificate ./cross.csv", "would overwrite the input"),
@@ -185,6 +197,8 @@ def test_margin_guesses_no_other_layout():
         ("x.npy --labels y.npy --save-predictor y.npy", "would overwrite the input"),
         ("x.npy --labels y.npy --channel-axis first", "an integer or none"),
         ("unnamed.npz", "none is named x"),
+        ("clash.csv --label-column \N{SUPERSCRIPT TWO}", "a number from 1 to 3"),
+        ("clash.csv --preprocess mnist --channel-axis 5", "--channel-axis 5"),
     ],
 )
 def test_data_that_margin_cannot_use(arguments, message):
@@ -200,3 +214,55 @@ def test_the_papers_mnist_task(image_file):
     answer = solved("margin mnist.npz --kernel-size 3 --preprocess mnist --certificate proof.json")
     proof = solved("check proof.json")
     assert [answer["value"], proof["lower"], proof["upper"]] == pytest.approx([4.113654] * 3, abs=1e-5)
+
+
+def test_the_output_says_what_was_read():
+    Path("s.csv").write_bytes(b"Gr\xf6\xdfe\n# label,a,b\n1,0.5,0\n0,0,1.5\n")
+    assert solved("margin s.csv -k 1")["read"] == {
+        "rows": 2,
+        "columns": 2,
+        "source": None,
+        "header_line": 2,
+        "label_column": 1,
+        "label_name": "label",
+        "skipped": [r"line 1 'Gr\udcf6\udcdfe'"],
+        "more_skipped": 0,
+    }
+    assert (
+        "2 rows x 2 columns; header on line 2; labels in column 1 'label'; skipped" in run("margin s.csv -k 1").stdout
+    )
+    assert "3 rows x 3 columns" in run("norm cross.csv -k 1").stdout
+
+
+@pytest.mark.parametrize("line", ["norm cross.csv -k 2", "margin s.csv -k 2"])
+def test_a_certificate_beside_a_narrow_network_says_what_it_covers(line):
+    Path("s.csv").write_text("0.5,0,1,1\n0,1.5,1,-1\n")
+    assert "any number of channels" in run(f"{line} --channels 1 --certificate c.json").stdout
+    assert (
+        "not the cost found with --channels 1"
+        in solved(f"{line} --channels 1 --certificate c.json")["certificate_covers"]
+    )
+    assert "certificate_covers" not in solved(f"{line} --certificate c.json")
+    assert "any number of channels" in run("check c.json").stdout
+
+
+@pytest.mark.parametrize("error", [ValueError, RuntimeError, KeyError, np.linalg.LinAlgError])
+def test_a_bug_is_not_blamed_on_the_input(monkeypatch, error):
+    def broken(*_, **__):
+        raise error("kernel_size slipped")
+
+    monkeypatch.setattr(numerics, "induced_norm", broken)
+    message = run("norm cross.csv -k 2", 70).stderr
+    assert all(part in message for part in ("Traceback", "in broken", "kernel_size slipped", "a bug in convcost"))
+
+
+def test_version_2_of_a_saved_network_keeps_its_geometry():
+    network = read_predictor(
+        SAMPLES / "network-v2.npz", TextOptions(), key=None, shape=None, channel_axis=None, axes=1
+    ).network
+    assert network.architecture == Architecture.of((1, 4, 4), 2, ((0, 1), (1, 0)), (2, 1), (1, 2))
+    assert network.predictor[0, 0] == pytest.approx([0.125, 0.0625, -0.25, -0.375])
+    with np.load(SAMPLES / "network-v2.npz") as sample, np.load(io.BytesIO(network_bytes(network))) as written:
+        assert {k: v.tolist() for k, v in sample.items()} == {k: v.tolist() for k, v in written.items()}
+        np.savez("part.npz", **{name: sample[name] for name in sample if name != "stride"})
+    assert "has no stride" in run("norm part.npz -k 2", 2).stderr

@@ -1,0 +1,150 @@
+from fractions import Fraction
+from pathlib import Path
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+import scipy.io
+import scipy.sparse
+
+from reports.files import containers
+from reports.files.inputs import read_exact, read_predictor, read_samples
+from reports.files.outputs import array_bytes
+from reports.files.reading import TextOptions
+from theory import InvalidInput
+
+W = np.array([[0.1, 0, -2], [0, 1 / 3, 0]]).round(12)
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def predictor(name, key=None, **text):
+    return read_predictor(Path(name), TextOptions(**text), key=key, shape=None, channel_axis=None, axes=1)
+
+
+def samples(name, labels=None, classes=True):
+    unset = {"label_column": None, "shape": None, "channel_axis": None, "axis_given": False}
+    return read_samples(Path(name), TextOptions(), labels=labels and Path(labels), classes=classes, **unset)
+
+
+def workbook(name, **sheets):
+    book = openpyxl.Workbook()
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    book.save(name)
+
+
+def test_matlab_matrix_market_and_excel_give_the_same_array():
+    scipy.io.savemat("w.mat", {"w": W})
+    scipy.io.savemat("sparse.MAT", {"w": scipy.sparse.csc_array(W)}, appendmat=False, do_compression=True)
+    scipy.io.savemat("v4.mat", {"w": W}, format="4")
+    np.savetxt("ascii.mat", W)
+    scipy.io.mmwrite("dense.mtx", W)
+    scipy.io.mmwrite("sparse.mtx", scipy.sparse.coo_array(W))
+    Path("market.txt").write_bytes(Path("sparse.mtx").read_bytes())
+    pd.DataFrame(W).to_excel("pandas.xlsx", startrow=2, startcol=1)
+    workbook("typed.xlsx", notes=[["Read me"]], w=[["Weights"], [], ["a", "b", "c"], *W.tolist()])
+    for path in Path().iterdir():
+        assert predictor(path).w.tolist() == W.tolist(), path
+
+
+def test_a_matlab_vector_has_one_axis_and_other_variables_are_on_record():
+    scipy.io.savemat("both.mat", {"X": W, "y": [1, -1], "note": "text"})
+    assert predictor("both.mat", key="y").w.tolist() == [1, -1]
+    x, y, _, readings = samples("both.mat")
+    assert (x.tolist(), y.tolist()) == (W.tolist(), [1, -1])
+    assert str(readings["read"]) == "2 rows x 3 columns of array 'X'; skipped array 'note'"
+
+
+def test_a_workbook_says_which_sheet_was_read():
+    workbook("two.xlsx", old=[[4, 2]], new=[[True, 0.5, "dog"], [False, 1.5, "cat"]], last=[[5, 6]])
+    with pytest.raises(InvalidInput, match="'old', 'new', 'last'; choose with --sheet"):
+        predictor("two.xlsx")
+    chosen = predictor("two.xlsx", sheet="Last")
+    assert (chosen.w.tolist(), chosen.reading.source) == ([5, 6], "sheet 'last'")
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("formula.xlsx", "line 1: a formula has no value"),
+        ("gap.xlsx", "line 2, column 2: the cell is empty"),
+        ("blank.xlsx", "is empty"),
+        ("text.xlsx", "not an Excel workbook"),
+        ("cut.mat", "damaged"),
+        ("hdf5.mat", "save -v7"),
+        ("struct.mat", "real numbers"),
+        ("cut.mtx", "Matrix Market"),
+        ("huge.mtx", "the limit is 50,000,000 entries"),
+        ("huge-dense.mtx", "the limit is 50,000,000 entries"),
+    ],
+)
+def test_files_that_cannot_be_used(name, message):
+    workbook("formula.xlsx", w=[[4, 2, "=A1+B1"], [5, 6, "=A2+B2"]])
+    workbook("gap.xlsx", w=[[4, 2], [5], [6, 7]])
+    workbook("blank.xlsx")
+    Path("text.xlsx").write_text("4,2")
+    scipy.io.savemat("struct.mat", {"s": {"w": W, "v": W}})
+    Path("cut.mat").write_bytes(Path("struct.mat").read_bytes()[:150])
+    Path("hdf5.mat").write_bytes(b"MATLAB 7.3 MAT-file".ljust(124) + b"\0\2IM")
+    Path("cut.mtx").write_text("%%MatrixMarket matrix coordinate real general\n2 2 3\n1 1 0.5\n")
+    Path("huge.mtx").write_text("%%MatrixMarket matrix coordinate real general\n100000 100000 1\n1 1 0.5\n")
+    Path("huge-dense.mtx").write_text("%%MatrixMarket matrix array real general\n100000 100000\n0.5\n")
+    with pytest.raises(InvalidInput, match=message):
+        predictor(name)
+
+
+def test_a_workbook_past_the_limit_is_refused(monkeypatch):
+    workbook("w.xlsx", w=[[4, 2]])
+    monkeypatch.setattr(containers, "MAX_WORKBOOK_BYTES", 100)
+    with pytest.raises(InvalidInput, match="the limit"):
+        predictor("w.xlsx")
+
+
+def test_real_targets_and_labels_in_a_file_of_their_own():
+    Path("t.csv").write_text("target,a\n0.5,1.5\n-2,2.5\n7,3.5\n")
+    assert samples("t.csv", classes=False).y.tolist() == [0.5, -2, 7]
+    with pytest.raises(InvalidInput, match="must take two values"):
+        samples("t.csv")
+    Path("y.txt").write_text("label\nDog\ncat\ndog\n")
+    assert samples("t.csv", "y.txt").y.tolist() == ["dog", "cat", "dog"]
+    with pytest.raises(InvalidInput, match="the targets must be numbers"):
+        samples("t.csv", "y.txt", classes=False)
+
+
+@pytest.mark.parametrize(
+    ("content", "entries"),
+    [
+        ("h\n0.1\n-9/16\n1E-400\n", ["0.1", "-9/16", "1e-400"]),
+        ("0,1;1/3;0," + "3" * 60, ["0.1", "1/3", "0." + "3" * 60]),
+        (" (1.5+2j)  (0-1e-3j)\n", ["1.5+2j", "0-1e-3j"]),
+        ("1 + 2i, -3i, 1/2-1/3i\n", ["1+2j", "-3j", "1/2-1/3j"]),
+        ("Kernels\n4,2,3\n5,-1\n", [["4", "2", "3"], ["5", "-1", "0"]]),
+        ("5,-1\n7,1\n4,2,3\n", [["5", "-1", "0"], ["7", "1", "0"], ["4", "2", "3"]]),
+    ],
+)
+def test_kernels_are_read_without_rounding(content, entries):
+    Path("h.csv").write_text(content)
+    assert read_exact(Path("h.csv"), TextOptions())[0].tolist() == entries
+
+
+@pytest.mark.parametrize("name", ["h.npy", "h.csv", "h.txt"])
+@pytest.mark.parametrize("taps", [[0, 1, 2], [0.1, 1 / 3, -1e-300], [1 / 3 + 2j, -1j], [[0, 1], [1, 5]]])
+def test_written_taps_are_read_back(name, taps):
+    Path(name).write_bytes(array_bytes(Path(name), np.array(taps)))
+    assert np.vectorize(complex)(read_exact(Path(name), TextOptions())[0]).tolist() == taps
+
+
+def test_written_strings_keep_their_value():
+    Path("h.txt").write_bytes(array_bytes(Path("h.txt"), np.array(["0", "1/3", "0." + "7" * 50], dtype=object)))
+    assert list(map(Fraction, read_exact(Path("h.txt"), TextOptions())[0])) == [
+        0,
+        Fraction(1, 3),
+        Fraction("0." + "7" * 50),
+    ]
