@@ -11,7 +11,7 @@ from typing import Protocol, TypeAlias
 import torch
 from torch import Tensor
 
-from training.engine.hidden import fastest_route
+from training.engine.hidden import Workspace, fastest_route
 from training.engine.transforms import Support, input_spectrum, parseval_weights, total, transform
 from training.models.blueprint import Blueprint
 
@@ -76,7 +76,7 @@ class ByActivations:
 
     def __init__(self, net: Blueprint, x: Tensor, y: Tensor) -> None:
         self.net, self.x, self.y = net, x, y
-        self.route = fastest_route(net, len(x))
+        self.route, self.workspace = fastest_route(net, len(x)), Workspace(x)
 
     def encode(self, weights: list[Tensor]) -> list[Tensor]:
         return weights
@@ -88,7 +88,7 @@ class ByActivations:
         return self.net.channels * samples * math.prod(self.net.positions)
 
     def objective(self, rows: slice) -> Objective:
-        convolution, signs = self.route(self.net, self.x[rows]), -self.y[rows]
+        convolution, signs = self.route(self.net, self.x[rows], self.workspace), -self.y[rows]
         relu, channels = self.net.activation == "relu", self.net.channels
 
         def evaluate(coordinates: list[Tensor]) -> tuple[Tensor, Pullback]:
@@ -96,24 +96,23 @@ class ByActivations:
             hidden = convolution.forward(u.flatten(0, 1), biases[0].flatten() if biases else None)
             if relu:
                 hidden.relu_()
-            layers = hidden.unflatten(0, (len(v), channels))
             readout = v.view(len(hidden), 1, -1)
             output = total(torch.bmm(readout, hidden).view(len(v), channels, -1), 1).flatten(1)
             if biases:
                 output += biases[1][:, None]
 
             def pullback(coefficients: Tensor) -> list[Tensor]:
-                signed = (coefficients * signs)[:, None, None, :]
-                by_v = (signed @ layers.mT).view(v.shape)
+                signed = coefficients * signs
+                by_channel = signed[:, None].expand(-1, channels, -1).reshape(len(hidden), 1, -1)
+                by_v = torch.bmm(by_channel, hidden.mT).view(v.shape)
                 # The hidden layer is by far the largest array, so its gradient takes its place.
                 if relu:
                     torch.ops.aten.threshold_backward.grad_input(readout.mT, hidden, 0, grad_input=hidden)
                 else:
                     hidden.copy_(readout.mT)
-                layers.mul_(signed)
-                by_u, by_bias = convolution.adjoint(hidden)
+                by_u, by_bias = convolution.adjoint(hidden.mul_(by_channel))
                 gradients = [by_u.reshape(u.shape), by_v]
-                return gradients if by_bias is None else [*gradients, by_bias.view(-1, channels), signed.sum((1, 2, 3))]
+                return gradients if by_bias is None else [*gradients, by_bias.view(-1, channels), signed.sum(1)]
 
             return output * signs, pullback
 

@@ -21,8 +21,24 @@ ROWS_OVERHEAD = 12
 PATCH_ENTRIES = 2**26
 
 
+class Workspace:
+    """Large arrays that each step reuses. On a CPU, the page faults of a fresh one cost more than its arithmetic."""
+
+    def __init__(self, like: Tensor) -> None:
+        self.like = like
+        self.arrays: dict[str, Tensor] = {}
+
+    def __call__(self, name: str, *shape: int) -> Tensor:
+        if not self.like.is_cpu:  # CUDA's allocator reuses memory already, and a graph needs to own its arrays
+            return self.like.new_empty(shape)
+        size = math.prod(shape)
+        if name not in self.arrays or len(self.arrays[name]) < size:
+            self.arrays[name] = self.like.new_empty(size)
+        return self.arrays[name][:size].view(shape)
+
+
 class Route(Protocol):
-    def __init__(self, net: Blueprint, x: Tensor) -> None: ...
+    def __init__(self, net: Blueprint, x: Tensor, workspace: Workspace) -> None: ...
     def forward(self, u: Tensor, bias: Tensor | None) -> Tensor: ...
     def adjoint(self, hidden: Tensor) -> tuple[Tensor, Tensor | None]: ...
 
@@ -53,15 +69,16 @@ def _with_row(patches: Tensor, row: Tensor) -> Tensor:
 class ByPatches:
     """One product with the matrix of all patches: the route for small kernels."""
 
-    def __init__(self, net: Blueprint, x: Tensor) -> None:
-        self.net, self.samples = net, len(x)
+    def __init__(self, net: Blueprint, x: Tensor, workspace: Workspace) -> None:
+        self.net, self.samples, self.workspace = net, len(x), workspace
         patches = _patches(x.flatten(2).movedim(0, -1), net.patches())
         self.patches = _with_row(patches, x.new_ones(1)) if net.bias else patches
         self.transposed = self.patches.T.contiguous()
 
     def forward(self, u: Tensor, bias: Tensor | None) -> Tensor:
         weights = u.flatten(1) if bias is None else torch.cat([u.flatten(1), bias[:, None]], dim=1)
-        return (weights @ self.patches).view(len(u), -1, self.samples)
+        hidden = self.workspace("hidden", len(u), self.patches.shape[1])
+        return torch.mm(weights, self.patches, out=hidden).view(len(u), -1, self.samples)
 
     def adjoint(self, hidden: Tensor) -> tuple[Tensor, Tensor | None]:
         both = hidden.flatten(1) @ self.transposed
@@ -74,8 +91,8 @@ class ByRows:
     Every step is a real matrix product, which at the size of an image is several times faster than batched FFTs.
     """
 
-    def __init__(self, net: Blueprint, x: Tensor) -> None:
-        self.net, self.samples = net, len(x)
+    def __init__(self, net: Blueprint, x: Tensor, workspace: Workspace) -> None:
+        self.net, self.samples, self.workspace = net, len(x), workspace
         size, (before, _) = net.grid[0], net.zeros[0]
         frequencies = size // 2 + 1
         pixels, taps, positions = (
@@ -104,13 +121,16 @@ class ByRows:
         if bias is not None:
             column = torch.nn.functional.pad(bias, (0, count))
             weights = torch.cat([weights, column[:, None].expand(frequencies, -1, -1)], dim=2)
-        spectra = (weights @ self.patches).view(2 * frequencies, count, -1)
-        return torch.bmm(self.inverse.expand(count, -1, -1), spectra.transpose(0, 1)).view(count, -1, self.samples)
+        spectra = self.workspace("spectra", 2 * frequencies, count, self.patches.shape[2])
+        torch.bmm(weights, self.patches, out=spectra.view(frequencies, 2 * count, -1))
+        hidden = self.workspace("hidden", count, len(self.inverse), spectra.shape[2])
+        torch.bmm(self.inverse.expand(count, -1, -1), spectra.transpose(0, 1), out=hidden)
+        return hidden.view(count, -1, self.samples)
 
     def adjoint(self, hidden: Tensor) -> tuple[Tensor, Tensor | None]:
         net, count, frequencies = self.net, len(hidden), len(self.patches)
         rows = hidden.view(count, net.positions[0], -1)
-        spectra = hidden.new_empty(2 * frequencies, count, rows.shape[2])
+        spectra = self.workspace("spectra", 2 * frequencies, count, rows.shape[2])
         torch.bmm(self.inverse_adjoint.expand(count, -1, -1), rows, out=spectra.transpose(0, 1))
         both = spectra.view(frequencies, 2 * count, -1) @ self.transposed
         blocks = both[..., : both.shape[2] - net.bias].reshape(frequencies, 2, count, 2, -1).transpose(2, 3)
@@ -121,7 +141,7 @@ class ByRows:
 class BySpectra:
     """The convolution theorem on every axis, by FFT: the route for long signals and large volumes."""
 
-    def __init__(self, net: Blueprint, x: Tensor) -> None:
+    def __init__(self, net: Blueprint, x: Tensor, workspace: Workspace) -> None:
         self.net = net
         self.taps, self.positions = Support.of_taps(net, x), Support.of_positions(net, x)
         self.spectra = input_spectrum(x, net) / math.prod(net.grid)
