@@ -16,13 +16,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from reports.console import JsonOption, err
-from reports.files.reading import TextOptions
+from reports.files.reading import MAX_AXES, TextOptions
 from theory.errors import InvalidInput
 
 if TYPE_CHECKING:
     from reports.files.inputs import Samples
-
-_MOST_AXES = 16  # the solvers use two axes for each of these, and numpy has few more
 
 TolOption = Annotated[float, typer.Option(help="Relative width of the bracket.")]
 KeyOption = Annotated[str | None, typer.Option(metavar="NAME", help="The array to read, of several in the file.")]
@@ -99,7 +97,8 @@ class Outputs:
     """What to leave behind, and how to print the result."""
 
     channels: Annotated[
-        int | None, typer.Option(min=1, metavar="C", help="Also find a network with at most C output channels.")
+        int | None,
+        typer.Option(min=1, max=10**9, metavar="C", help="Also find a network with at most C output channels."),
     ] = None
     certificate: Annotated[Path | None, typer.Option(metavar="OUT", help="Write a certificate for convcost check.")] = (
         None
@@ -128,8 +127,8 @@ def parse_sizes(flag: str, text: str) -> tuple[int, ...]:
     parts = re.split(r"\s*[,xX\N{MULTIPLICATION SIGN}]\s*|\s+", text.strip("()[] ").removesuffix(","))
     if not all(re.fullmatch(r"0*[1-9][0-9]{0,17}", part) and len(part) < 40 for part in parts):
         raise InvalidInput(f"{flag} {text!r} must be a positive integer, or one for each axis as in 3,2")
-    if len(parts) > _MOST_AXES:
-        raise InvalidInput(f"{flag} names {len(parts)} axes; the limit is {_MOST_AXES}")
+    if len(parts) > MAX_AXES:
+        raise InvalidInput(f"{flag} names {len(parts)} axes; the limit is {MAX_AXES}")
     return tuple(map(int, parts))
 
 

@@ -99,10 +99,13 @@ def _cells(sheet: Any) -> Iterator[Row]:
 
 
 def _dense(path: Path, matrix: Any) -> NDArray[Any]:
-    if not hasattr(matrix, "toarray"):
-        return np.asarray(matrix)
-    _check_size(path, matrix.shape)
-    return np.asarray(matrix.toarray())
+    if hasattr(matrix, "toarray"):
+        _check_size(path, matrix.shape)
+        return np.asarray(matrix.toarray())
+    array = np.asarray(matrix)
+    if array.dtype == object and all(np.asarray(cell).dtype.kind == "U" and cell.size == 1 for cell in array.flat):
+        return np.array([cell.item() for cell in array.flat])  # a cell array of words
+    return array
 
 
 def _check_size(path: Path, shape: tuple[int, ...]) -> None:

@@ -14,7 +14,7 @@ from reports.files.cells import is_word
 from reports.files.containers import Arrays, read_arrays
 from reports.files.layout import listed, names_a_label
 from reports.files.networks import stored_network
-from reports.files.reading import Reading, TextOptions
+from reports.files.reading import MAX_AXES, Reading, TextOptions
 from reports.files.tables import Table, open_rows
 from theory.errors import InvalidInput
 
@@ -172,6 +172,8 @@ def _pick(path: Path, arrays: Arrays, key: str | None, used: tuple[str, ...] = (
         held = ", ".join(f"{name or 'an array'} {array.shape}" for name, array in list(named.items())[:20]) or "nothing"
         raise InvalidInput(f"{path} holds {held}; " + ("choose with --key" if key is None else f"none is named {key}"))
     name, array = matches[0], named[matches[0]]
+    if array.ndim > MAX_AXES:
+        raise InvalidInput(f"{path} holds an array with {array.ndim} axes; the limit is {MAX_AXES}")
     source = f"array {name!r}" if name else None
     reading = Reading(math.prod(array.shape[:1]), math.prod(array.shape[1:]), source)
     for other in named:

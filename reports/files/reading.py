@@ -8,6 +8,7 @@ import typer
 from reports.files.cells import DELIMITERS
 from theory.errors import InvalidInput
 
+MAX_AXES = 16  # the solvers add axes of their own, and parts of numpy stop at 32
 _MOST_NOTES = 8
 
 

@@ -142,6 +142,8 @@ def test_plots(shape, plot, start):
         ("pickle.npy -k 1", "not unpickled"),
         ("cut.npz -k 1", "damaged"),
         ("empty.npy -k 1", "empty"),
+        ("cross.csv -k 2 --channels 99999999999999999999", "--channels"),
+        ("deep.npy -k 1", "40 axes"),
         ("nan.npy -k 1", "nan.npy[1] is nan"),
     ],
 )
@@ -149,6 +151,7 @@ def test_bad_input_exits_2_and_changes_no_file(folder, arguments, message):
     Path("link.json").symlink_to("cross.csv")
     np.savez("two.npz", a=[1], b=[1, 2])
     np.save("objects.npy", np.array([{}, 1], dtype=object))
+    np.save("deep.npy", np.ones([1] * 40))
     np.save("nan.npy", [1, np.nan])
     Path("pickle.npy").write_bytes(pickle.dumps([1, 2]))
     Path("cut.npz").write_bytes(Path("two.npz").read_bytes()[:100])

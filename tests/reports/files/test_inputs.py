@@ -60,6 +60,8 @@ def test_a_matlab_vector_has_one_axis_and_other_variables_are_on_record():
     x, y, _, readings = samples("both.mat")
     assert (x.tolist(), y.tolist()) == (W.tolist(), [1, -1])
     assert str(readings["read"]) == "2 rows x 3 columns of array 'X'; skipped array 'note'"
+    scipy.io.savemat("cells.mat", {"x": W, "y": np.array(["dog", "cat"], dtype=object)})
+    assert samples("cells.mat").y.tolist() == ["dog", "cat"]
 
 
 def test_a_workbook_says_which_sheet_was_read():
