@@ -1,5 +1,6 @@
 """Checks that turn a caller's arrays and sizes into the float64 arrays and tuples used inside."""
 
+import math
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -74,3 +75,17 @@ def balanced(conv: Array, linear: Array) -> tuple[Array, Array]:
     size = np.sqrt(scales[0]) * np.sqrt(scales[1]) * np.sqrt(norms[0] * norms[1])
     u, v = (layer * (size / np.where(norm > 0, norm, 1.0)) for layer, norm in zip(layers, norms, strict=True))
     return u.reshape(conv.shape), v.reshape(linear.shape)
+
+
+def channels_restored(array: Array, channel_axis: int | None) -> Array:
+    """Undo `channels_first`."""
+    return array[0] if channel_axis is None else np.moveaxis(array, 0, channel_axis)
+
+
+def rescaled(value: float, scale: float) -> float:
+    """Return a result at the caller's scale, unless that overflows."""
+    if math.isinf(value * scale):
+        raise InvalidInput(
+            f"the result, {value:.3g} times {scale:.3g}, is past the range of float64; scale the input down"
+        )
+    return value * scale

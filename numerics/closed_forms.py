@@ -6,7 +6,6 @@ input channels. With several axes the values are those of the SDP, which enough 
 
 import math
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,28 +18,15 @@ from numerics.arrays import (
     channels_first,
     kernel_shape,
     real_array,
+    rescaled,
     whole_number,
 )
-from numerics.circulant.frequencies import from_half_spectrum, half_spectrum
+from numerics.norm import induced_norm
+from numerics.programs.optima import full_kernel_optimum as full_kernel_optimum
 from theory.errors import InvalidInput
-
-# Singular values and Fourier coefficients below these shares of the largest are rounding noise, and get no weights.
-_RANK_NOISE = 1e-14
-_SPECTRUM_NOISE = 2.0**-52
 
 # Lemma 15's alpha is searched as tanh(x / 2). At |x| = 80 it is within 1e-34 of an end, far below rounding.
 _ALPHA_REACH = 80.0
-
-
-class Optimum(NamedTuple):
-    """A least-cost network, `conv` (C, R, *kernel) and `linear` (C, *spatial), and a dual point z, (R, *spatial).
-
-    z is feasible and 2 <z, w> equals the network's cost, which is what makes both optimal.
-    """
-
-    conv: Array
-    linear: Array
-    dual: Array
 
 
 @dataclass(frozen=True)
@@ -71,7 +57,7 @@ def pointwise_norm(w: ArrayLike, *, channel_axis: int | None = None) -> float:
     """
     unit, scale = _normalised(w, channel_axis)
     singular = np.linalg.svd(unit.reshape(len(unit), -1), compute_uv=False)
-    return _times(2 * math.sqrt(unit[0].size) * float(singular.sum()), scale)
+    return rescaled(2 * math.sqrt(unit[0].size) * float(singular.sum()), scale)
 
 
 def full_kernel_norm(w: ArrayLike, *, channel_axis: int | None = None) -> float:
@@ -82,7 +68,7 @@ def full_kernel_norm(w: ArrayLike, *, channel_axis: int | None = None) -> float:
     """
     unit, scale = _normalised(w, channel_axis)
     spectrum = fft.fftn(unit, axes=range(1, unit.ndim), norm="ortho")
-    return _times(2 * float(np.linalg.norm(spectrum, axis=0).sum()), scale)
+    return rescaled(2 * float(np.linalg.norm(spectrum, axis=0).sum()), scale)
 
 
 def two_tap_norm(w: ArrayLike, *, axis: int = -1) -> float:
@@ -116,7 +102,7 @@ def two_tap_norm(w: ArrayLike, *, axis: int = -1) -> float:
     ends = (-_ALPHA_REACH, _ALPHA_REACH)
     candidates = [brentq(slope, *ends, maxiter=500)] if slope(ends[0]) < 0 < slope(ends[1]) else ends
     least = min(float(np.sum(power / denominators(x))) for x in candidates)
-    return _times(2 * math.sqrt(unit.size * least), scale)
+    return rescaled(2 * math.sqrt(unit.size * least), scale)
 
 
 def patterned_norm(
@@ -137,9 +123,6 @@ def patterned_norm(
     >>> patterned_norm([1, 0, 0, 0], repeats=8, kernel_size=16)
     16.0
     """
-    # Imported here because the solver builds on this module.
-    from numerics.norm import induced_norm
-
     cell = channels_first("pattern", real_array("pattern", pattern), channel_axis)
     period = cell.shape[1:]
     given = np.asarray(repeats, dtype=object)
@@ -154,7 +137,7 @@ def patterned_norm(
         )
     inner = tuple(map(min, kernel, period))
     factor = math.prod(copies) / math.sqrt(math.prod(kernel) // math.prod(inner))
-    return _times(factor, induced_norm(cell, inner, channel_axis=0, tol=tol).value)
+    return rescaled(factor, induced_norm(cell, inner, channel_axis=0, tol=tol).value)
 
 
 def norm_bounds(
@@ -172,42 +155,7 @@ def norm_bounds(
     pixels, taps = array[0].size, math.prod(kernel_shape(kernel_size, array.shape[1:]))
     blocks = -(-pixels // taps) if ceiling else pixels / taps
     narrowest, widest = pointwise_norm(array, channel_axis=0), full_kernel_norm(array, channel_axis=0)
-    return NormBounds(narrowest / math.sqrt(taps), narrowest, widest, _times(math.sqrt(blocks), widest))
-
-
-def pointwise_optimum(w: Array) -> Optimum:
-    """Return Theorem 11's optimum for K = 1 and w of shape (R, *spatial), with rank(W) channels (one if w = 0).
-
-    If sqrt(D) W = L S M is a singular value decomposition, U = L sqrt(S), V = sqrt(S) M and z = sqrt(D) L M.
-    """
-    unit, scale = _normalised(w, 0)
-    inputs, *spatial = unit.shape
-    root = math.sqrt(unit[0].size)
-    left, singular, right = np.linalg.svd(unit.reshape(inputs, -1), full_matrices=False)
-    rank = int(np.count_nonzero(singular > _RANK_NOISE * singular[0]))
-    channels = max(rank, 1)
-    share = math.sqrt(scale) * np.sqrt(root * singular[:channels, None])
-    return Optimum(
-        (share * left.T[:channels]).reshape(channels, inputs, *[1] * len(spatial)),
-        (share * right[:channels]).reshape(channels, *spatial),
-        (root * left[:, :rank] @ right[:rank]).reshape(unit.shape),
-    )
-
-
-def full_kernel_optimum(w: Array) -> Optimum:
-    """Return Theorem 12's optimum for K = D and w of shape (R, *spatial), with one channel.
-
-    With n[d] = |W^[:, d]|_2: U^ = W^ / sqrt(n) and V^ = sqrt(n) (eq. 30), and z^ = W^ / n, reading 0 / 0 as 0.
-    """
-    unit, scale = _normalised(w, 0)
-    spatial = unit.shape[1:]
-    spectrum = half_spectrum(unit, spatial)
-    size = np.linalg.norm(spectrum, axis=0, keepdims=True)
-    size[size <= _SPECTRUM_NOISE * size.max()] = 0
-    direction = np.divide(spectrum, size, out=np.zeros_like(spectrum), where=size > 0)
-    share = math.sqrt(scale) * np.sqrt(size)
-    conv, linear, dual = (from_half_spectrum(part, spatial) for part in (direction * share, share + 0j, direction))
-    return Optimum(conv[None], linear, dual)
+    return NormBounds(narrowest / math.sqrt(taps), narrowest, widest, rescaled(math.sqrt(blocks), widest))
 
 
 def _normalised(w: ArrayLike, channel_axis: int | None) -> tuple[Array, float]:
@@ -215,9 +163,3 @@ def _normalised(w: ArrayLike, channel_axis: int | None) -> tuple[Array, float]:
     array = channels_first("w", real_array("w", w), channel_axis)
     scale = binary_scale(array)
     return array / scale, scale
-
-
-def _times(factor: float, scale: float) -> float:
-    if math.isinf(factor * scale):
-        raise InvalidInput(f"the result, {factor:.3g} times {scale:.3g}, is past the range of float64; scale w down")
-    return factor * scale

@@ -14,20 +14,23 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy import fft, linalg
+from scipy import fft, linalg, sparse
 from scipy.sparse.linalg import LinearOperator, eigsh
 
 from numerics.arrays import Array, ComplexArray, Shape
+from numerics.errors import NotRealizable
 from theory.architecture import Architecture, Indices
 from theory.errors import InvalidInput
 
 MAX_POSITIONS = 2**28  # one channel of the linear layer then takes 2 GiB
 
 _BLOCK_ENTRIES = 2**21  # channels and positions are worked through in blocks of this size, to bound the memory
+_TABLE_ENTRIES = 2**24  # a larger B is not formed if transforms can stand in for it
 _FFT_COST = 6.0  # the time of one entry of one transform, in copies of one entry of a patch
 _PRODUCT_COST = 0.05  # the same for one multiplication inside a matrix product
 _FFT_OVERHEAD = 20_000  # the same for calling three transforms at all
 _DENSE_EIGENVALUE = 2048  # up to this side the Gram matrix is formed, and past it Lanczos' method is used
+_EXACT_EIGENVALUE = 8192  # the same for a norm, which a cluster of eigenvalues must not spoil: 0.5 GiB and a minute
 
 
 class Grid:
@@ -63,15 +66,15 @@ class Grid:
 
     def from_input(self, x: Array) -> ComplexArray:
         """Transform (..., *spatial)."""
-        return self._forward(x * self._gain, None)
+        return self.transform(x * self._gain, None)
 
     def from_conv(self, conv: Array) -> ComplexArray:
         """Transform (..., *kernel)."""
-        return self._forward(conv, self.taps)
+        return self.transform(conv, self.taps)
 
     def from_linear(self, linear: Array) -> ComplexArray:
         """Transform (..., *positions)."""
-        return self._forward(linear, self.positions)
+        return self.transform(linear, self.positions)
 
     def to_input(self, spectrum: ComplexArray) -> Array:
         """Return (..., *spatial)."""
@@ -85,8 +88,8 @@ class Grid:
         """Return (..., *positions)."""
         return self._backward(spectrum, self.positions)
 
-    def _forward(self, array: Array, places: list[Indices] | None) -> ComplexArray:
-        """Transform one axis at a time, so that rows of zeros are never transformed."""
+    def transform(self, array: Array, places: list[Indices] | None) -> ComplexArray:
+        """Transform an array that lies at `places` on each axis: one axis at a time, which skips rows of zeros."""
         result: Any = array
         for axis in reversed(self.axes):
             if places is not None and not _is_prefix(places[axis]):
@@ -160,6 +163,17 @@ class Patches:
         sums = np.bincount(self.table.ravel(), matrix.ravel(), math.prod(shape) + 1)
         return np.asarray(sums[:-1].reshape(shape) / self._root)
 
+    @cached_property
+    def operator(self) -> sparse.csr_array:
+        """B* as a sparse matrix, from X flattened by rows to a flat predictor."""
+        rows, size = self.table.ravel(), math.prod(self.architecture.shape)
+        read = np.flatnonzero(rows < size)
+        return sparse.csr_array((np.full(len(read), 1 / self._root), (rows[read], read)), shape=(size, len(rows)))
+
+    def spread(self, w: Array) -> Array:
+        """Return the X of least Frobenius norm with B*(X) = w, which shares each pixel out among its entries."""
+        return self.architecture.pixels * self.matrix(w / np.maximum(self.architecture.coverage(), 1))
+
     def hidden(self, conv: Array, x: Array) -> Array:
         """Return U B(x), the first layer's output (..., C, *positions), for x of shape (..., R, *spatial)."""
         a = self.architecture
@@ -198,6 +212,17 @@ class Patches:
         """Whether any tap reads each pixel: a mask of the spatial shape, or True for all."""
         return True if self.architecture.is_circulant else self.architecture.coverage() > 0
 
+    def require_read(self, w: Array) -> None:
+        """Raise NotRealizable if w has weight on a pixel that no tap reads."""
+        if self.read is not True and (unread := w.any(axis=0) & ~self.read).any():
+            a = self.architecture
+            raise NotRealizable(
+                f"w has weight on {int(unread.sum())} pixel(s) that no tap reads, first at "
+                f"{np.argwhere(unread)[0].tolist()}, "
+                f"so no network with kernel_size={a.kernel_size}, padding={a.padding!r}, stride={a.stride} and "
+                f"dilation={a.dilation} realises it. Pad the input, shorten the stride, or set those pixels to zero"
+            )
+
     def gram(self, z: Array) -> Array:
         """Return T(z) = B(z) B(z)^T, of side R K."""
         a = self.architecture
@@ -208,8 +233,12 @@ class Patches:
             apart = np.ravel_multi_index(tuple(taps[:, :, None] - taps[:, None]), grid.shape, mode="wrap")
             blocks = lags.reshape(a.inputs, a.inputs, -1).take(apart, axis=-1)
             return np.asarray(blocks.swapaxes(1, 2).reshape(self.side, self.side))
-        patches = self.matrix(z)
-        return patches @ patches.T
+        if self.side * self.positions <= _TABLE_ENTRIES:
+            patches = self.matrix(z)
+            return patches @ patches.T
+        units = np.eye(self.side).reshape(self.side, a.inputs, *a.kernel_size)
+        rows = [self.pull(z, self.hidden(units[block], z)) for block in self._blocks(self.side)]
+        return np.concatenate(rows).reshape(self.side, self.side)
 
     def leading(self, z: Array, count: int = 1) -> tuple[Array, Array]:
         """Return the largest eigenvalues of T(z), descending, and their eigenvectors as kernels (count, R, *kernel)."""
@@ -231,11 +260,12 @@ class Patches:
 
     def spectral_norm(self, z: Array) -> float:
         """Return |B(z)|_2, which is twice the dual norm, for z of moderate size."""
-        if self.positions < self.side and self.side * self.positions <= _BLOCK_ENTRIES * 16:
-            patches = self.matrix(z)
-            gram = patches.T @ patches
-        else:
-            gram = self.gram(z)
+        a = self.architecture
+        if a.is_circulant and a.kernel_size == a.spatial:  # Theorem 12: T(z) splits into a block for each frequency
+            return float(np.linalg.norm(self.grid.from_input(z), axis=0).max())
+        if min(self.side, self.positions) > _EXACT_EIGENVALUE:
+            return math.sqrt(self.leading(z)[0][0])
+        gram = (patches := self.matrix(z)).T @ patches if self.positions < self.side else self.gram(z)
         return math.sqrt(max(float(linalg.eigvalsh(gram, driver="evd", check_finite=False)[-1]), 0.0))
 
     def prefers_fft(self, channels: int) -> bool:
@@ -244,7 +274,7 @@ class Patches:
         if by_table < _FFT_OVERHEAD:
             return False
         transforms = (channels + 1) * (self.architecture.inputs + 1)
-        too_large = self.side * self.positions > max(_BLOCK_ENTRIES * 4, transforms * self.grid.size)
+        too_large = self.side * self.positions > max(_TABLE_ENTRIES, transforms * self.grid.size)
         return too_large or _FFT_OVERHEAD + _FFT_COST * transforms * self.grid.size < by_table
 
     def _blocks(self, channels: int) -> list[slice]:

@@ -2,26 +2,30 @@
 
 Z = [U; V][U; V]^T has side RK + D. The constraints touch only its corner M = U V^T, and are written in the signal
 domain, where they are sparse: w[r, d] = sum_k M[(r, k), d - k] / sqrt(D). Their adjoint takes a dual point z to the
-matrix of its shifts, B(z)[(r, k), d] = z[r, d + k] / sqrt(D), and z is feasible when |B(z)|_2 <= 1.
+matrix of its shifts, B(z)[(r, k), d] = z[r, d + k] / sqrt(D), and z is feasible when |B(z)|_2 <= 1. With another
+padding, stride or dilation, B is that of `patches`, and D counts its positions.
 
 A solver's status is never believed. Its answer is moved onto the constraints, and the bracket is that of the result.
 """
 
 import math
 import numbers
-import warnings
+import signal
+import threading
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
-from scipy import fft, sparse
+from numpy.typing import ArrayLike
+from scipy import fft
 
-from numerics.arrays import Array, KernelSize, Shape, binary_scale, channels_first, frozen, kernel_shape, real_array
+from numerics.arrays import Array, KernelSize, binary_scale, channels_first, frozen, real_array
 from numerics.errors import NotConverged
 from numerics.network import Network
+from numerics.patches import Patches
 from theory import merge_kernels
+from theory.architecture import Architecture, Padding, Steps
 from theory.errors import InvalidInput
 
 # The largest side of Z. A step of SCS is one eigendecomposition of it.
@@ -36,12 +40,20 @@ _CLARABEL_FIRST = 32
 # Merging an impulse of this relative size keeps the filter's spectrum off zero, and adds its square to the cost.
 _LIFT = 1e-7
 
+# A solver's tolerance is this many times tighter than ours, as repairs cost digits, but no finer than rounding.
+_MARGINS, _FINEST = (30, 1000), 1e-14
+_SCS_STEPS = 3000  # past these it has stalled, and another form of the program does better
+_RIDGES = np.logspace(-14, -6, 9)  # from rounding up to the noise in a solver's multiplier
+
+# CVXPY numbers its objects from one unguarded counter, and SCS swaps the process's handler of Ctrl-C.
+_CVXPY = threading.Lock()
+
 
 @dataclass(frozen=True, eq=False)
 class SdpSolution:
     """A feasible Z and a feasible dual point, whose objectives bracket the SDP's value, to rounding.
 
-    `conv` (C, R, *kernel) and `linear` (C, *spatial) are a factor of Z: a network that realises w and costs `upper`.
+    `conv` (C, R, *kernel) and `linear` (C, *positions) are a factor of Z: a network that realises w and costs `upper`.
     `dual` is z, (R, *spatial), whose unitary DFT is the paper's lambda; `lower` is 2 <z, w>. `residual` is how far the
     solver's own Z missed the constraints, relative to w, and `status` is what the solver said of it. `program` is
     "primal" or "dual": the one that the solver was given. For the primal, `solver_matrix` is that Z, unrepaired.
@@ -53,6 +65,7 @@ class SdpSolution:
     solver: str
     status: str
     residual: float
+    architecture: Architecture = field(repr=False)
     conv: Array = field(repr=False)
     linear: Array = field(repr=False)
     dual: Array = field(repr=False)
@@ -76,6 +89,8 @@ class SdpSolution:
         v^ = lambda conj(u^), which is the same at the optimum, and misses w by the solver's error anywhere else.
         """
         channels, inputs, *kernel = self.conv.shape
+        if not self.architecture.is_circulant:
+            raise InvalidInput("Theorem 4 needs circular padding and unit steps; Network.compress() serves the others")
         if inputs > 1 or math.prod(kernel) > max(kernel):
             raise InvalidInput(
                 f"Theorem 4 needs one input channel and a kernel along one axis, not {inputs} and {tuple(kernel)}; "
@@ -94,7 +109,15 @@ class SdpSolution:
 
 
 def solve_sdp(
-    w: ArrayLike, kernel_size: KernelSize, *, channel_axis: int | None = None, tol: float = 1e-6, solver: str = "auto"
+    w: ArrayLike,
+    kernel_size: KernelSize,
+    *,
+    channel_axis: int | None = None,
+    padding: Padding = "circular",
+    stride: Steps = 1,
+    dilation: Steps = 1,
+    tol: float = 1e-6,
+    solver: str = "auto",
 ) -> SdpSolution:
     """Minimise tr Z over the positive semidefinite Z that realise w (eq. 9; eq. 23 for several input channels).
 
@@ -105,19 +128,27 @@ def solve_sdp(
     >>> round(solve_sdp([1, 1, 1, 1], 2).value ** 2, 3)
     32.0
     """
-    return _solve("primal", w, kernel_size, channel_axis, tol, solver)
+    return _solve("primal", w, channel_axis, (kernel_size, padding, stride, dilation), tol, solver)
 
 
 def solve_sdp_dual(
-    w: ArrayLike, kernel_size: KernelSize, *, channel_axis: int | None = None, tol: float = 1e-6, solver: str = "auto"
+    w: ArrayLike,
+    kernel_size: KernelSize,
+    *,
+    channel_axis: int | None = None,
+    padding: Padding = "circular",
+    stride: Steps = 1,
+    dilation: Steps = 1,
+    tol: float = 1e-6,
+    solver: str = "auto",
 ) -> SdpSolution:
     """Maximise 2 sum_d |lambda_d| |w^_d| where sum_d |x^_d|^2 |lambda_d|^2 <= 1 for all unit x in C^K (eq. 22).
 
-    With several input channels the phases of lambda matter, and the program is eq. 32: maximise 2 <z, w> where
+    With several input channels, or another architecture, the program is eq. 32: maximise 2 <z, w> where
     |B(z)|_2 <= 1. Z comes from the multipliers. The arguments and result are those of `solve_sdp`, and
     Clarabel reaches larger sizes here.
     """
-    return _solve("dual", w, kernel_size, channel_axis, tol, solver)
+    return _solve("dual", w, channel_axis, (kernel_size, padding, stride, dilation), tol, solver)
 
 
 @dataclass(frozen=True)
@@ -125,26 +156,7 @@ class _Constraints:
     """The equations that tie the corner M to a predictor `w`, (R, *spatial), scaled so that |w|_2 = 1."""
 
     w: Array
-    kernel: Shape
-
-    @property
-    def shifts(self) -> NDArray[np.intp]:
-        """For each entry ((r, k), d) of M, the flat place of w[r, d + k], to which it adds."""
-        places = np.arange(self.w.size).reshape(self.w.shape)
-        axes = tuple(range(1, places.ndim))
-        rolled = [np.roll(places, np.negative(tap), axes) for tap in np.ndindex(self.kernel)]
-        return np.stack(rolled, axis=1).reshape(-1, places[0].size)
-
-    @property
-    def operator(self) -> sparse.csr_array:
-        """The matrix that takes M, flattened by rows, to the predictor. Its transpose takes z to B(z)."""
-        shifts = self.shifts
-        entries = np.full(shifts.size, 1 / math.sqrt(shifts.shape[1]))
-        return sparse.csr_array((entries, (shifts.ravel(), np.arange(shifts.size))))
-
-    def shifted(self, z: Array) -> Array:
-        """Return B(z)."""
-        return z.ravel()[self.shifts] / math.sqrt(self.w[0].size)
+    patches: Patches
 
 
 class _Answer(NamedTuple):
@@ -162,24 +174,28 @@ _Program: TypeAlias = tuple[Any, Callable[[], _Answer]]
 def _primal(constraints: _Constraints) -> _Program:
     import cvxpy as cp
 
-    taps, pixels = constraints.shifts.shape
+    taps, pixels = constraints.patches.side, constraints.patches.positions
     gram = cp.Variable((taps + pixels, taps + pixels), PSD=True)
-    realises = constraints.operator @ cp.vec(gram[:taps, taps:], order="C") == constraints.w.ravel()
+    realises = constraints.patches.operator @ cp.vec(gram[:taps, taps:], order="C") == constraints.w.ravel()
     problem = cp.Problem(cp.Minimize(cp.trace(gram)), [realises])
     return problem, lambda: _Answer(gram.value[:taps, taps:], -realises.dual_value / 2, gram.value)
 
 
 def _dual(constraints: _Constraints) -> _Program:
-    if len(constraints.w) == 1:
+    if _has_magnitudes(constraints.patches.architecture):
         return _dual_in_magnitudes(constraints)
     import cvxpy as cp
 
-    taps, pixels = constraints.shifts.shape
+    taps, pixels = constraints.patches.side, constraints.patches.positions
     z = cp.Variable(constraints.w.size)
-    shifted = cp.reshape(constraints.operator.T @ z, (taps, pixels), order="C")
+    shifted = cp.reshape(constraints.patches.operator.T @ z, (taps, pixels), order="C")
     feasible = cp.bmat([[np.eye(taps), -shifted], [-shifted.T, np.eye(pixels)]]) >> 0
     problem = cp.Problem(cp.Maximize(2 * constraints.w.ravel() @ z), [feasible])
     return problem, lambda: _Answer(feasible.dual_value[:taps, taps:], z.value)
+
+
+def _has_magnitudes(a: Architecture) -> bool:
+    return a.is_circulant and a.inputs == 1
 
 
 def _dual_in_magnitudes(constraints: _Constraints) -> _Program:
@@ -188,7 +204,7 @@ def _dual_in_magnitudes(constraints: _Constraints) -> _Program:
 
     (w,) = constraints.w
     spectrum = fft.fftn(w, norm="ortho").ravel()
-    taps = np.array(list(np.ndindex(constraints.kernel)))
+    taps = np.array(list(np.ndindex(constraints.patches.architecture.kernel_size)))
     lags, lag_of_entry = np.unique((taps[:, None] - taps).reshape(-1, w.ndim), axis=0, return_inverse=True)
     # Averaging y over d and -d keeps it feasible and loses nothing, so the sines may be left out.
     cosines = np.cos(2 * np.pi * (lags / w.shape) @ np.array(list(np.ndindex(w.shape))).T) / w.size
@@ -203,10 +219,12 @@ def _dual_in_magnitudes(constraints: _Constraints) -> _Program:
         # The multiplier is U U^T, and the best V for it gives M = U U^T B(z) with z^ = w^ / (U's power spectrum).
         # That spectrum is solver noise where w^ is tiny, so several ridges are tried.
         corners = []
-        for ridge in np.logspace(-14, -6, 9):
+        for ridge in _RIDGES:
             gram = feasible.dual_value + ridge * np.eye(len(taps))
             power = np.bincount(lag_of_entry.ravel(), gram.ravel()) @ cosines
-            corners.append(gram @ constraints.shifted(with_transform(spectrum / np.maximum(power, ridge / w.size))))
+            corners.append(
+                gram @ constraints.patches.matrix(with_transform(spectrum / np.maximum(power, ridge / w.size))[None])
+            )
         best = min(corners, key=lambda corner: np.linalg.norm(_project(constraints, corner)[0], "nuc"))
         return _Answer(best, with_transform(np.sqrt(np.maximum(y.value, 0)) * np.exp(1j * np.angle(spectrum))))
 
@@ -214,21 +232,26 @@ def _dual_in_magnitudes(constraints: _Constraints) -> _Program:
 
 
 def _solve(
-    program: str, w: ArrayLike, kernel_size: KernelSize, channel_axis: int | None, tol: float, solver: str
+    program: str,
+    w: ArrayLike,
+    channel_axis: int | None,
+    geometry: tuple[KernelSize, Padding, Steps, Steps],
+    tol: float,
+    solver: str,
 ) -> SdpSolution:
     array = channels_first("w", real_array("w", w), channel_axis)
-    inputs, *spatial = array.shape
-    kernel = kernel_shape(kernel_size, tuple(spatial))
+    patches = Patches(a := Architecture.of(array.shape, *geometry))
     if not (isinstance(tol, numbers.Real) and 0 < tol < 1):
         raise InvalidInput(f"tol={tol!r} must be a number between 0 and 1")
-    attempts = _attempts(program, solver, inputs, math.prod(kernel), math.prod(spatial))
+    attempts = _attempts(program, solver, a)
+    patches.require_read(array)
     if not array.any():
-        zeros = [frozen(np.zeros(shape)) for shape in ((1, inputs, *kernel), (1, *spatial), array.shape)]
-        return SdpSolution(0.0, 0.0, program, "none", "optimal", 0.0, *zeros)
+        zeros = [frozen(np.zeros(shape)) for shape in ((1, a.inputs, *a.kernel_size), (1, *a.positions), a.shape)]
+        return SdpSolution(0.0, 0.0, program, "none", "optimal", 0.0, a, *zeros)
 
     scale = binary_scale(array)
     length = float(np.linalg.norm(array / scale))
-    constraints = _Constraints(array / scale / length, kernel)
+    constraints = _Constraints(array / scale / length, patches)
     lower, upper, outcomes = 0.0, math.inf, []
     for form, name in attempts:
         for status, answer in _answers(_primal if form == "primal" else _dual, constraints, name, tol):
@@ -247,9 +270,10 @@ def _solve(
     )
 
 
-def _attempts(program: str, solver: str, inputs: int, taps: int, pixels: int) -> list[tuple[str, str]]:
+def _attempts(program: str, solver: str, a: Architecture) -> list[tuple[str, str]]:
     """Return the pairs of program and solver to try, in order, or refuse a problem that is too large for all."""
-    name, side = str(solver).upper(), pixels + inputs * taps
+    name, pixels = str(solver).upper(), math.prod(a.positions)
+    side = pixels + a.side
     if name not in ("AUTO", "CLARABEL", "SCS"):
         raise InvalidInput(f"solver={solver!r} must be 'auto', 'CLARABEL' or 'SCS'")
     if name != "AUTO":
@@ -261,7 +285,7 @@ def _attempts(program: str, solver: str, inputs: int, taps: int, pixels: int) ->
     else:
         wanted = [("primal", "SCS"), ("dual", "CLARABEL"), ("primal", "CLARABEL")]
     # Eq. 22 has one block of side K. Clarabel splits eq. 32 into D blocks of side RK + 1, and memory goes as side^4.
-    block = {"primal": side, "dual": taps if inputs == 1 else min(side, pixels**0.25 * (inputs * taps + 1))}
+    block = {"primal": side, "dual": a.side if _has_magnitudes(a) else min(side, pixels**0.25 * (a.side + 1))}
     fitting = [(form, each) for form, each in wanted if each == "SCS" or block[form] <= _CLARABEL_SIDE]
     if side > MAX_SIDE or not fitting:
         limit = f"the limit of {MAX_SIDE}" if side > MAX_SIDE else "what Clarabel holds in 1 GB; name solver='SCS'"
@@ -275,34 +299,47 @@ def _attempts(program: str, solver: str, inputs: int, taps: int, pixels: int) ->
 def _answers(
     program: Callable[[_Constraints], _Program], constraints: _Constraints, solver: str, tol: float
 ) -> Iterator[tuple[str, _Answer | None]]:
-    """Yield the solver's status, with its M and z if it has any. Its tolerance is tighter, as repairs cost digits."""
+    """Yield the solver's status, with its M and z if it has any."""
     import cvxpy as cp
 
     settings: list[dict[str, Any]]
     if solver == "SCS":
-        settings = [{"eps": max(tol / margin, 1e-14), "max_iters": 3000, "warm_start": True} for margin in (30, 1000)]
+        settings = [{"eps": max(tol / margin, _FINEST), "max_iters": _SCS_STEPS} for margin in _MARGINS]
     else:
-        accuracy = dict.fromkeys(("tol_gap_abs", "tol_gap_rel", "tol_feas"), max(tol / 1000, 1e-14))
+        accuracy = dict.fromkeys(("tol_gap_abs", "tol_gap_rel", "tol_feas"), max(tol / _MARGINS[-1], _FINEST))
         settings = [{**accuracy, "accept_unknown": True}]
-    problem, read = program(constraints)
+    with _CVXPY:
+        problem, read = program(constraints)
     for options in settings:
-        try:
-            with warnings.catch_warnings(), np.errstate(invalid="ignore"):
-                warnings.filterwarnings("ignore", "Solution may be inaccurate")
-                problem.solve(solver=solver, **options)
-            status = problem.status
-        except cp.SolverError:
-            status = cp.SOLVER_ERROR
+        with _CVXPY, np.errstate(invalid="ignore"):
+            status = _run(problem, solver, options)
         yield status, read() if status in cp.settings.SOLUTION_PRESENT else None
         if status != cp.OPTIMAL:
             return
 
 
+def _run(problem: Any, solver: str, options: dict[str, Any]) -> str:
+    """Solve in CVXPY's separate steps, since `Problem.solve` reports Ctrl-C inside SCS as a failure of the solver."""
+    import cvxpy as cp
+    import scs
+
+    try:
+        data, chain, inverse = problem.get_problem_data(solver, solver_opts=options)
+        raw = chain.solve_via_data(problem, data, warm_start=solver == "SCS", solver_opts=dict(options))
+    except cp.SolverError:
+        return str(cp.SOLVER_ERROR)
+    if solver == "SCS" and raw["info"]["status_val"] == scs.SIGINT:
+        signal.raise_signal(signal.SIGINT)  # SCS took it from the program's own handler
+    solution = chain.invert(raw, inverse)
+    if solution.status in cp.settings.SOLUTION_PRESENT:
+        problem.unpack(solution)
+    return str(solution.status)
+
+
 def _project(constraints: _Constraints, corner: Array) -> tuple[Array, float]:
-    """Return the nearest M that realises w, and how far `corner` missed. The equations are orthogonal: A A^T = K/D."""
-    missed = constraints.w.ravel() - constraints.operator @ corner.ravel()
-    step = constraints.w[0].size / math.prod(constraints.kernel) * constraints.shifted(missed)
-    return corner + step, float(np.linalg.norm(missed))
+    """Return the nearest M that realises w, and how far `corner` missed."""
+    missed = constraints.w - constraints.patches.adjoint(corner)
+    return corner + constraints.patches.spread(missed), float(np.linalg.norm(missed))
 
 
 def _rechecked(
@@ -319,14 +356,16 @@ def _rechecked(
         raise InvalidInput(
             f"the norm of w, whose entries reach {scale:.3g}, is past the range of float64; scale w down"
         )
-    z = answer.z.reshape(w.shape) / (np.linalg.norm(constraints.shifted(answer.z), 2) or 1.0)
+    z = answer.z.reshape(w.shape) * constraints.patches.read
+    z /= constraints.patches.spectral_norm(z) or 1.0
     return SdpSolution(
         min(2 * float(np.vdot(z, w)) * length * scale, upper),
         upper,
         *origin,
         residual=residual,
-        conv=frozen((share * left.T).reshape(-1, len(w), *constraints.kernel)),
-        linear=frozen((share * right).reshape(-1, *w.shape[1:])),
+        architecture=constraints.patches.architecture,
+        conv=frozen((share * left.T).reshape(-1, len(w), *constraints.patches.architecture.kernel_size)),
+        linear=frozen((share * right).reshape(-1, *constraints.patches.architecture.positions)),
         dual=frozen(z),
         solver_matrix=None if answer.matrix is None else frozen(answer.matrix * length * scale),
     )

@@ -1,14 +1,16 @@
 """What `induced_norm` and `max_margin` return in common: a bracket, with the witnesses of both ends."""
 
 import math
+import numbers
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from numerics.arrays import Array, Shape, channels_first, frozen, whole_number
 from numerics.channels.compression import realise
+from numerics.channels.search import best_network
 from numerics.errors import NotConverged
 from numerics.network import Network
 from numerics.threads import threads_for
@@ -17,15 +19,14 @@ from theory.errors import InvalidInput
 
 # Each end of a bracket is moved out by this much, relative, which covers the rounding in evaluating it.
 ROUNDING = 2e-14
+MIN_TOL = 1e-12  # a narrower bracket would be mostly that
 
 
-class Witnesses(NamedTuple):
-    """Bounds on a norm, the dual point (R, *spatial) that gives the lower, and kernels that reach the upper."""
-
-    lower: float
-    upper: float
-    dual: Array
-    kernels: Array
+def checked_tolerance(tol: float) -> float:
+    """Return `tol` as a float, if float64 can deliver it."""
+    if not (isinstance(tol, numbers.Real) and MIN_TOL <= tol < 1):
+        raise InvalidInput(f"tol={tol!r} must be a number from {MIN_TOL:g} up to, but not including, 1")
+    return float(tol)
 
 
 def widened(lower: float, upper: float, scale: float, tol: float) -> tuple[float, float]:
@@ -107,8 +108,8 @@ class Solution(Bracketed):
     def network(self, channels: int | None = None) -> Network:
         """Return a network that realises `predictor`.
 
-        By default it is optimal, to the tolerance, with as few channels as are known to suffice: rank(w) in 1-D, and
-        rank(w) prod(K) / max(K) in general. With `channels`, it has exactly that many. If those are too few for the
+        By default it is optimal, to the tolerance, with as few channels as are known to suffice: those that
+        `Network.compress` states. With `channels`, it has exactly that many. If those are too few for the
         optimal network, it is the best that a search finds, and its cost, which may exceed `upper`, is only an upper
         bound on the least for that number. Raises NotRealizable if the search finds none.
         """
@@ -116,9 +117,9 @@ class Solution(Bracketed):
             return self._optimal
         count, optimal = whole_number("channels", channels), self._optimal
         if count < optimal.channels:
-            from numerics.channels.search import best_network  # loads scipy.optimize
-
-            optimal = best_network(optimal, self._w, count)
+            optimal = Network._of(
+                self.architecture, *best_network(self.architecture, optimal.conv, self._w, optimal.cost, count)
+            )
         spare = count - optimal.channels
         layers = (np.pad(a, [(0, spare)] + [(0, 0)] * (a.ndim - 1)) for a in (optimal.conv, optimal.linear))
         return Network._of(self.architecture, *layers)

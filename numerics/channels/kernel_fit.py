@@ -6,48 +6,44 @@ With A_d the kernels' R x C spectrum at frequency d, the least |U|^2 + |V|^2 + |
 """
 
 import math
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 import numpy as np
-import scipy.optimize
 from scipy.sparse.linalg import LinearOperator, lsqr
 
 from numerics.arrays import Array, ComplexArray, Shape
 from numerics.circulant.frequencies import from_half_spectrum, half_spectrum
 
+ROUGH, FINE = 1e-9, 1e-13  # the relative fall in cost that ends a descent: while searching, and at the end
+REALISED = 2e-15  # a relative error in w that is rounding
+STEP_ACCURACY = 1e-4  # of a Gauss-Newton step, which the next one corrects
+STALLED = 0.9  # the share of the error that five such steps must get below
+_FLAT = 1e-10  # a gradient this small is rounding
+_SINGULAR = 1e-12  # of the kernels' spectrum at one frequency, relative
 
-@dataclass(frozen=True)
-class KernelFit:
-    """The problem for a half spectrum `target`, scaled so that the optimal kernels have norm about 1.
 
-    `starts` is a stack of kernel banks, (N, C, R, *kernel). A `ridge` is relative to the mean spectrum, 1 / (R D).
-    """
+class Descent(ABC):
+    """Descent on a stack of kernel banks, (N, C, R, *kernel)."""
 
-    target: ComplexArray
-    spatial: Shape
-
+    @abstractmethod
     def costs(self, starts: Array, ridge: float) -> tuple[Array, Array]:
         """Return each start's objective, and its gradient."""
-        linear, multiplier = self._best_linear(starts, ridge)
-        terms = (self.target.conj() * multiplier).real
-        terms[..., 1 : (self.spatial[-1] + 1) // 2] *= 2  # these frequencies stand for their opposites too
-        pull = from_half_spectrum(linear.conj()[:, :, None] * multiplier[:, None], self.spatial)
-        values = np.square(starts).reshape(len(starts), -1).sum(axis=1) + terms.reshape(len(starts), -1).sum(axis=1)
-        return values, 2 * (starts - pull[tuple(map(slice, starts.shape))])
 
-    def descend(self, starts: Array, ridge: float, steps: int, tolerance: float = 1e-9) -> Array:
+    def descend(self, starts: Array, ridge: float, steps: int, tolerance: float = ROUGH) -> Array:
         """Run L-BFGS on all starts at once, and return them with the cheapest first."""
+        from scipy.optimize import minimize  # slow to load
 
         def total(flat: Array) -> tuple[float, Array]:
             values, gradient = self.costs(flat.reshape(starts.shape), ridge)
             return float(values.sum()), gradient.ravel()
 
-        result = scipy.optimize.minimize(
+        result = minimize(
             total,
             starts.ravel(),
             jac=True,
             method="L-BFGS-B",
-            options={"maxiter": steps, "ftol": tolerance, "gtol": 1e-10},
+            options={"maxiter": steps, "ftol": tolerance, "gtol": _FLAT},
         )
         return self.ranked(result.x.reshape(starts.shape), ridge)
 
@@ -55,12 +51,31 @@ class KernelFit:
         """Return the starts with the cheapest first."""
         return starts[np.argsort(self.costs(starts, ridge)[0], kind="stable")]
 
+
+@dataclass(frozen=True)
+class KernelFit(Descent):
+    """The problem for a half spectrum `target`, scaled so that the optimal kernels have norm about 1.
+
+    A `ridge` is relative to the mean spectrum, 1 / (R D).
+    """
+
+    target: ComplexArray
+    spatial: Shape
+
+    def costs(self, starts: Array, ridge: float) -> tuple[Array, Array]:
+        linear, multiplier = self._best_linear(starts, ridge)
+        terms = (self.target.conj() * multiplier).real
+        terms[..., 1 : (self.spatial[-1] + 1) // 2] *= 2  # these frequencies stand for their opposites too
+        pull = from_half_spectrum(linear.conj()[:, :, None] * multiplier[:, None], self.spatial)
+        values = np.square(starts).reshape(len(starts), -1).sum(axis=1) + terms.reshape(len(starts), -1).sum(axis=1)
+        return values, 2 * (starts - pull[tuple(map(slice, starts.shape))])
+
     def enforce(self, kernels: Array, ridges: tuple[float, ...]) -> Array:
         """Descend by the method of multipliers, which reaches w(U, V) = w while the ridge stays positive."""
         start, multiplier = kernels[None], np.zeros_like(self.target)
         for ridge in ridges:
             shifted = KernelFit(self.target + self._absolute(ridge) * multiplier, self.spatial)
-            start = shifted.descend(start, ridge, 300, 1e-13)
+            start = shifted.descend(start, ridge, 300, FINE)
             multiplier = shifted._best_linear(start, ridge)[1][0]
         return start.reshape(kernels.shape)
 
@@ -70,15 +85,17 @@ class KernelFit:
         for _ in range(30):
             linear, residual, jacobian = self._linearise(kernels)
             trail.append((kernels, linear, float(np.linalg.norm(residual) / np.linalg.norm(self.target))))
-            if trail[-1][2] < 2e-15 or (len(trail) > 5 and trail[-1][2] > 0.9 * trail[-6][2]):
+            if trail[-1][2] < REALISED or (len(trail) > 5 and trail[-1][2] > STALLED * trail[-6][2]):
                 break
-            kernels = kernels + lsqr(jacobian, residual, atol=1e-4, btol=1e-4, iter_lim=300)[0].reshape(kernels.shape)
+            kernels = kernels + lsqr(jacobian, residual, atol=STEP_ACCURACY, btol=STEP_ACCURACY, iter_lim=300)[
+                0
+            ].reshape(kernels.shape)
         return min(trail, key=lambda point: point[2])
 
     def _linearise(self, kernels: Array) -> tuple[Array, Array, "LinearOperator[np.float64]"]:
         """Return the least-squares V, the part of w that it misses, and how a change of the kernels reduces that."""
         spatial, spectra = self.spatial, half_spectrum(kernels, self.spatial)
-        inverse = np.moveaxis(np.linalg.pinv(np.moveaxis(spectra, (0, 1), (-1, -2)), rtol=1e-12), (-2, -1), (0, 1))
+        inverse = np.moveaxis(np.linalg.pinv(np.moveaxis(spectra, (0, 1), (-1, -2)), rtol=_SINGULAR), (-2, -1), (0, 1))
         linear = (inverse * self.target).sum(axis=1)
 
         def unreached(spectrum: ComplexArray) -> ComplexArray:

@@ -16,6 +16,7 @@ from numerics.errors import NotRealizable
 _TOLERANCE = 1e-10  # of the largest singular value: well above rounding, so that a counted dimension is really there
 _MAX_ROWS = 1500
 _MAX_ENTRIES = 2**22
+_OVERHEAD = 1e6  # the operations that setting up one window is worth
 _WORK = 4e9  # floating-point operations for all windows together, roughly
 
 
@@ -31,9 +32,20 @@ def require_rank_condition(w: Array, kernel: Shape, channels: int) -> None:
                 f"its shifts within a window of shape {window} span {rank} dimensions, and such a network spans at "
                 f"most C * prod(min(K + window - 1, D)) = {reach}; use at least {-(-rank * channels // reach)} channels"
             )
-        work += shifts.size * len(shifts) + 1e6
+        work += shifts.size * len(shifts) + _OVERHEAD
         if work > _WORK:
             return
+
+
+def require_taps(w: Array, kernel: Shape, channels: int) -> None:
+    """Raise `NotRealizable` if w breaks Lemma 8, which is the part of the condition that every architecture obeys."""
+    rank, taps = np.linalg.matrix_rank(w.reshape(len(w), -1), rtol=_TOLERANCE), math.prod(kernel)
+    if rank > channels * taps:
+        raise NotRealizable(
+            f"channels={channels} cannot realise this predictor with kernel size {kernel}, by the rank condition: its "
+            f"rank is {rank}, and such a network's is at most {channels * taps}; "
+            f"use at least {-(-rank // taps)} channels"
+        )
 
 
 def subspace_kernels(w: Array, kernel: Shape, channels: int) -> Array | None:

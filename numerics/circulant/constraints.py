@@ -3,41 +3,20 @@
 Each has a multiplier G, whose spectrum S maps a dual point to a predictor: w = S z at the optimum.
 """
 
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 import numpy as np
 
 from numerics.arrays import Array, ComplexArray, Shape
 from numerics.circulant.lags import Lags, apply_spectrum
 from numerics.circulant.newton_systems import dense_bend, rows
-from numerics.solver.cones import OrthantPair, Pair, SemidefinitePair, eigenvalues
+from numerics.solver import interior_point
+from numerics.solver.cones import OrthantPair, SemidefinitePair, eigenvalues
+from numerics.solver.interior_point import PairT as PairT
 
-PairT = TypeVar("PairT", bound=Pair)
 
-
-class Constraint(Protocol[PairT]):
-    """What the interior-point method needs of a dual norm."""
-
-    identity: Array
-    flat: Array  # a multiplier whose spectrum is the same at every frequency
-
-    def pair(self, primal: Array, dual: Array) -> PairT:
-        """Return G and its slack Z as a scaled pair."""
-
-    def gram(self, z: ComplexArray) -> Array:
-        """Return the left side of the constraint, which is quadratic in z."""
-
-    def gram_change(self, z: ComplexArray, dz: ComplexArray) -> Array:
-        """Return the derivative of gram at z along dz."""
-
-    def largest(self, gram: Array) -> float:
-        """Return the least t with gram <= t I."""
-
-    def spectrum(self, multiplier: Array) -> ComplexArray:
-        """Return the S with <multiplier, gram(z)> = <z, S z>."""
-
-    def apply(self, spectrum: ComplexArray, z: ComplexArray) -> ComplexArray:
-        """Return S z, for z of shape (..., R, F)."""
+class Constraint(interior_point.Constraint[PairT], Protocol[PairT]):
+    """A constraint that can be taken in a few directions alone."""
 
     def bend(self, pair: PairT, z: ComplexArray, directions: ComplexArray) -> Array:
         """Return <dT_i, W dT_j W> / 2 for the changes dT in gram along N directions, of shape (N, R, F)."""
@@ -52,6 +31,12 @@ class PatchConstraint:
     def __init__(self, lags: Lags, *, in_lags: bool = False) -> None:
         self.lags, self.in_lags = lags, in_lags
         self.identity = self.flat = np.eye(lags.side)
+
+    def analyse(self, signal: Array) -> ComplexArray:
+        return self.lags.frequencies.analyse(signal)
+
+    def synthesise(self, coordinates: ComplexArray) -> Array:
+        return self.lags.frequencies.synthesise(coordinates)
 
     def pair(self, primal: Array, dual: Array) -> SemidefinitePair:
         return SemidefinitePair(primal, dual)

@@ -1,31 +1,23 @@
 """What the structured solver needs for a problem, and where it refuses."""
 
 import math
-import numbers
 from typing import Literal, TypeAlias
 
 from numerics.arrays import Shape
 from numerics.circulant.lags import lag_shape
+from numerics.solution import checked_tolerance as checked_tolerance
 from theory.certificates.format import MAX_SIDE
 from theory.errors import InvalidInput
 
 Route: TypeAlias = Literal["lags", "frequencies", "square root"]
 
 MAX_BYTES = 8 * 2**30
-MIN_TOL = 1e-12
 
 # Up to this many unknowns, the dense Newton matrix costs less than the overhead of the FFTs in lag space.
 _FEW_UNKNOWNS = 128
 # Past this many, a second attempt with the dense matrix would take many minutes.
 _MANY_UNKNOWNS = 6000
 _SQUARE_ROOT_ENTRIES = 2**24
-
-
-def checked_tolerance(tol: float) -> float:
-    """Return `tol` as a float, if float64 can deliver it."""
-    if not (isinstance(tol, numbers.Real) and MIN_TOL <= tol < 1):
-        raise InvalidInput(f"tol={tol!r} must be a number from {MIN_TOL:g} up to, but not including, 1")
-    return float(tol)
 
 
 def newton_routes(shape: Shape, kernel: Shape, samples: int = 0) -> list[Route]:

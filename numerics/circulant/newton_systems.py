@@ -17,32 +17,21 @@ from scipy.linalg import blas, lapack
 
 from numerics.arrays import Array, ComplexArray
 from numerics.circulant.lags import Indices, Lags, apply_spectrum, whiten
-from numerics.solver.cones import SemidefinitePair
+from numerics.solver.cones import LIFTS, SemidefinitePair
+from numerics.solver.cones import positive_solver as positive_solver
 
 # b -> (dz, the scaled dT). Recomputing dT from dz would amplify the rounding in dz.
 Solver: TypeAlias = Callable[[ComplexArray], tuple[ComplexArray, Array]]
 
-_LIFTS = (1e-15, 1e-13, 1e-11, 1e-9, 1e-7, 1e-5, 1e-3)
 _REFINE_BELOW = 1e-4  # the lag system is accurate as it stands until min(lambda)^2 / tr G falls this low
 _REFINEMENTS = 3
+_SOLVED = 1e-2  # a residual this far below the complementarity mu no longer moves the step
 _CACHED_ENTRIES = 1 << 14  # the dense matrix is worked through in slabs that stay in the cache
 
 
 def rows(coordinates: ComplexArray) -> Array:
     """View (..., R, F) complex coordinates as real vectors of length 2 R F."""
     return np.ascontiguousarray(coordinates).view(np.float64).reshape(*coordinates.shape[:-2], -1)
-
-
-def positive_solver(matrix: Array) -> Callable[[Array], Array]:
-    """Factor a matrix that is positive definite but for rounding, raising its diagonal as little as will do."""
-    factor, failed = lapack.dpotrf(matrix.T, lower=1, clean=0)
-    for lift in _LIFTS:
-        if not failed:
-            return lambda right: lapack.dpotrs(factor, right, lower=1)[0]
-        lifted, diagonal = matrix.copy(), np.abs(matrix.diagonal())
-        np.fill_diagonal(lifted, diagonal + lift * (diagonal + lift * diagonal.max()))
-        factor, failed = lapack.dpotrf(lifted.T, lower=1, overwrite_a=1, clean=0)
-    raise np.linalg.LinAlgError("the Newton matrix is not positive definite")
 
 
 def dense_bend(lags: Lags, pair: SemidefinitePair, z: ComplexArray) -> Array:
@@ -145,7 +134,7 @@ def solver_in_lags(lags: Lags, pair: SemidefinitePair, spectrum: ComplexArray, z
         dz, change = once(right, 0.0)
         for _ in range(_REFINEMENTS if mu < _REFINE_BELOW * trace else 0):
             error, mismatch = residual(right, dz, change), moments(dz) - change
-            if np.linalg.norm(error) * math.sqrt(z.size) + np.linalg.norm(mismatch) * trace < 1e-2 * mu:
+            if np.linalg.norm(error) * math.sqrt(z.size) + np.linalg.norm(mismatch) * trace < _SOLVED * mu:
                 break
             more = once(error, mismatch)
             dz, change = dz + more[0], change + more[1]
@@ -156,7 +145,7 @@ def solver_in_lags(lags: Lags, pair: SemidefinitePair, spectrum: ComplexArray, z
 
 def _graded_root(matrix: Array) -> tuple[Array, Indices]:
     """Return a lower triangular C and an order with C C^T = matrix[order][:, order], up to a small lift."""
-    for lift in _LIFTS:
+    for lift in LIFTS:
         lifted = matrix + np.eye(len(matrix)) * (lift * matrix.diagonal().max())
         factor, pivots, rank, _ = lapack.dpstrf(lifted.T, lower=1, tol=0.0, overwrite_a=1)
         if rank == len(matrix):

@@ -4,12 +4,16 @@ A pair (G, Z) is held as a scaling and the point lambda to which it maps both. S
 where everything has the size of sqrt(mu), so eigenvalues far below rounding relative to G stay accurate.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple, Protocol, Self
 
 import numpy as np
 from scipy.linalg import lapack
 
 from numerics.arrays import Array
+
+# What may be added to a diagonal, relative to it, for Cholesky's method to go through: from rounding upwards.
+LIFTS = (1e-15, 1e-13, 1e-11, 1e-9, 1e-7, 1e-5, 1e-3)
 
 
 class Step(NamedTuple):
@@ -41,6 +45,18 @@ def eigenvalues(matrix: Array) -> Array:
     return values
 
 
+def positive_solver(matrix: Array) -> Callable[[Array], Array]:
+    """Factor the upper triangle of a matrix that is positive but for rounding, with as small a lift as will do."""
+    factor, failed = lapack.dpotrf(matrix.T, lower=1, clean=0)
+    for lift in LIFTS:
+        if not failed:
+            return lambda right: lapack.dpotrs(factor, right, lower=1)[0]
+        lifted, diagonal = matrix.copy(), np.abs(matrix.diagonal())
+        np.fill_diagonal(lifted, diagonal + lift * (diagonal + lift * diagonal.max()))
+        factor, failed = lapack.dpotrf(lifted.T, lower=1, overwrite_a=1, clean=0)
+    raise np.linalg.LinAlgError("the Newton matrix is not positive definite")
+
+
 class SemidefinitePair:
     """G = F diag(lambda) F^T and Z = F^-T diag(lambda) F^-1."""
 
@@ -68,7 +84,9 @@ class SemidefinitePair:
         return root @ root.T
 
     def scale(self, dual: Array) -> Array:
-        return self.frame.T @ dual @ self.frame
+        # Rounding leaves the product unsymmetric by far more than the last steps can bear.
+        scaled = self.frame.T @ dual @ self.frame
+        return (scaled + scaled.T) / 2
 
     def unscale(self, primal: Array) -> Array:
         return self.frame @ primal @ self.frame.T

@@ -7,26 +7,57 @@ feasible: any G gives an upper bound and any z a lower one, after rescaling.
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from typing import Generic, NamedTuple, Protocol, Self, TypeAlias, TypeVar
+from typing import Any, Generic, NamedTuple, Protocol, Self, TypeAlias, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
-from numerics.arrays import Array, ComplexArray
-from numerics.circulant.constraints import Constraint, PairT
+from numerics.arrays import Array
 from numerics.solver.cones import Pair, Step
 
+PairT = TypeVar("PairT", bound=Pair)
+Vector: TypeAlias = NDArray[Any]  # in whatever orthonormal coordinates the constraint has, real or complex
 Progress: TypeAlias = Callable[[float], object]
 
 _MAX_STEPS = 200
 _PATIENCE = 12  # steps without a tenth off the gap, once rounding can be the cause
-_ROUNDING_GAP = 1e-4
+_ROUNDING_GAP = 1e-4  # above this gap a slow step is the path's doing, and not rounding's
+_PROGRESS = 0.9  # the share of the gap that a step must get below to count
+_LONGEST_STEP = 1e3  # stands for a direction that never meets a boundary
+_GAP_SHARE = 0.01  # of the true gap: complementarity is not aimed lower
+_SHORT_STEP, _FULL_STEP = 0.9, 0.99  # the share of the way to the boundary that is taken, as in SDPT3
+
+
+class Constraint(Protocol[PairT]):
+    """What the interior-point method needs of a dual norm."""
+
+    identity: Array
+    flat: Array  # a multiplier whose spectrum is the same at every frequency
+
+    def pair(self, primal: Array, dual: Array) -> PairT:
+        """Return G and its slack Z as a scaled pair."""
+
+    def gram(self, z: Vector) -> Array:
+        """Return the left side of the constraint, which is quadratic in z."""
+
+    def gram_change(self, z: Vector, dz: Vector) -> Array:
+        """Return the derivative of gram at z along dz."""
+
+    def largest(self, gram: Array) -> float:
+        """Return the least t with gram <= t I."""
+
+    def spectrum(self, multiplier: Array) -> Vector:
+        """Return the S with <multiplier, gram(z)> = <z, S z>."""
+
+    def apply(self, spectrum: Vector, z: Vector) -> Vector:
+        """Return S z."""
 
 
 class Direction(NamedTuple):
     """A Newton direction: the changes in z, in the spectrum S and in each complementary pair."""
 
-    z: ComplexArray
-    spectrum: ComplexArray
+    z: Vector
+    spectrum: Vector
     steps: tuple[Step, ...]
 
     def times(self, factor: float) -> "Direction":
@@ -56,7 +87,7 @@ IterateT = TypeVar("IterateT", bound=Iterate)
 class Point(Generic[PairT]):
     """The dual point z with its multiplier G and slack Z, and the linearisation that all programs share."""
 
-    def __init__(self, constraint: Constraint[PairT], pair: PairT, z: ComplexArray) -> None:
+    def __init__(self, constraint: Constraint[PairT], pair: PairT, z: Vector) -> None:
         self.constraint, self.pair, self.z = constraint, pair, z
         multiplier = pair.primal
         self.trace = float(np.vdot(multiplier, constraint.identity))
@@ -64,7 +95,7 @@ class Point(Generic[PairT]):
         self.gram = constraint.gram(z)
         self.predictor = constraint.apply(self.spectrum, z)
 
-    def drift(self, total: Array, predicted: Direction | None) -> tuple[Array, ComplexArray]:
+    def drift(self, total: Array, predicted: Direction | None) -> tuple[Array, Vector]:
         """Return the scaled step in Z, and the predictor S z, that a step with dz = 0 would give."""
         constraint, pair = self.constraint, self.pair
         slack, predictor = constraint.identity - self.gram, self.predictor
@@ -74,7 +105,7 @@ class Point(Generic[PairT]):
         dual = pair.scale(slack) - pair.point
         return dual, predictor + constraint.apply(constraint.spectrum(pair.unscale(total - dual)), self.z)
 
-    def direction(self, dz: ComplexArray, scaled_change: Array, total: Array, drift: Array) -> Direction:
+    def direction(self, dz: Vector, scaled_change: Array, total: Array, drift: Array) -> Direction:
         """Complete dz, and the scaled change that it makes in gram, to steps in G and Z that add up to `total`."""
         dual = drift - scaled_change
         primal = total - dual
@@ -106,7 +137,7 @@ class Bracket(Generic[IterateT]):
             if progress:
                 progress(max(self.gap, 0.0))
             gap = 1 - iterate.lower / iterate.upper
-            milestone, waited = (gap, 0) if gap < 0.9 * milestone else (milestone, waited + 1)
+            milestone, waited = (gap, 0) if gap < _PROGRESS * milestone else (milestone, waited + 1)
             if self.gap <= tol or (waited >= _PATIENCE and milestone < _ROUNDING_GAP):
                 break
         return self.gap <= tol
@@ -114,7 +145,9 @@ class Bracket(Generic[IterateT]):
 
 def _reach(pairs: Sequence[Pair], direction: Direction) -> float:
     """Return the step length at which the first pair meets the boundary of its cone."""
-    return 1 / max(1e-3, *(pair.shrinkage(step) for pair, step in zip(pairs, direction.steps, strict=True)))
+    return 1 / max(
+        1 / _LONGEST_STEP, *(pair.shrinkage(step) for pair, step in zip(pairs, direction.steps, strict=True))
+    )
 
 
 def _step(iterate: IterateT) -> IterateT:
@@ -123,7 +156,7 @@ def _step(iterate: IterateT) -> IterateT:
     length = min(1.0, _reach(pairs, predicted))
     # Complementarity may not run far ahead of the true gap, which counts infeasibility too.
     gap = sum(float(np.vdot(pair.eigenvalues, pair.eigenvalues)) for pair in pairs)
-    target = max((1 - length) ** 2 * gap, min(gap, 0.01 * (iterate.upper - iterate.lower)))
+    target = max((1 - length) ** 2 * gap, min(gap, _GAP_SHARE * (iterate.upper - iterate.lower)))
     mu = target / sum(pair.eigenvalues.size for pair in pairs)
     # A short predictor is a poor guide to the second-order terms, so they are damped by its length.
     predicted = predicted.times(math.sqrt(length))
@@ -131,7 +164,7 @@ def _step(iterate: IterateT) -> IterateT:
         [pair.correction(mu, step) for pair, step in zip(pairs, predicted.steps, strict=True)], predicted
     )
     reach = _reach(pairs, direction)
-    return iterate.moved(direction, min(1.0, reach * (0.9 + 0.09 * min(reach, length))))
+    return iterate.moved(direction, min(1.0, reach * (_SHORT_STEP + (_FULL_STEP - _SHORT_STEP) * min(reach, length))))
 
 
 def _path(iterate: IterateT) -> Iterator[IterateT]:

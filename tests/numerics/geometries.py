@@ -35,3 +35,27 @@ def patch_tensor(a):
         if (pixel >= 0).all() and (pixel < a.spatial).all():
             tensor[(r, *tap, *position, r, *pixel)] = a.pixels**-0.5
     return tensor.reshape(a.side, -1, a.inputs * a.pixels)
+
+
+def rank_in_own_units(w):
+    """Return the rank of w once each input channel has size 1. A channel near underflow counts in any case."""
+    rows = w.reshape(len(w), -1)
+    peaks = np.abs(rows).max(axis=1)
+    strong = peaks > 1e-290
+    return int((~strong).sum()) + (np.linalg.matrix_rank(rows[strong] / peaks[strong, None]) if strong.any() else 0)
+
+
+def row_errors(found, w):
+    """Return each input channel's error, relative to its own size."""
+    errors, peaks = (np.abs(array).reshape(len(w), -1).max(axis=1) for array in (found - w, w))
+    return errors / np.where(peaks > 0, peaks, 1)
+
+
+def reference_norm(w, a):
+    """Return twice the least nuclear norm of a matrix that realises w, from CVXPY and the definition alone."""
+    import cvxpy as cp
+
+    tensor = patch_tensor(a)
+    x = cp.Variable(tensor.shape[:2])
+    realises = tensor.reshape(-1, w.size).T @ cp.vec(x, order="C") == w.ravel()
+    return 2 * cp.Problem(cp.Minimize(cp.normNuc(x)), [realises]).solve("SCS", eps=1e-8, max_iters=50_000)

@@ -12,13 +12,20 @@ from numerics.closed_forms import (
     norm_bounds,
     patterned_norm,
     pointwise_norm,
-    pointwise_optimum,
     two_tap_norm,
 )
 from numerics.network import Network
+from numerics.norm import induced_norm
 from numerics.sdp import solve_sdp_dual
 
 SCALES = [1e-300, 1e-150, 1e150, 1e300]
+
+
+def pointwise_optimum(w):
+    result = induced_norm(w, 1, channel_axis=0)
+    return result.network().conv, result.network().linear, result.dual
+
+
 ENDS = [(pointwise_optimum, pointwise_norm), (full_kernel_optimum, full_kernel_norm)]
 
 
@@ -68,7 +75,7 @@ def test_the_optima_are_right_on_degenerate_input_at_any_scale(optimum, norm, w,
 
 @pytest.mark.parametrize("rank", [0, 1, 2, 4])
 def test_the_pointwise_network_has_a_channel_for_each_singular_value(rank):
-    assert len(pointwise_optimum(gaussian(4, rank) @ gaussian(rank, 9)).conv) == max(rank, 1)
+    assert induced_norm(gaussian(4, rank) @ gaussian(rank, 9), 1, channel_axis=0).network().channels == max(rank, 1)
 
 
 @pytest.mark.parametrize(("shape", "channel_axis"), [((7,), None), ((3, 2), None), ((5, 2), -1)])

@@ -10,6 +10,7 @@ from hypothesis.extra.numpy import arrays
 from numerics.channels.compression import realise
 from numerics.factor.matrix import merge_channels
 from numerics.network import Network
+from tests.numerics.geometries import rank_in_own_units
 
 FILTERS = {
     "none": [1.0],
@@ -78,7 +79,7 @@ def assert_compressed(network, cost_slack=1e-10):
     assert small.cost <= network.cost * (1 + cost_slack) + 1e-300
     assert small.kernel_size == kernel
     partial = [k for k, d in zip(kernel, w.shape[1:], strict=True) if k < d]
-    rank = np.linalg.matrix_rank(w.reshape(len(w), -1)) if np.abs(w).max() > 1e-290 else len(w)
+    rank = rank_in_own_units(w)
     assert small.channels <= (max(1, rank * math.prod(partial) // max(partial)) if partial else 1)
     return small
 

@@ -14,11 +14,13 @@ from scipy.linalg import lapack
 
 from numerics.arrays import Array
 from numerics.circulant.long_signals import filtered, first_lags
-from numerics.solution import Witnesses
+from numerics.programs.problem import Witnesses
 from numerics.solver.interior_point import Progress
 
 _MAX_STEPS = 14
 _COARSE_LAGS = 32  # times K: how much of a long signal's autocorrelation is used
+_VANISHING = 1e-12  # a spectrum this far below its peak has a zero, where the constraint is active
+_PROGRESS = 0.7  # the share of the gap that three steps must get below
 
 
 class _Optimum(NamedTuple):
@@ -85,7 +87,7 @@ def _newton(power: Array, size: int, start: Array, tol: float, progress: Progres
         response = fft.rfft(kernel, size)
         s = response.real**2 + response.imag**2
         del response
-        if not s.min() > 1e-12 * s.max():
+        if not s.min() > _VANISHING * s.max():
             return None
         ratio = power / s
         energy = 2 * float(ratio.sum()) - ratio[0] - (0 if size % 2 else ratio[-1])
@@ -99,7 +101,7 @@ def _newton(power: Array, size: int, start: Array, tol: float, progress: Progres
             progress(max(min(gaps), 0.0))
         if gaps[-1] <= tol:
             return _Optimum(lower, upper, kernel, size / math.sqrt(largest) / s)
-        if gaps[-1] > 0.7 * gaps[-4]:
+        if gaps[-1] > _PROGRESS * gaps[-4]:
             return None
         ratio /= s
         curvature = fft.irfft(ratio, size)[: 2 * taps - 1]

@@ -1,0 +1,1 @@
+"""What any padding, stride and dilation needs: S as a banded matrix in the pixels, and its Newton systems."""

@@ -1,0 +1,189 @@
+"""The map S(G) z = B*(G B(z)), from a dual point to a predictor, as a banded matrix.
+
+For kernels U with G = U^T U, the least |V|^2 that realises w is <w, S^-1 w>. S joins two pixels only if one patch holds
+both, so it is banded once the pixels are in a good order. With circular padding and unit steps it is the spectrum.
+"""
+
+import math
+from functools import cached_property
+
+import numpy as np
+from numpy.lib.stride_tricks import as_strided
+from scipy.linalg import blas, lapack
+
+from numerics.arrays import Array
+from numerics.solver.cones import LIFTS
+from theory.architecture import Architecture, Indices
+
+_ASSEMBLY_WORK = 200  # operations of a matrix product that take as long as putting one entry of S in its place
+_BLOCK = 64  # rows in a block of the forward substitution, at least: enough for matrix products to run at full speed
+
+
+class _Axis:
+    """The pixels of one axis that are read, in an order that keeps those of one patch close together."""
+
+    def __init__(self, architecture: Architecture, axis: int) -> None:
+        self.size, self.taps = architecture.spatial[axis], architecture.kernel_size[axis]
+        self._architecture, self._axis, self._step = architecture, axis, architecture.dilation[axis]
+        self._wraps = architecture.padding == "circular"
+        self.reach = min(self.size - 1, (self.taps - 1) * (1 + self._wraps))
+
+    @cached_property
+    def readers(self) -> Indices:
+        """The position at which each tap reads each pixel, (D, K), or -1."""
+        table = np.full((self.size + 1, self.taps), -1)
+        reads = self._architecture.reads(self._axis)
+        table[reads, np.arange(self.taps)[:, None]] = np.arange(reads.shape[1])
+        return table[:-1]
+
+    @cached_property
+    def pixels(self) -> Indices:
+        if self._wraps:  # each cycle of the dilation is folded in half, which brings its two ends together
+            cycles = math.gcd(self._step, self.size)
+            turn = np.arange(self.size // cycles)
+            turn = np.where(turn % 2, len(turn) - 1 - turn // 2, turn // 2)
+            order = np.add.outer(np.arange(cycles), turn * self._step).ravel() % self.size
+        else:
+            order = np.argsort(np.arange(self.size) % self._step, kind="stable")
+        return np.asarray(order[self.readers.max(axis=1)[order] >= 0])
+
+    @cached_property
+    def partners(self) -> Indices:
+        """The place in `pixels` of the pixel that lies l taps from each, for |l| < K, or -1."""
+        place = np.full(self.size + 1, -1)
+        place[self.pixels] = np.arange(len(self.pixels))
+        other = np.add.outer(self.pixels, np.arange(1 - self.taps, self.taps) * self._step)
+        return place[other % self.size if self._wraps else np.clip(other, -1, self.size)]
+
+
+class Band:
+    """The layout of S for one architecture. It is built on first use, so `work` and `memory` can be read first."""
+
+    def __init__(self, architecture: Architecture) -> None:
+        self.architecture = architecture
+        self._axes = [_Axis(architecture, axis) for axis in range(len(architecture.spatial))]
+        self._nesting = sorted(range(len(self._axes)), key=lambda i: self._axes[i].reach / self._axes[i].size)
+        width = 0
+        for axis in (self._axes[i] for i in self._nesting):
+            width = width * axis.size + axis.reach
+        self.width = (width + 1) * architecture.inputs  # at least the number of diagonals on and below the main one
+        unknowns, stencil = math.prod(architecture.shape), math.prod(2 * k - 1 for k in architecture.kernel_size)
+        entries = unknowns * architecture.inputs * stencil
+        self.work = unknowns * self.width**2 + entries * (_ASSEMBLY_WORK + 2 * max(architecture.kernel_size))
+        self.memory = 8 * (4 * unknowns * self.width + 5 * entries)
+
+    @cached_property
+    def order(self) -> Indices:
+        """The flat place in an input of each unknown. Pixels that no tap reads are left out."""
+        a = self.architecture
+        places = np.arange(math.prod(a.shape)).reshape(a.shape)
+        places = places[np.ix_(np.arange(a.inputs), *(axis.pixels for axis in self._axes))]
+        return places.transpose(*(i + 1 for i in self._nesting), 0).ravel()
+
+    @cached_property
+    def readers(self) -> Indices:
+        """The flat position at which each tap reads each pixel, (unknowns / R, K), or -1."""
+        table: Indices = np.zeros((1, 1), dtype=np.intp)
+        for axis, count in zip(self._axes, self.architecture.positions, strict=True):
+            outer, inner = table[:, None, :, None], axis.readers[None, :, None, :]
+            table = np.where((outer < 0) | (inner < 0), -1, outer * count + inner).reshape(len(table) * axis.size, -1)
+        return table[self.order[:: self.architecture.inputs]]
+
+    @cached_property
+    def _layout(self) -> tuple[Indices, Indices, int]:
+        """Which of the entries in `matrix` lie on or below the diagonal, where they go, and the number of diagonals."""
+        inputs = self.architecture.inputs
+        row, column, valid = np.arange(inputs)[:, None], np.arange(inputs)[None], np.ones((1, 1), dtype=bool)
+        step = inputs
+        for axis in (self._axes[i] for i in reversed(self._nesting)):
+            spread = (..., *[None] * row.ndim)
+            row = np.arange(len(axis.pixels))[:, None][spread] * step + row
+            column = axis.partners[spread] * step + column
+            valid = (axis.partners >= 0)[spread] & valid
+            step *= len(axis.pixels)
+        below = row - column
+        source = np.flatnonzero(valid & (below >= 0))
+        below = below.ravel()[source]
+        width = int(below.max()) + 1
+        return (
+            source,
+            np.broadcast_to(column, (*valid.shape[:-2], inputs, inputs)).ravel()[source] * width + below,
+            width,
+        )
+
+    def matrix(self, gram: Array) -> Array:
+        """Return S(G) in LAPACK's lower band storage: entry [j, i - j] is S[i, j]."""
+        a, count = self.architecture, len(self._axes)
+        by_axis = [place for i in reversed(self._nesting) for place in (i + 1, i + count + 2)]
+        values = gram.reshape((a.inputs, *a.kernel_size) * 2).transpose(0, count + 1, *by_axis) / a.pixels
+        for axis in (self._axes[i] for i in self._nesting):
+            # The last two axes, taps k and j, become the pixel that k reads and the lag j - k. They move to the front.
+            taps = np.arange(axis.taps)
+            lags = np.zeros((axis.taps, 2 * axis.taps - 1, *values.shape[:-2]))
+            lags[taps[:, None], taps - taps[:, None] + axis.taps - 1] = np.moveaxis(values, (-2, -1), (0, 1))
+            values = np.tensordot((axis.readers[axis.pixels] >= 0).astype(np.float64), lags, 1)
+        values = values.transpose(*(2 * i + j for i in reversed(range(count)) for j in (0, 1)), -2, -1)
+        source, target, width = self._layout
+        return np.asarray(np.bincount(target, values.ravel()[source], len(self.order) * width).reshape(-1, width))
+
+    def factor(self, gram: Array, ridge: float = 0.0) -> "BandFactor":
+        """Factor S(G) + ridge I, raising its diagonal by as little as rounding needs."""
+        matrix = self.matrix(gram)
+        matrix[:, 0] += ridge
+        diagonal = matrix[:, 0].copy()
+        for lift in LIFTS:
+            matrix[:, 0] = diagonal + lift * (diagonal + lift * diagonal.max())
+            root, failed = lapack.dpbtrf(matrix.T, lower=1)
+            if not failed:
+                return BandFactor(self, root)
+        raise np.linalg.LinAlgError("S is not positive definite")
+
+    def dense(self, band: Array) -> Array:
+        """Return the lower triangle that is in band storage as a square matrix."""
+        size, width = band.shape
+        square = np.zeros((size, size + width))
+        as_strided(square, band.shape, (square.strides[0] + square.itemsize, square.itemsize))[:] = band
+        return square[:, :size].T
+
+    def unknowns(self, z: Array) -> Array:
+        """Return the pixels of z that are read, as a vector in this order."""
+        return z.ravel()[self.order]
+
+    def signal(self, unknowns: Array) -> Array:
+        """Undo `unknowns`, with zeros at the other pixels."""
+        z = np.zeros(self.architecture.shape)
+        z.ravel()[self.order] = unknowns
+        return z
+
+
+class BandFactor:
+    """The banded L with L L^T = S."""
+
+    def __init__(self, band: Band, root: Array) -> None:
+        self.band, self.root = band, root
+
+    def solve(self, w: Array) -> Array:
+        """Return S^-1 w, for w of shape (R, *spatial)."""
+        return self.band.signal(self.backward(self.forward(self.band.unknowns(w))))
+
+    def forward(self, vector: Array) -> Array:
+        """Return L^-1 vector."""
+        return np.asarray(blas.dtbsv(len(self.root) - 1, self.root, vector, lower=1))
+
+    def backward(self, vector: Array) -> Array:
+        """Return L^-T vector."""
+        return np.asarray(blas.dtbsv(len(self.root) - 1, self.root, vector, lower=1, trans=1))
+
+    def forward_all(self, columns: Array) -> None:
+        """Replace the columns of a matrix by L^-1 times them. LAPACK would take them one at a time."""
+        width, size = self.root.shape
+        step = max(_BLOCK, width // 4)
+        for start in range(0, size, step):
+            count = min(step, size - start)
+            panel = np.zeros((count, count + width))
+            as_strided(panel, (count, width), (panel.strides[0] + panel.itemsize, panel.itemsize))[:] = self.root.T[
+                start : start + count
+            ]
+            here, rest = columns[start : start + count], columns[start + count : start + count + width]
+            here[:] = blas.dtrsm(1.0, panel[:, :count], here.T, side=1).T
+            rest -= panel[:, count : count + len(rest)].T @ here

@@ -1,0 +1,81 @@
+"""`KernelFit` for any architecture: the least cost over V is |U|^2 + <w, (S + ridge)^-1 w>, with S in the pixels."""
+
+import numpy as np
+from scipy.sparse.linalg import LinearOperator, lsqr
+
+from numerics.arrays import Array
+from numerics.banded.band import Band
+from numerics.banded.elimination import Elimination
+from numerics.channels.kernel_fit import FINE, REALISED, ROUGH, STALLED, STEP_ACCURACY, Descent
+from numerics.mixtures import row_lengths
+from numerics.patches import Patches
+from theory.architecture import Architecture
+
+_START_RIDGE = 1e-8  # keeps the first V of a projection moderate where the kernels nearly miss part of w
+
+
+class PixelFit(Descent):
+    """The problem for a predictor, scaled so that the optimal kernels have norm about 1.
+
+    A `ridge` is relative to the mean of S, which is 1 / (R D) under circular padding.
+    """
+
+    def __init__(self, architecture: Architecture, w: Array) -> None:
+        self._patches, self._band = Patches(architecture), Band(architecture)
+        self._w = self._target = w
+        self._mean = float(architecture.coverage().mean()) / (architecture.side * architecture.pixels)
+
+    def costs(self, starts: Array, ridge: float) -> tuple[Array, Array]:
+        values, gradient = np.empty(len(starts)), np.empty_like(starts)
+        for n, conv in enumerate(starts):
+            y = self._multiplier(conv, ridge)
+            values[n] = np.vdot(conv, conv) + np.vdot(y, self._target)
+            gradient[n] = 2 * (conv - self._patches.pull(y, self._patches.hidden(conv, y)))
+        return values, gradient
+
+    def enforce(self, kernels: Array, ridges: tuple[float, ...]) -> Array:
+        """Descend by the method of multipliers, which reaches w(U, V) = w while the ridge stays positive."""
+        y = np.zeros_like(self._w)
+        for ridge in ridges:
+            self._target = self._w + ridge * self._mean * y
+            kernels = self.descend(kernels[None], ridge, 300, FINE)[0]
+            y = self._multiplier(kernels, ridge)
+        self._target = self._w
+        return kernels
+
+    def project(self, kernels: Array) -> tuple[Array, Array]:
+        """Return a nearby network that realises w, or the closest that Gauss-Newton steps in both layers reach."""
+        patches, lengths = self._patches, row_lengths(self._w).reshape(-1, *[1] * (self._w.ndim - 1))
+        linear, trail = patches.hidden(kernels, self._multiplier(kernels, _START_RIDGE)), []
+        for _ in range(30):
+            missed = (self._w - patches.predictor(kernels, linear)) / lengths
+            trail.append((float(np.linalg.norm(missed)), kernels, linear))
+            if trail[-1][0] < REALISED or (len(trail) > 5 and trail[-1][0] > STALLED * trail[-6][0]):
+                break
+            change = lsqr(
+                self._jacobian(kernels, linear, lengths),
+                missed.ravel(),
+                atol=STEP_ACCURACY**2,
+                btol=STEP_ACCURACY,
+                iter_lim=1000,
+            )[0]
+            kernels = kernels + change[: kernels.size].reshape(kernels.shape) * np.sqrt(lengths)
+            linear = linear + change[kernels.size :].reshape(linear.shape)
+        return min(trail, key=lambda point: point[0])[1:]
+
+    def _jacobian(self, conv: Array, linear: Array, lengths: Array) -> "LinearOperator[np.float64]":
+        """Return the derivative of the predictor in both layers, with each input channel in its own units."""
+        patches, units = self._patches, np.sqrt(lengths)
+
+        def forward(step: Array) -> Array:
+            du, dv = step[: conv.size].reshape(conv.shape) * units, step[conv.size :].reshape(linear.shape)
+            return (patches.predictor(np.concatenate([du, conv]), np.concatenate([linear, dv])) / lengths).ravel()
+
+        def backward(change: Array) -> Array:
+            z = change.reshape(self._w.shape) / lengths
+            return np.append(patches.pull(z, linear) * units, patches.hidden(conv, z))
+
+        return LinearOperator((self._w.size, conv.size + linear.size), forward, backward, dtype=np.float64)
+
+    def _multiplier(self, conv: Array, ridge: float) -> Array:
+        return Elimination(self._patches, self._band, conv, ridge * self._mean).solve(self._target, ROUGH)
