@@ -93,8 +93,8 @@ def norm_expression(
 ) -> Any:
     """Return `induced_norm(w)` as a convex CVXPY expression in w, which is affine or an array.
 
-    It is twice the least nuclear norm of a matrix that realises w, so each use adds one semidefinite block, of side R K plus
-    the number of positions. That suits small problems.
+    It is twice the least nuclear norm of a matrix that realises w, so each use adds free variables and a semidefinite
+    block, of side R K plus the number of positions. That suits small problems. Its `.value` is the norm of w's.
 
     >>> import cvxpy as cp
     >>> w = cp.Variable(4)
