@@ -18,6 +18,7 @@ Padding: TypeAlias = str | int | Sequence[int | Sequence[int]]
 Zeros: TypeAlias = tuple[tuple[int, int], ...]
 Indices: TypeAlias = NDArray[np.intp]
 
+MAX_AXES = 28  # spatial ones; with those for samples and channels, numpy indexes up to 32
 MAX_STEP = 2**30  # for a stride, a dilation or a run of zeros, so that no index overflows
 
 _PADDINGS = '"circular", "valid", "same", "full", a number of zeros, or a number or (before, after) pair for each axis'
@@ -57,6 +58,8 @@ class Architecture:
         spatial = sizes[1:]
         if not spatial:
             raise InvalidInput(f"shape={sizes} must be (input channels, *spatial), with at least one spatial axis")
+        if len(spatial) > MAX_AXES:
+            raise InvalidInput(f"the input has {len(spatial)} spatial axes, past the limit of {MAX_AXES}")
         strides, dilations = (_steps(*named, spatial) for named in (("stride", stride), ("dilation", dilation)))
         if isinstance(padding, str) and padding.lower() == "circular":
             return cls(sizes, kernel_shape(kernel_size, spatial), "circular", strides, dilations)

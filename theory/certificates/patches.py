@@ -67,7 +67,11 @@ def patch_gram(net: Architecture, z: Integers) -> Integers:
 
 def _spread(array: Integers, steps: Shape, grid: Shape, *, whole: bool = False) -> Integers:
     """Move entry i of each spatial axis to i * step on `grid`, adding those that meet. Fill all of it if `whole`."""
-    places = [np.arange(n) * step % size for n, step, size in zip(array.shape[2:], steps, grid, strict=True)]
-    spread = np.zeros((*array.shape[:2], *(grid if whole else (axis.max() + 1 for axis in places))), dtype=object)
-    np.add.at(spread, (slice(None), slice(None), *np.ix_(*places)), array)
-    return spread
+    for axis, (step, size) in enumerate(zip(steps, grid, strict=True), start=2):
+        if step > 1 or (whole and array.shape[axis] < size):
+            places = np.arange(array.shape[axis]) * step % size
+            entries = np.moveaxis(array, axis, 0)
+            spread = np.zeros((size if whole else places.max() + 1, *entries.shape[1:]), dtype=object)
+            np.add.at(spread.reshape(len(spread), -1), places, entries.reshape(len(entries), -1))
+            array = np.moveaxis(spread, 0, axis)
+    return array
