@@ -3,9 +3,11 @@
 A command takes a group as one parameter, annotated with its class, and `with_groups` turns each field into a flag.
 """
 
+import contextlib
 import dataclasses
 import functools
 import inspect
+import json
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -22,6 +24,9 @@ from theory.errors import InvalidInput
 if TYPE_CHECKING:
     from reports.files.inputs import Samples
 
+KernelSizeOption = Annotated[
+    str, typer.Option("--kernel-size", "-k", metavar="K", help="One size for every axis, or one each, as in 3,2.")
+]
 TolOption = Annotated[float, typer.Option(help="Relative width of the bracket.")]
 KeyOption = Annotated[str | None, typer.Option(metavar="NAME", help="The array to read, of several in the file.")]
 DataArgument = Annotated[
@@ -33,13 +38,27 @@ DataArgument = Annotated[
 class Geometry:
     """The convolution."""
 
-    kernel_size: Annotated[
-        str, typer.Option("--kernel-size", "-k", metavar="K", help="One size for every axis, or one each, as in 3,2.")
-    ]
+    kernel_size: KernelSizeOption
+    padding: Annotated[
+        str | None,
+        typer.Option(
+            metavar="P",
+            help="circular, or zeros: valid, same, full, a count, one an axis as in 1,2, or before:after as in 0:2.",
+            show_default="circular",
+        ),
+    ] = None
+    stride: Annotated[
+        str | None, typer.Option(metavar="S", help="The step between positions, or one an axis.", show_default="1")
+    ] = None
+    dilation: Annotated[
+        str | None, typer.Option(metavar="S", help="The step between taps, or one an axis.", show_default="1")
+    ] = None
 
-    def keywords(self) -> dict[str, Any]:
-        """Return `kernel_size`, as the solvers take it."""
-        return {"kernel_size": _for_each_axis("--kernel-size", self.kernel_size)}
+    def keywords(self, spatial_axes: int) -> dict[str, Any]:
+        """Return `kernel_size`, and those of `padding`, `stride` and `dilation` that were given, for a solver."""
+        sizes = {"kernel_size": self.kernel_size, "stride": self.stride, "dilation": self.dilation}
+        given = {name: _for_each_axis(name, text) for name, text in sizes.items() if text is not None}
+        return given if self.padding is None else {**given, "padding": _padding(self.padding, spatial_axes)}
 
     @property
     def axes(self) -> int:
@@ -132,9 +151,27 @@ def parse_sizes(flag: str, text: str) -> tuple[int, ...]:
     return tuple(map(int, parts))
 
 
-def _for_each_axis(flag: str, text: str) -> int | tuple[int, ...]:
-    sizes = parse_sizes(flag, text)
+def _for_each_axis(name: str, text: str) -> int | tuple[int, ...]:
+    sizes = parse_sizes(f"--{name.replace('_', '-')}", text)
     return sizes if len(sizes) > 1 else sizes[0]
+
+
+def _padding(text: str, axes: int) -> Any:
+    """Read a name, "1", "1,2", "0:2" for every axis, "0:2,1:1", or Python's "((0, 2), (1, 1))"."""
+    plain = text.strip().lower().translate(str.maketrans("()x\N{MULTIPLICATION SIGN}", "[],,"))
+    if plain in ("circular", "valid", "same", "full"):
+        return plain
+    if re.fullmatch(r"\d+:\d+", plain):
+        plain = ",".join([plain] * axes)
+    listed = re.sub(r",\s*(?=]|$)", "", re.sub(r"(\d+):(\d+)", r"[\1,\2]", plain))
+    with contextlib.suppress(ValueError, RecursionError):
+        if re.fullmatch(r"[][0-9,\s]+", listed):
+            zeros = json.loads(f"[{listed}]")
+            return zeros[0] if len(zeros) == 1 and ":" not in plain.partition("[")[0] else zeros
+    raise InvalidInput(
+        f"--padding {text!r} must be circular, valid, same, full, a count of zeros, one for each axis as in 1,2, "
+        "or the zeros before and after as in 0:2 or 0:2,1:1"
+    )
 
 
 def with_groups(command: Callable[..., Any]) -> Callable[..., Any]:

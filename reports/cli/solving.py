@@ -14,12 +14,13 @@ from typing import TYPE_CHECKING, Any, Protocol
 from reports.cli.options import Outputs
 from reports.console import err, out, print_json, progress_bar
 from reports.files.atomic import write_together
+from theory.architecture import Architecture
 from theory.errors import InvalidInput
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from numerics.arrays import Array, Shape
+    from numerics.arrays import Array
     from numerics.network import Network
 
 _KEYWORD = re.compile(r"\b(kernel_size|channel_axis|(?:tol|padding|stride|dilation|loss|penalty)(?==))(=?)")
@@ -38,7 +39,7 @@ class Solution(Protocol):
     @property
     def predictor(self) -> "Array": ...
     @property
-    def kernel_size(self) -> "Shape": ...
+    def architecture(self) -> Architecture: ...
     def network(self, channels: int | None = None) -> "Network": ...
     def certificate(self) -> Mapping[str, Any]: ...
 
@@ -93,9 +94,9 @@ def deliver(
     with progress_bar("building the results"):
         network = solution.network(outputs.channels) if outputs.channels or outputs.save_network else None
         write_together(_files(solution, name, network, outputs, channel_axis, figure))
-    shape = list(solution.predictor.shape)
-    inputs = 1 if channel_axis is None else shape.pop(channel_axis)
-    facts = {"spatial_shape": tuple(shape), "input_channels": inputs, "kernel_size": solution.kernel_size, **facts}
+    layer = solution.architecture
+    sizes = {"spatial_shape": layer.spatial, "input_channels": layer.inputs, "kernel_size": layer.kernel_size}
+    facts = sizes | (layer.keywords if outputs.as_json or not layer.is_circulant else {}) | facts
     if network:
         facts |= {"network_channels": network.channels, "network_cost": network.cost}
     if outputs.certificate and outputs.channels:
@@ -133,7 +134,7 @@ def _files(
     if outputs.plot:
         from reports.files.predictor_plot import draw_predictor
 
-        title = f"Kernel {'x'.join(map(str, solution.kernel_size))}, {name} {solution.value:.6g}"
+        title = f"Kernel {'x'.join(map(str, solution.architecture.kernel_size))}, {name} {solution.value:.6g}"
         figure = figure or draw_predictor(channels_first("predictor", solution.predictor, channel_axis), title)
         figure.savefig(buffer := io.BytesIO(), format=outputs.plot.suffix[1:].lower(), dpi=150)
         files[outputs.plot] = buffer.getvalue()

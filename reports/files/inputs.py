@@ -33,6 +33,10 @@ class Samples(NamedTuple):
     readings: dict[str, Reading]  # "read", and "labels_read" if the labels had a file of their own
 
     @property
+    def spatial_axes(self) -> int:
+        return self.x.ndim - 1 - (self.channel_axis is not None)
+
+    @property
     def predictor_axis(self) -> int | None:
         """The axis of one sample, and so of the predictor, that holds the input channels."""
         return None if self.channel_axis is None else self.channel_axis % self.x.ndim - 1

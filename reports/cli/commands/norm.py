@@ -25,11 +25,12 @@ def norm(
     from numerics import induced_norm
     from reports.files.inputs import read_predictor
 
-    keywords, sizes = geometry.keywords(), parse_sizes("--shape", shape) if shape else None
+    sizes = parse_sizes("--shape", shape) if shape else None
     outputs.check(file)
     w, axis, reading, given = read_predictor(
         file, text, key=key, shape=sizes, channel_axis=channel_axis, axes=geometry.axes
     )
+    keywords = (given.architecture.keywords if given else {}) | geometry.keywords(w.ndim - (axis is not None))
     with solver_progress(tol) as show:
         result = induced_norm(w, **keywords, channel_axis=axis, tol=tol, progress=show)
     facts: dict[str, Any] = {"cost_as_given": given.cost} if given else {}

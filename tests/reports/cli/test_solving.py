@@ -269,3 +269,54 @@ def test_version_2_of_a_saved_network_keeps_its_geometry():
         assert {k: v.tolist() for k, v in sample.items()} == {k: v.tolist() for k, v in written.items()}
         np.savez("part.npz", **{name: sample[name] for name in sample if name != "stride"})
     assert "has no stride" in run("norm part.npz -k 2", 2).stderr
+
+
+@pytest.mark.parametrize(
+    ("flags", "keywords"),
+    [
+        ("--padding Circular --stride 2,1", {"stride": (2, 1)}),
+        ("--padding valid --dilation 1x2", {"padding": "valid", "dilation": (1, 2)}),
+        ("--padding SAME --stride 2", {"padding": "same", "stride": 2}),
+        ("--padding full", {"padding": "full"}),
+        ("--padding 0", {"padding": 0}),
+        ("--padding 1,2", {"padding": (1, 2)}),
+        ("--padding (1,2)", {"padding": (1, 2)}),
+        ("--padding 0:1", {"padding": ((0, 1), (0, 1))}),
+        ("--padding 0:1,2", {"padding": ((0, 1), (2, 2))}),
+        ("--padding (0,1),(2,0)", {"padding": ((0, 1), (2, 0))}),
+        ("--padding ((0,1),(2,0),)", {"padding": ((0, 1), (2, 0))}),
+    ],
+)
+def test_every_architecture_is_solved_proved_and_saved(flags, keywords):
+    np.save("w.npy", w := np.random.default_rng(3).normal(size=(4, 4)))
+    layer = json.loads(json.dumps(Architecture.of((1, 4, 4), 2, **keywords).keywords))
+    answer = solved(f"norm w.npy -k 2 {flags} --certificate c.json --save-network net.npz")
+    assert answer["value"] == pytest.approx(numerics.induced_norm(w, 2, **keywords).value)
+    again = solved("norm net.npz -k 2")
+    assert (again["value"], again["cost_as_given"]) == pytest.approx([answer["value"]] * 2, rel=1e-5)
+    for record in (answer, again, solved("check c.json")["problem"]):
+        assert {name: record[name] for name in layer} == layer
+
+
+@pytest.mark.parametrize("padding", ["0:1", "0,1", "(0,1)", "((0,1),)", "[0:1]"])
+def test_the_zeros_before_and_after_a_signal(padding):
+    Path("w.csv").write_text("3,0,4,1")
+    assert solved(f"norm w.csv -k 2 --padding {padding}")["padding"] == [[0, 1]]
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("--padding reflect", "--padding 'reflect' must be"),
+        ("--padding -1", "--padding '-1' must be"),
+        ("--padding 1.5", "--padding '1.5' must be"),
+        ("--padding ((0,1)", "--padding '((0,1)' must be"),
+        ("--padding 1,1,1", "--padding [1, 1, 1] does not fit 2 spatial axes"),
+        ("--padding 99999999999", "--padding 99999999999 is past the limit"),
+        ("--stride 0", "--stride '0' must be a positive integer"),
+        ("--stride 1,1,1", "--stride (1, 1, 1) needs one size for each axis"),
+        ("--padding valid --dilation 3", "--dilation (3, 3) spans"),
+    ],
+)
+def test_impossible_geometry_names_the_flag(flags, message):
+    assert message in run(f"norm cross.csv -k 2 {flags}", 2).stderr
