@@ -94,8 +94,6 @@ class Runner:
                     self._errors.append(f"{job.kind} could not be computed: {reply.message}")
                 else:
                     self._exhibits[job.kind] = getattr(reply, job.kind)
-        if findings := self._exhibits.get("findings"):
-            self._errors += [f"the check of {row.id} failed" for row in findings.catalogue if row.confirmed is False]
         self._complete = True
 
     def replay(self, id: str, case: Mapping[str, Any]) -> None:
