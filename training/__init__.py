@@ -14,12 +14,14 @@ if TYPE_CHECKING:
     from training.engine.trainer import train
     from training.models.conversion import to_layers, to_network
     from training.models.module import ConvNet
+    from training.norm import induced_norm
 
-__all__ = ["ConvNet", "Runs", "load_images", "to_layers", "to_network", "train"]
+__all__ = ["ConvNet", "Runs", "induced_norm", "load_images", "to_layers", "to_network", "train"]
 
 _MODULES = {
     "ConvNet": "models.module",
     "Runs": "engine.runs",
+    "induced_norm": "norm",
     "load_images": "data.datasets",
     "to_layers": "models.conversion",
     "to_network": "models.conversion",

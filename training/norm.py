@@ -1,0 +1,94 @@
+"""The induced norm as a differentiable function of a tensor."""
+
+import contextlib
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+import torch
+from torch import Tensor
+
+import numerics
+from theory.architecture import KernelSize, Padding, Steps, whole_number
+from theory.errors import InvalidInput
+
+# A gradient is less accurate than its value, and finite differences of the value divide its error by their step.
+FLOAT64_TOL = 1e-11
+
+Solve: TypeAlias = Callable[[Tensor], numerics.InducedNorm]
+
+
+def induced_norm(
+    w: Tensor,
+    kernel_size: KernelSize,
+    *,
+    channel_axis: int | None = None,
+    batch_axes: int = 0,
+    padding: Padding = "circular",
+    stride: Steps = 1,
+    dilation: Steps = 1,
+    tol: float | None = None,
+) -> Tensor:
+    """Return `numerics.induced_norm` of w as a tensor with w's device and dtype, which has a gradient.
+
+    The first `batch_axes` axes of w list separate predictors, and are the result's shape. `channel_axis` is an axis of
+    w. Where the norm is not smooth the gradient is a subgradient, and there is no second derivative. The solver runs
+    on the CPU in float64. Without `tol`, it aims for 1e-11 on float64 input, and accepts 1e-6.
+
+    >>> w = torch.tensor([3.0, 4.0, 0.0, 0.0], requires_grad=True)
+    >>> induced_norm(w, 1).backward()
+    >>> w.grad
+    tensor([2.4000, 3.2000, 0.0000, 0.0000])
+    """
+    if not isinstance(w, Tensor):
+        raise InvalidInput(f"w must be a torch.Tensor, not a {type(w).__name__}; numerics.induced_norm takes arrays")
+    batch = whole_number("batch_axes", batch_axes, least=0)
+    if batch >= max(w.ndim, 1):
+        raise InvalidInput(f"w has shape {tuple(w.shape)}; it needs a spatial axis after batch_axes={batch}")
+    if channel_axis is not None:
+        axis = whole_number("channel_axis", channel_axis, least=None)
+        if not (-w.ndim <= axis < w.ndim and axis % w.ndim >= batch):
+            raise InvalidInput(f"channel_axis={axis} must be an axis of w, {tuple(w.shape)}, after batch_axes={batch}")
+        channel_axis = axis % w.ndim - batch
+    options: dict[str, Any] = {"channel_axis": channel_axis, "padding": padding, "stride": stride, "dilation": dilation}
+
+    def solve(one: Tensor) -> numerics.InducedNorm:
+        if tol is not None:
+            return numerics.induced_norm(one, kernel_size, tol=tol, **options)
+        if one.dtype == torch.float64:
+            with contextlib.suppress(numerics.NotConverged):
+                return numerics.induced_norm(one, kernel_size, tol=FLOAT64_TOL, **options)
+        return numerics.induced_norm(one, kernel_size, **options)
+
+    values: Tensor = _Norms.apply(w, batch, solve)[0]  # type: ignore[no-untyped-call]
+    return values
+
+
+class _Norms(torch.autograd.Function):
+    """The norms of a batch, with the gradients that the solver finds beside them."""
+
+    @staticmethod
+    def forward(w: Tensor, batch: int, solve: Solve) -> tuple[Tensor, Tensor]:
+        norms = [solve(one) for one in w.detach().cpu().reshape(w.shape[:batch].numel(), *w.shape[batch:])]
+        dtype = w.dtype if w.is_floating_point() else torch.get_default_dtype()
+        values = torch.tensor([norm.value for norm in norms], dtype=dtype, device=w.device)
+        gradients = torch.tensor(np.array([norm.gradient for norm in norms]), dtype=dtype, device=w.device)
+        return values.view(w.shape[:batch]).clone(), gradients.reshape(w.shape)
+
+    @staticmethod
+    def setup_context(ctx: Any, inputs: Any, output: tuple[Tensor, Tensor]) -> None:
+        ctx.save_for_backward(output[1])
+        ctx.set_materialize_grads(False)
+
+    @staticmethod
+    def backward(ctx: Any, weights: Tensor | None, second_order: Tensor | None) -> tuple[Tensor | None, None, None]:
+        if second_order is not None:
+            raise NotImplementedError("training.induced_norm has no second derivative")
+        if weights is None:
+            return None, None, None
+        (gradients,) = ctx.saved_tensors
+        return gradients * weights.reshape(weights.shape + (1,) * (gradients.ndim - weights.ndim)), None, None
+
+    @staticmethod
+    def vmap(info: Any, in_dims: Any, w: Tensor, batch: int, solve: Solve) -> Any:
+        return _Norms.apply(w.movedim(in_dims[0], 0), batch + 1, solve), (0, 0)  # type: ignore[no-untyped-call]
