@@ -26,7 +26,7 @@ _COMMENT = re.compile(rf"\s*(?!{_SHEET_ERROR})[#%]")
 _REMARK = re.compile(rf"(?<=[\s\d.,;])#(?=\s|$)|(?<=[ \d.])(?<![,;] )(?!{_SHEET_ERROR})#(?!\d)")  # "#2" is a name
 # Forms that look like a table, and mean another array.
 _NOT_TABLES = {
-    re.compile(r"\s*(1\.0+e[-+]\d+\s*\*|Columns? \d+( (through|and) \d+)?:?|Diagonal Matrix)\s*$"): (
+    re.compile(r"\s*([\d.]+[eE][-+]?\d+\s*\*|Columns? \d+( (through|and) \d+)?:?|Diagonal Matrix)\s*$"): (
         "belongs to MATLAB's display form, which scales, rounds and wraps the numbers; use writematrix or save"
     ),
     re.compile(r"# type: .*(sparse|diagonal|permutation|range)"): "is not stored as a table; use Octave's save -v7",
