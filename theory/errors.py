@@ -18,9 +18,10 @@ class NotConverged(RuntimeError):
 
 
 class NegativeSpectrum(InvalidInput):
-    """No real kernel has the given autocorrelation, because r[0] + 2 sum_j r[j] cos(j t) is negative for some t.
+    """No kernel has the given autocorrelation, because r[0] + 2 Re sum_j r[j] exp(i j t) is negative for some t.
 
-    `frequency` is such a t in [0, pi], in radians, and `value` is the spectrum there. Both are mpmath numbers.
+    `frequency` is such a t in radians, in [0, pi] for real lags and otherwise in (-pi, pi]. `value` is the spectrum
+    there, or its least eigenvalue. Both are mpmath numbers.
     """
 
     def __init__(self, message: str, frequency: Any = None, value: Any = None) -> None:

@@ -1,166 +1,227 @@
-"""Lemma 5 in float64: Wilson's Newton iteration for the minimum-phase spectral factor, from a cepstrum start."""
+"""Lemma 5 in float64: the calls, and what they promise of a scalar factor's taps.
 
-import math
-from collections.abc import Iterator
-from typing import NamedTuple
+A spectrum that stays clear of zero gets its taps from Kolmogorov's formula and a Wilson step or two. Near a zero the
+taps are ill-conditioned. Short or exact input then goes to `theory`, and long floats get a warning with their error.
+"""
+
+import warnings
+from collections.abc import Callable
+from fractions import Fraction
+from typing import Any, NamedTuple
 
 import numpy as np
-import scipy.fft
 from numpy.typing import ArrayLike
 
-import theory
-from numerics.arrays import Array, binary_scale, real_array
-from theory.errors import InvalidInput
+from numerics.errors import InvalidInput, NotConverged
+from numerics.factor.matrix import factor_matrix_lags
+from numerics.factor.reading import Numbers, scaled
+from numerics.factor.repair import needed_lift
+from numerics.factor.sensitivity import NOTABLE, doubt_from_kernels, doubt_from_lags
+from numerics.factor.spectrum import Spectrum
+from numerics.factor.wilson import matched_factor, start, wilson_step
+from theory.arithmetic import rationals
+from theory.arithmetic.balls import to_fraction
+from theory.factor.budget import Budget
+from theory.factor.cepstrum import EPSILON, SampledSpectrum
+from theory.factor.circle import Values
+from theory.factor.construction import read_lags, summed_autocorrelation
+from theory.factor.factorisation import Phase, SpectralFactor, check_phase, either_name, factor_lags
 
-MAX_TAPS = 32_768
+MAX_TAPS = 1 << 18
+MAX_FILTER_TAPS = 1 << 20
 
-_OVERSAMPLING = 128  # of the cepstrum's grid; a coarser one costs more Newton steps than it saves
-_MAX_STEPS = 60  # a zero on the unit circle halves the error at each step
-_SETTLED = 1e-14  # a Newton step this small, relative to the taps, is their rounding
-_MAX_CONDITION = 1e8  # lags are known to about 1e-21, so up to here the taps are known to about 1e-13
+_CLEAR = 1e-8  # of lag 0. Lags are known to about 1e-21, so above this the taps are known to about 1e-13
+_SETTLED = 1e-14  # a Wilson step this small, relative to the taps, is their rounding
+_POLISHING_STEPS = 4
+_SHORT = 256  # taps, up to which `theory` takes about a second even on a stop band
 _EXACT_DIGITS = 17
+_EXACT_BUDGET = 1e8  # about five seconds
+_MAGNITUDE_FLOOR = 1e-9  # of the peak, which is minimum_phase's error
+_MAGNITUDE_TOLERANCE = 1e-11  # far enough below that floor to keep every zero outside the circle
 
 
-class _Lags(NamedTuple):
-    """An autocorrelation as the unevaluated sum high + low, good to about 1e-21 of lag 0."""
+class _Taps(NamedTuple):
+    """Taps, and about how far they are from the true ones, relative to the largest."""
 
-    high: Array
-    low: Array
+    values: Values
+    error: float = 0.0
 
 
-def merge_kernels(a: ArrayLike, b: ArrayLike, *more: ArrayLike) -> Array:
-    """Return the minimum-phase c with c*c = a*a + b*b + ..., where * is correlation (Lemma 5), in float64.
+def merge_kernels(a: ArrayLike, b: ArrayLike = (0,), *more: ArrayLike, phase: Phase = "minimum") -> Values:
+    """Return the c with c*c = a*a + b*b + ..., where * is correlation (Lemma 5), in float64 or complex128.
 
     Shorter kernels are padded with zeros. The taps agree with those of `theory.merge_kernels` to about 1e-13 of the
-    largest. Where the spectrum comes so near zero that float64 cannot promise this, that slower function is called,
-    and its `NotConverged` is passed on.
+    largest, or else a RuntimeWarning says how well. The autocorrelation is right to rounding either way.
 
     >>> merge_kernels([0, 3], [4])
     array([5., 0.])
     """
+    check_phase(phase)
     names = ["a", "b", *(f"more[{i}]" for i in range(len(more)))]
-    given = [_vector(name, kernel) for name, kernel in zip(names, (a, b, *more), strict=True)]
-    kernels = np.zeros((len(given), max(map(len, given))))
-    for row, kernel in zip(kernels, given, strict=True):
-        row[: len(kernel)] = kernel
-    scale = binary_scale(kernels)
-    taps = _accurate_factor(_autocorrelation(kernels / scale))
-    if taps is None:
-        taps, scale = np.array(theory.merge_kernels(*kernels.tolist(), digits=_EXACT_DIGITS).taps, dtype=float), 1.0
-    if not np.isfinite(float(np.abs(taps).max()) * scale):
-        raise InvalidInput("the merged kernel overflows float64; scale the kernels down or use theory.merge_kernels")
-    return taps * scale
+    given = [_vector(name, kernel, MAX_TAPS) for name, kernel in zip(names, (a, b, *more), strict=True)]
+    kernels = np.zeros((len(given), max(len(one.array) for one in given)), np.result_type(*(x.array for x in given)))
+    for row, one in zip(kernels, given, strict=True):
+        row[: len(one.array)] = one.array
+    high, low, exponent = Numbers(kernels, 0, any(one.is_complex for one in given)).split()
+    if not high.any():
+        return np.zeros_like(high[0])
+    rows = high.any(axis=1)
+    spectrum = Spectrum.of(high[rows, None], low[rows, None])
+
+    def estimated() -> _Taps:
+        (sampled,) = spectrum.channels
+        taps = sampled.factor(sampled.noise)
+        return _Taps(taps, doubt_from_kernels(high[rows], sampled, taps))
+
+    def proved() -> SpectralFactor:
+        return _proved(summed_autocorrelation(*kernels.tolist()), None)
+
+    is_exact = not any(one.rounding for one in given)
+    taps = _taps(spectrum, estimated, proved, exponent, is_exact)
+    if taps.error > NOTABLE:
+        _warn(
+            f"the spectrum comes so near zero that the taps are right only to about {taps.error:.0e} of the largest, "
+            "though their autocorrelation is right to rounding. If only the magnitude response matters, use "
+            "numerics.minimum_phase; theory.merge_kernels gives every digit, slowly"
+        )
+    return _in_phase(scaled(taps.values, exponent), phase)
 
 
-def spectral_factor(autocorrelation: ArrayLike, *, tolerance: float = 0.0) -> Array:
-    """Return the minimum-phase c with autocorrelation[j] = sum_k c[k] c[k+j] for j = 0..K-1, in float64.
+def spectral_factor(
+    lags: ArrayLike | None = None,
+    *,
+    tolerance: float = 0.0,
+    phase: Phase = "minimum",
+    autocorrelation: ArrayLike | None = None,
+) -> Values:
+    """Return the c with lags[j] = sum_k conj(c[k]) c[k+j] for j = 0..K-1. `autocorrelation` is another name for `lags`.
 
-    The accuracy and the slower route are those of `merge_kernels`. A spectrum that goes negative is a `ValueError`,
-    unless raising lag 0 by at most `tolerance` times itself repairs it; that is then done.
+    Exact lags are used exactly, and the accuracy is that of `merge_kernels`. A RuntimeWarning says if the rounding of
+    float lags leaves the taps less certain than that. A spectrum that goes negative raises NegativeSpectrum, unless
+    raising lag 0 by at most `tolerance` times itself repairs it; that is then done.
+
+    Lags of shape (K, R, R) give a bank of shape (R, R, K), with the definition and the accuracy of `merge_channels`.
 
     >>> spectral_factor([5, 2])
     array([2., 1.])
     """
-    lags = _vector("autocorrelation", autocorrelation)
-    if not 0 <= tolerance < np.inf:
+    check_phase(phase)
+    given = Numbers.read("autocorrelation", either_name(lags, autocorrelation))
+    allowed = rationals.rational(tolerance, "tolerance")
+    if allowed < 0:
         raise InvalidInput(f"tolerance={tolerance!r} must be a finite number, at least 0")
-    scale = binary_scale(lags)
-    taps = _accurate_factor(_Lags(lags / scale, np.zeros_like(lags)))
-    if taps is None:
-        exact = theory.spectral_factor(lags.tolist(), digits=_EXACT_DIGITS, tolerance=tolerance)
-        return np.array(exact.taps, dtype=float)
-    return taps * math.sqrt(scale)
+    shape = given.array.shape
+    if len(shape) != 1 and not (len(shape) == 3 and shape[1] == shape[2]):
+        raise InvalidInput(f"autocorrelation has shape {shape}; it must have one axis, or be (K, R, R), lag 0 first")
+    if shape[-1] > 1 and len(shape) == 3:
+        return factor_matrix_lags(given, float(allowed), phase)
+    _check_length("autocorrelation", shape[0], MAX_TAPS)
+    taps = _in_phase(_scalar_factor(given, allowed), phase)
+    return taps if len(shape) == 1 else taps[None, None]
 
 
-def lifted_factor(kernels: Array, floor: float) -> Array | None:
-    """Return a kernel whose spectrum is `floor` above that of `kernels`, (C, K), or None if Newton's method fails.
+def minimum_phase(h: ArrayLike) -> Values:
+    """Return the minimum-phase filter that is as long as h and has its magnitude response, to about 1e-9 of the peak.
 
-    Only the residual is brought to rounding. The taps may be far less accurate, which no network can notice.
+    It takes O(K log K) time wherever the zeros of h lie. The first tap is positive. Below 1e-9 of the peak the response
+    is filled in, so where h has a multiple zero or a deep stop band, the taps differ from those of `merge_kernels(h)`.
+
+    >>> minimum_phase([1, 2]).round(12)
+    array([2., 1.])
     """
-    lags = _autocorrelation(kernels)
-    lags.low[0] += floor
-    for taps, residual, _, _ in _newton_iterates(lags):
-        if residual <= 4 * np.finfo(float).eps * lags.high[0]:
-            return taps
+    high, _, exponent = _vector("h", h, MAX_FILTER_TAPS).split()
+    if not high.any():
+        return np.zeros_like(high)
+    spectrum = SampledSpectrum.of_kernels(high[None])
+    return scaled(spectrum.factor(_MAGNITUDE_FLOOR**2 * spectrum.peak, _MAGNITUDE_TOLERANCE), exponent)
+
+
+def _scalar_factor(given: Numbers, tolerance: Fraction) -> Values:
+    high, low, exponent = given.split()
+    if not high.any():
+        return np.zeros_like(high.ravel())
+    spectrum = Spectrum.of_lags(high.reshape(-1, 1, 1), low.reshape(-1, 1, 1))
+    rounding = max(given.rounding, EPSILON)
+
+    def doubt(taps: Values) -> float:
+        return doubt_from_lags(high, spectrum.channels[0], taps, rounding)
+
+    def estimated() -> _Taps:
+        lift = needed_lift(spectrum, given.rounding, float(tolerance), np.array([exponent // 2]))
+        taps = matched_factor(spectrum, max(lift, spectrum.noise - spectrum.minimum[0]))[0, 0]
+        return _Taps(taps, doubt(taps))
+
+    def proved() -> SpectralFactor:
+        exact = read_lags(given.array.ravel().tolist())
+        return _proved(exact, tolerance * exact[0].real)
+
+    taps = _taps(spectrum, estimated, proved, exponent // 2, not given.rounding)
+    error = taps.error or (given.rounding and doubt(taps.values))
+    if error > NOTABLE * rounding / EPSILON:
+        cause = "rounded lags determine the taps" if given.rounding else "float64 finds the taps"
+        remedy = (
+            "Pass exact lags, such as Fractions" if given.rounding else "Use theory.spectral_factor, which is slower"
+        )
+        _warn(
+            f"the spectrum comes so near zero that {cause} only to about {error:.0e} of the largest, though those "
+            f"returned have the given lags. {remedy}, or pass the kernels to merge_kernels or minimum_phase",
+            depth=1,
+        )
+    return scaled(taps.values, exponent // 2)
+
+
+def _taps(
+    spectrum: Spectrum, estimated: Callable[[], _Taps], proved: Callable[[], SpectralFactor], exponent: int, exact: bool
+) -> _Taps:
+    """Return the factor by the quickest route that gets it right. That of `proved` is 2^exponent times as large."""
+    if (polished := _polished(spectrum)) is not None:
+        return _Taps(polished)
+    length = len(spectrum.high)
+    estimate = estimated() if length > _SHORT else None
+    if estimate is not None and not (exact and estimate.error > NOTABLE and length <= rationals.MAX_TAPS):
+        return estimate
+    try:
+        parts = [to_fraction(x) / Fraction(2) ** exponent for tap in proved().taps for x in (tap.real, tap.imag)]
+    except NotConverged:
+        return estimate or estimated()
+    taps = np.array(parts, dtype=float).view(complex)
+    return _Taps(taps.real if np.isrealobj(spectrum.high) else taps)
+
+
+def _polished(spectrum: Spectrum) -> Values | None:
+    """Return the taps to about 1e-13, or None: a small residual alone would not show that."""
+    if spectrum.minimum[0] > _CLEAR * abs(spectrum.lags[0, 0, 0]):
+        factor = start(spectrum, 0.0)
+        for _ in range(_POLISHING_STEPS):
+            step = wilson_step(spectrum, factor, spectrum.residual(factor))
+            factor = factor + step
+            if np.abs(step).max() <= _SETTLED * np.abs(factor).max():
+                taps: Values = factor[0, 0]
+                return taps
     return None
 
 
-def _vector(name: str, value: ArrayLike) -> Array:
-    vector = real_array(name, value)
-    if vector.ndim != 1:
-        raise InvalidInput(f"{name} has shape {vector.shape}; it must be a list of numbers, with one axis")
-    if len(vector) > MAX_TAPS:
-        raise InvalidInput(f"{name} has {len(vector):,} entries; the limit is {MAX_TAPS:,}")
-    return vector
+def _proved(lags: tuple[Any, ...], allowance: Fraction | None) -> SpectralFactor:
+    return factor_lags(lags, _EXACT_DIGITS, "auto", Budget(_EXACT_BUDGET), allowance=allowance)
 
 
-def _accurate_factor(lags: _Lags) -> Array | None:
-    """Return the minimum-phase factor to about 1e-13, or None: a small residual alone would not show that."""
-    if lags.high[0] > 0:
-        for taps, _, step, condition in _newton_iterates(lags):
-            if condition > _MAX_CONDITION:
-                break
-            if np.abs(step).max() <= _SETTLED * np.abs(taps).max():
-                return taps + step
-    return None
+def _in_phase(taps: Values, phase: Phase) -> Values:
+    return taps[::-1].conj().copy() if phase == "maximum" else taps
 
 
-def _newton_iterates(lags: _Lags) -> Iterator[tuple[Array, float, Array, float]]:
-    """Yield minimum-phase iterates, each with its residual, its Newton step and the mean of lag 0 over its spectrum.
-
-    Newton's method keeps a minimum-phase start so. The cepstrum's start is close, but may put a zero on the wrong side
-    of the circle; a single tap never does.
-    """
-    single_tap = np.sqrt(lags.high[0]) * np.eye(1, len(lags.high))[0]
-    for taps in (_cepstrum_start(lags.high + lags.low), single_tap):
-        for _ in range(_MAX_STEPS):
-            high, low = _autocorrelation(taps[None])
-            residual = (lags.high - high) + (lags.low - low)
-            if (solved := _newton_step(taps, residual)) is None:
-                break
-            yield taps, float(np.abs(residual).max()), solved[0], lags.high[0] / solved[1]
-            taps = taps + solved[0]
-        else:
-            return
+def _vector(name: str, value: ArrayLike, limit: int) -> Numbers:
+    given = Numbers.read(name, value)
+    if given.array.ndim != 1:
+        raise InvalidInput(f"{name} has shape {given.array.shape}; it must be a list of numbers, with one axis")
+    _check_length(name, len(given.array), limit)
+    return given
 
 
-def _autocorrelation(kernels: Array) -> _Lags:
-    """Sum the rows' autocorrelations. Their leading 21 bits are integers, whose lags an FFT gets exactly."""
-    taps = kernels.shape[1]
-    size = scipy.fft.next_fast_len(2 * taps - 1, real=True)
-    unit = np.ldexp(1.0, np.frexp(np.linalg.norm(kernels))[1] - 21)
-    leading = np.rint(kernels / unit)
-    head, tail = scipy.fft.rfft([leading, kernels / unit - leading], size)
-    spectra = [(head * head.conj()).real.sum(axis=0), ((2 * head + tail) * tail.conj()).real.sum(axis=0)]
-    high, low = scipy.fft.irfft(spectra, size)[:, :taps]
-    return _Lags(np.rint(high) * unit**2, low * unit**2)
+def _check_length(name: str, length: int, limit: int) -> None:
+    if length > limit:
+        other = f". numerics.minimum_phase takes a filter of up to {MAX_FILTER_TAPS:,}" * (limit < MAX_FILTER_TAPS)
+        raise InvalidInput(f"{name} has {length:,} entries; the limit is {limit:,}{other}")
 
 
-def _cepstrum_start(lags: Array) -> Array:
-    """Return Kolmogorov's factor, exp of the causal half of log(spectrum), computed on a finite grid."""
-    size = 2 * scipy.fft.next_fast_len(_OVERSAMPLING * len(lags) // 2, real=True)
-    spectrum = 2 * scipy.fft.rfft(lags, size).real - lags[0]
-    cepstrum = scipy.fft.irfft(np.log(np.maximum(spectrum, 1e-16 * lags[0])))[: size // 2 + 1]
-    cepstrum[[0, -1]] /= 2
-    return scipy.fft.irfft(np.exp(scipy.fft.rfft(cepstrum, size)))[: len(lags)]
-
-
-def _newton_step(taps: Array, residual: Array) -> tuple[Array, float] | None:
-    """Solve taps*step + step*taps = residual by the Schur-Cohn recursion, in O(K^2).
-
-    Also returns the harmonic mean of the spectrum of `taps`. None means that `taps` is not minimum phase.
-    """
-    reduced, step, reflections = taps, residual.copy(), []
-    for degree in range(len(taps) - 1, 0, -1):
-        if not abs(reduced[degree]) < reduced[0]:
-            return None
-        reflections.append(reduced[degree] / reduced[0])
-        reduced = reduced[:degree] - reflections[-1] * reduced[degree:0:-1]
-        if not reduced[0] > 1e-100 * taps[0]:
-            return None
-        step[degree] /= reduced[0]
-        step[1:degree] -= step[degree] * reduced[:0:-1]
-    step[0] /= 2 * reduced[0]
-    for degree, reflection in enumerate(reversed(reflections), start=1):
-        step[: degree + 1] -= reflection * step[degree::-1]
-    return step, float(taps[0] * reduced[0])
+def _warn(message: str, depth: int = 0) -> None:
+    warnings.warn(message, RuntimeWarning, stacklevel=3 + depth)

@@ -12,12 +12,16 @@ from fractions import Fraction
 from typing import Any, TypeAlias
 
 import mpmath
-from flint import acb, arb, arb_poly, ctx
+from flint import acb, acb_poly, arb, arb_poly, ctx
 
 Real: TypeAlias = Any
 """An `mpmath.mpf`. mpmath ships no types."""
 Complex: TypeAlias = Any
 """An `mpmath.mpc`."""
+Ball: TypeAlias = Any
+"""An `arb` or an `acb`."""
+Polynomial: TypeAlias = Any
+"""An `arb_poly` or an `acb_poly`. Real ones are several times quicker, so the functions here keep the kind."""
 
 BASE_BITS = 64
 """The precision of a public call outside its inner blocks: enough for sizes, angles and the numbers in messages."""
@@ -57,6 +61,16 @@ def to_mpc(ball: acb) -> Complex:
     return mpmath.mp.make_mpc((to_mpf(ball.real)._mpf_, to_mpf(ball.imag)._mpf_))
 
 
+def to_mpmath(ball: Ball) -> Real | Complex:
+    """The midpoint, exactly, as a number of the ball's own kind."""
+    return to_mpc(ball) if isinstance(ball, acb) else to_mpf(ball)
+
+
+def conjugate(ball: Ball) -> Ball:
+    """The complex conjugate, exactly."""
+    return ball.conjugate(exact=True) if isinstance(ball, acb) else ball
+
+
 def from_mpf(value: Real, radius: Real = 0) -> arb:
     """The ball of that radius around a finite mpmath number."""
     negative, mantissa, exponent, _ = value._mpf_
@@ -78,28 +92,30 @@ def log2_size(ball: arb | acb) -> float:
     return int(exponent) + mantissa.bit_length() if mantissa else -math.inf
 
 
-def l1_norm(coefficients: Iterable[arb]) -> arb:
+def l1_norm(coefficients: Iterable[Ball]) -> arb:
     """An upper bound on the sum of absolute values, and so on the polynomial's size on the unit circle."""
-    return sum((coefficient.abs_upper() for coefficient in coefficients), arb(0)).upper()
+    total: arb = sum((coefficient.abs_upper() for coefficient in coefficients), arb(0))
+    return total.upper()
 
 
-def padded(polynomial: arb_poly, length: int) -> list[arb]:
+def padded(polynomial: Polynomial, length: int) -> list[Ball]:
     """The first `length` coefficients."""
-    coefficients = polynomial.coeffs()[:length]
-    return coefficients + [arb(0)] * (length - len(coefficients))
+    coefficients: list[Ball] = polynomial.coeffs()[:length]
+    return coefficients + [polynomial[length]] * (length - len(coefficients))
 
 
-def reverse(polynomial: arb_poly, degree: int) -> arb_poly:
-    """x^degree p(1/x)."""
-    return arb_poly(padded(polynomial, degree + 1)[::-1])
+def reverse(polynomial: Polynomial, degree: int) -> Polynomial:
+    """x^degree conj(p)(1/x), which has the modulus of p on the unit circle."""
+    coefficients = padded(polynomial, degree + 1)[::-1]
+    return arb_poly(coefficients) if isinstance(polynomial, arb_poly) else acb_poly(list(map(conjugate, coefficients)))
 
 
-def midpoints(polynomial: arb_poly) -> arb_poly:
+def midpoints(polynomial: Polynomial) -> Polynomial:
     """Drop the radii, where a polynomial is only a guess that is checked later."""
-    return arb_poly([coefficient.mid() for coefficient in polynomial.coeffs()])
+    return type(polynomial)([coefficient.mid() for coefficient in polynomial.coeffs()])
 
 
-def product(factors: Sequence[arb_poly]) -> arb_poly:
+def product(factors: Sequence[Polynomial]) -> Polynomial:
     """Multiply factors that are listed in order of angle.
 
     Taking every other one keeps the roots of each partial product spread round the circle. Neighbours multiplied
@@ -107,4 +123,5 @@ def product(factors: Sequence[arb_poly]) -> arb_poly:
     """
     if len(factors) < 2:
         return factors[0] if factors else arb_poly([1])
-    return product(factors[0::2]) * product(factors[1::2])
+    left, right = product(factors[0::2]), product(factors[1::2])
+    return left * right if type(left) is type(right) else acb_poly(left) * acb_poly(right)

@@ -9,9 +9,6 @@ import numpy as np
 from flint import fmpz_mat
 from numpy.typing import NDArray
 
-from theory.arithmetic.convolution import convolutions as convolutions
-from theory.arithmetic.convolution import correlations as correlations
-
 Integers: TypeAlias = NDArray[Any]  # of dtype object, holding Python ints
 
 

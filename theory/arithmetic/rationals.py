@@ -1,16 +1,17 @@
-"""Reading taps and lags as the exact rationals that they are, within the stated limits."""
+"""Reading taps and lags as the exact rationals that they are, real or complex, within the stated limits."""
 
 import math
 import numbers
 import re
 import reprlib
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
 from decimal import Decimal, InvalidOperation
 from fractions import Fraction
 from itertools import islice
 from typing import Any
 
 from theory.arithmetic.balls import to_fraction
+from theory.arithmetic.complex_fraction import ComplexFraction, Exact, exact_complex
 from theory.errors import InvalidInput
 
 MAX_TAPS = 16_384
@@ -26,24 +27,30 @@ _DECIMAL = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 _OUT_OF_RANGE = f"is past the limit: a nonzero entry must lie between 1e-{MAX_EXPONENT} and 1e{MAX_EXPONENT} in size"
 _TOO_LONG = f"is past the limit of {4 * MAX_EXPONENT:,} digits for one entry: round it"
 _NOT_FINITE = "is not finite: remove NaN and infinite entries"
-_NOT_REAL = "is not a real number: give an int, a float, a Fraction, or text such as '0.25', '1e-3' or '1/3'"
+_NOT_REAL = (
+    "is not a real number or a complex one: give an int, a float, a Fraction, or text such as '1/3' or '2-1e-3j'"
+)
+_LAST_SIGN = re.compile(r"(?<![eE/])[+-]")
+
+
+def exact_number(value: Any, name: str) -> Exact:
+    """The exact value of one number. A float is the dyadic rational that it stores; '0.1' is one tenth."""
+    try:
+        real, imag = (_within_limits(_convert(part)) for part in _parts(value))
+    except ValueError as error:
+        raise InvalidInput(f"{name} = {_shown(value)} {error}") from None
+    return exact_complex(real, imag)
 
 
 def rational(value: Any, name: str) -> Fraction:
-    """The exact value of one number. A float is the dyadic rational that it stores; '0.1' is one tenth."""
-    try:
-        number = _convert(value)
-        if max(number.numerator.bit_length(), number.denominator.bit_length()) > _MAX_ENTRY_BITS:
-            raise InvalidInput(_TOO_LONG)
-        exponent = number.numerator.bit_length() - number.denominator.bit_length()
-        if abs(exponent) > 3 * MAX_EXPONENT and not Fraction(1, _LARGEST) <= abs(number) <= _LARGEST:
-            raise InvalidInput(_OUT_OF_RANGE)
-    except ValueError as error:
-        raise InvalidInput(f"{name} = {_shown(value)} {error}") from None
+    """`exact_number`, where that must be real."""
+    number = exact_number(value, name)
+    if isinstance(number, ComplexFraction):
+        raise InvalidInput(f"{name} = {_shown(value)} is complex: pass a real number")
     return number
 
 
-def rational_vector(values: Any, name: str, max_length: int = MAX_TAPS) -> tuple[Fraction, ...]:
+def rational_vector(values: Any, name: str, max_length: int = MAX_TAPS) -> tuple[Exact, ...]:
     """The exact entries of a non-empty, one-dimensional sequence, array or tensor."""
     if getattr(values, "ndim", 1) > 1:
         raise InvalidInput(_not_flat(name, f"has shape {tuple(values.shape)}"))
@@ -60,12 +67,12 @@ def rational_vector(values: Any, name: str, max_length: int = MAX_TAPS) -> tuple
     for index, entry in enumerate(entries):
         if isinstance(entry, list | tuple) or getattr(entry, "ndim", 0) > 0:
             raise InvalidInput(_not_flat(name, f"has a sequence at index {index}"))
-    return tuple(rational(entry, f"{name}[{index}]") for index, entry in enumerate(entries))
+    return tuple(exact_number(entry, f"{name}[{index}]") for index, entry in enumerate(entries))
 
 
-def common_denominator(vectors: Iterable[tuple[Fraction, ...]], *, limited: bool = True) -> tuple[list[list[int]], int]:
-    """Integer vectors and the least d > 0 by which they are divided to give `vectors`."""
-    vectors = list(vectors)
+def common_denominator(numbers: Iterable[Sequence[Exact]], *, limited: bool = True) -> tuple[list[list[int]], int]:
+    """Integer vectors and the least d > 0 by which they are divided to give each vector's real, then imaginary part."""
+    vectors = [part for vector in numbers for part in ([x.real for x in vector], [x.imag for x in vector])]
     length = max(map(len, vectors))
     whole_bits = max(
         (x.numerator.bit_length() - x.denominator.bit_length() for v in vectors for x in v if x), default=0
@@ -94,6 +101,39 @@ def digits_to_bits(digits: Any, length: int) -> int:
     return math.ceil(int(digits) * math.log2(10)) + 1
 
 
+def _parts(value: Any) -> tuple[Any, Any]:
+    """The real and imaginary parts, each still in the form that it came in."""
+    if isinstance(value, str):
+        return _text_parts(value)
+    if isinstance(value, numbers.Real | Decimal) or getattr(value, "mask", False):
+        return value, 0
+    if isinstance(value, numbers.Complex | ComplexFraction):
+        return value.real, value.imag
+    if hasattr(value, "__array__") and hasattr(value, "item") and value.ndim == 0 and value.item() is not value:
+        return _parts(value.item())
+    return value.as_real_imag() if getattr(value, "is_number", False) and value.is_finite else (value, 0)
+
+
+def _text_parts(text: str) -> tuple[str, str]:
+    """Read 1+2j as Python, numpy and MATLAB print it."""
+    bare = text.replace("\N{MINUS SIGN}", "-").strip()
+    bare = bare[1:-1].strip() if bare.startswith("(") and bare.endswith(")") else bare
+    if not bare.endswith(("j", "J", "i", "I")):
+        return bare, "0"
+    start = max((sign.start() for sign in _LAST_SIGN.finditer(bare)), default=0)
+    real, imag = bare[:start].rstrip().removesuffix("+"), re.sub(r"^([+-])\s+", r"\1", bare[start:-1].removesuffix("*"))
+    return real or "0", imag + "1" if imag in ("", "+", "-") else imag
+
+
+def _within_limits(number: Fraction) -> Fraction:
+    if max(number.numerator.bit_length(), number.denominator.bit_length()) > _MAX_ENTRY_BITS:
+        raise InvalidInput(_TOO_LONG)
+    exponent = number.numerator.bit_length() - number.denominator.bit_length()
+    if abs(exponent) > 3 * MAX_EXPONENT and not Fraction(1, _LARGEST) <= abs(number) <= _LARGEST:
+        raise InvalidInput(_OUT_OF_RANGE)
+    return number
+
+
 def _convert(value: Any) -> Fraction:
     if isinstance(value, str):
         return _from_text(value)
@@ -110,12 +150,8 @@ def _convert(value: Any) -> Fraction:
             raise InvalidInput(_NOT_FINITE) from None
     if hasattr(value, "p") and hasattr(value, "q"):  # flint's rationals
         return Fraction(int(value.p), int(value.q))
-    if isinstance(value, numbers.Complex) or hasattr(value, "_mpc_"):
-        raise InvalidInput("is complex, and Lemma 5 is about real kernels: pass real numbers")
     if getattr(value, "mask", False):
         raise InvalidInput("is masked: fill it in")
-    if hasattr(value, "__array__") and hasattr(value, "item") and value.ndim == 0 and value.item() is not value:
-        return _convert(value.item())
     if hasattr(value, "__index__"):
         return Fraction(value.__index__())
     if getattr(value, "is_number", False):  # the rest of sympy
@@ -129,7 +165,7 @@ def _convert(value: Any) -> Fraction:
 def _from_text(text: str) -> Fraction:
     if len(text) > 10 * MAX_EXPONENT:
         raise InvalidInput(_TOO_LONG)
-    parts = [part.strip() for part in text.replace("\N{MINUS SIGN}", "-").split("/")]
+    parts = [part.strip() for part in text.split("/")]
     if len(parts) > 2 or not all(_DECIMAL.fullmatch(part) for part in parts):
         raise InvalidInput(_NOT_FINITE if parts[0].lower().lstrip("+-") in ("nan", "inf", "infinity") else _NOT_REAL)
     try:

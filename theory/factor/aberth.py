@@ -2,6 +2,7 @@
 
 A palindrome F of degree 2n is x^n G(y) with y = x + 1/x. Each of the n roots of G stands for a pair (x, 1/x), which is
 on the circle exactly when y is real and inside (-2, 2). G is evaluated through F, whose basis is well conditioned.
+A complex F is multiplied by its conjugate, which makes it real, and its own roots are then picked out.
 
 Aberth's iteration supplies guesses. The proof is separate: the disc of radius n |G/G'| around any point holds a root,
 so n disjoint discs hold one each, and a root whose mirror image can lie in no other disc is real. Arb's own root finder
@@ -19,7 +20,7 @@ from numpy.typing import NDArray
 
 from theory.arithmetic.balls import log2_size, precision
 from theory.factor.budget import Budget
-from theory.factor.spectrum import Evaluator
+from theory.factor.spectrum import Evaluator, Palindrome
 
 Points = NDArray[np.complex128]
 
@@ -27,11 +28,14 @@ _FLOAT_SWEEPS = 150
 _MAX_CLUSTERED = 600
 _NEAR = 1e-9
 """Two guesses whose float64 copies differ by less than this, relatively, are compared in full precision."""
+_WORTHWHILE_SHRINKAGE = 0.6  # a restart that shrinks a cluster less than this is no better than Aberth's own steps
+_FLOAT_NOISE = 2.0**-50  # a few roundings in float64
+_FLOAT_SETTLED = 2.0**-46  # a relative step that is too near the noise to be worth another
 
 
 @dataclass(frozen=True)
 class OuterRoot:
-    """The member of a pair (x, 1/x) that is outside the circle or, on the circle, above the real axis.
+    """A root that is outside the unit circle or on it.
 
     The ball of a real root has an imaginary part of exactly zero, and that of any other root excludes the real axis.
     """
@@ -50,8 +54,28 @@ class _Guess:
     radius: arb = field(default_factory=arb.pos_inf)
 
 
-def outer_roots(palindrome: fmpz_poly, bits: int, budget: Budget) -> list[OuterRoot]:
-    """One root from each reciprocal pair, to `bits` bits. The palindrome must be a factor from `square_free`."""
+def outer_roots(palindrome: Palindrome, bits: int, budget: Budget) -> list[OuterRoot]:
+    """The roots outside the unit circle and on it, to `bits` bits, of a factor from `square_free`."""
+    if palindrome.is_real:
+        return _with_mirror_images(_paired_roots(palindrome.real, bits, budget))
+    # At 1/x, where it is better conditioned, the conjugate polynomial vanishes just if the palindrome does at x.
+    evaluate = Evaluator(Palindrome(palindrome.real, -palindrome.imag))
+    while True:
+        candidates = _with_mirror_images(_paired_roots(palindrome.real**2 + palindrome.imag**2, bits, budget))
+        with precision(bits + 2 * evaluate.lost_bits):
+            roots = [root for root in candidates if evaluate(1 / root.ball)[0].contains(0)]
+        # One of each two conjugates is a root, and the test never drops a root.
+        if 2 * len(roots) == len(candidates):
+            return roots
+        bits *= 2
+
+
+def _with_mirror_images(roots: list[OuterRoot]) -> list[OuterRoot]:
+    return roots + [OuterRoot(root.ball.conjugate(exact=True), True) for root in roots if root.on_circle]
+
+
+def _paired_roots(palindrome: fmpz_poly, bits: int, budget: Budget) -> list[OuterRoot]:
+    """From each pair (x, 1/x), the root that is outside the circle or, on the circle, above the real axis."""
     search = _Search(palindrome, bits, budget)
     roots: dict[int, OuterRoot] = {}
     active = list(range(search.n))
@@ -174,7 +198,7 @@ class _Search:
             # Two lower estimates of the cluster's size: from its variance, and from how far G falls towards it.
             fall = (self._height(centre).abs_upper() / self._height(nearest.y).abs_lower()).root(m)
             shrinkage = fall.max(arb(2) ** ((spread - reach) / 2)).mid()
-            if not shrinkage < 0.6:
+            if not shrinkage < _WORTHWHILE_SHRINKAGE:
                 return False
             arm = (nearest.y - centre) * shrinkage
             for j, (i, guess) in enumerate(zip(group, members, strict=True)):
@@ -250,7 +274,7 @@ def _starts(coefficients: list[int], budget: Budget) -> list[acb]:
     largest = max(map(abs, coefficients))
     y = _float_aberth(np.array([c / largest for c in coefficients]), 2 * np.cosh(logarithms), budget)
     # Rounding can put guesses on the real axis, or on each other, where the iteration would keep them.
-    y += 2.0**-50 * np.maximum(1, np.abs(y)) * np.exp(1j * np.arange(1, n + 1))
+    y += _FLOAT_NOISE * np.maximum(1, np.abs(y)) * np.exp(1j * np.arange(1, n + 1))
     return [acb(point) for point in y.tolist()]
 
 
@@ -275,13 +299,13 @@ def _float_aberth(coefficients: NDArray[np.float64], y: Points, budget: Budget) 
                 low = np.vander(x, block, increasing=True).T
                 high = np.vander(low[-1] * x, block, increasing=True).T
                 value, slope = ((blocks @ low) * high).sum(axis=1)
-                noise = 2.0**-50 * ((np.abs(blocks[0]) @ np.abs(low)) * np.abs(high)).sum(axis=0)
+                noise = _FLOAT_NOISE * ((np.abs(blocks[0]) @ np.abs(low)) * np.abs(high)).sum(axis=0)
                 differences = y[part, None] - y
                 differences[np.arange(len(part)), part] = np.inf
                 step = 1 / (slope / (value * (x - 1 / x)) - (1 / differences).sum(axis=1))
                 moving = np.isfinite(step) & (np.abs(value) > noise)
                 y[part[moving]] -= step[moving]
-                unfinished.append(part[moving & (np.abs(step) > 2.0**-46 * np.maximum(1, np.abs(y[part])))])
+                unfinished.append(part[moving & (np.abs(step) > _FLOAT_SETTLED * np.maximum(1, np.abs(y[part])))])
             active = np.concatenate(unfinished)
             if not len(active):
                 break

@@ -1,25 +1,28 @@
-"""The work budget of a named method. It counts operations, not seconds, so a call ends the same way everywhere."""
+"""The work budget of a call. It counts operations, not seconds, so a call ends the same way everywhere."""
 
 from dataclasses import dataclass
 
 from theory.errors import NotConverged
 
 WORK_BUDGET = 1e9
-"""In multiplications of 128-bit numbers, as each method estimates them."""
+"""For a named method, in multiplications of 128-bit numbers as each method estimates them: about a minute."""
+AUTO_BUDGET = 5e9
+"""For "auto", which may try one method before the other, and for the calls that only find roots."""
 
 
 @dataclass
 class Budget:
     """What one call may spend."""
 
-    limit: float
+    limit: float = AUTO_BUDGET
     spent: float = 0.0
 
     def spend(self, multiplications: float, bits: int) -> None:
         """Charge for work that is about to start, at Karatsuba's price for long numbers, or refuse it."""
         self.spent += multiplications * (0.9 + 0.1 * (bits / 128) ** 1.6)
         if self.spent > self.limit:
+            larger = "method='auto' has a larger one, and " * (self.limit < AUTO_BUDGET)
             raise NotConverged(
                 f"the error bound was not proved within the work budget of {self.limit:.0e} multiplications: "
-                "use method='auto', which has no budget"
+                f"{larger}numerics.minimum_phase matches a magnitude response in float64 at any length"
             )

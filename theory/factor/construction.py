@@ -3,6 +3,8 @@
 A kernel c is the polynomial p(x) = sum_k c[k] x^k. The proof forms Q(x) = x^(K-1) p(x) p(1/x) from the kernels to be
 merged, gives p one root from each reciprocal pair of Q's roots, and scales it. It leaves the choice within a pair free.
 Here p always takes the root outside the unit circle and no zero root, which makes c the minimum-phase factor.
+
+For complex kernels read conj(p)(1/x) for p(1/x). A root x then pairs with 1/conj(x), and its conjugate need not be one.
 """
 
 import math
@@ -13,28 +15,51 @@ from typing import Any, Literal
 
 import mpmath
 import numpy as np
-from flint import acb, arb, arb_poly, fmpq
+from flint import acb, acb_poly, arb, arb_poly, fmpq
 
-from theory.arithmetic.balls import Complex, Real, from_mpf, log2_size, precision, product, to_mpc, to_mpf
+from theory.arithmetic.balls import (
+    Ball,
+    Complex,
+    Polynomial,
+    Real,
+    conjugate,
+    from_mpf,
+    log2_size,
+    precision,
+    product,
+    to_mpc,
+    to_mpf,
+    to_mpmath,
+)
+from theory.arithmetic.complex_fraction import Exact, exact_complex
 from theory.arithmetic.convolution import linear_correlations
 from theory.arithmetic.rationals import MAX_TAPS, common_denominator, digits_to_bits, rational_vector
 from theory.errors import InvalidInput, NegativeSpectrum
 from theory.factor.aberth import outer_roots
 from theory.factor.budget import Budget
-from theory.factor.spectrum import SquareFree, palindrome_of, square_free
+from theory.factor.negativity import two_sided
+from theory.factor.spectrum import SquareFree, palindrome_of, scaled_floats, square_free
 
 Place = Literal["zero", "inside", "circle", "outside"]
-Kind = Literal["real pair", "quadruple", "circle pair", "plus one", "minus one", "zero"]
+Kind = Literal["real pair", "quadruple", "circle pair", "plus one", "minus one", "zero", "pair", "circle root"]
+
+_DISTINCT_ROOTS = {"real pair": 2, "quadruple": 4, "circle pair": 2, "pair": 2}
+_ROUNDED_IMAGINARY = Fraction(1, 10**6)  # of lag 0, which an FFT in float32 or float64 leaves not quite real
+_GUARD_BITS = 64  # for the steps that carry no bound of their own
 
 
 @dataclass(frozen=True, repr=False)
 class Root:
-    """A root of Q within `radius` of `value`. Its multiplicity, its place and whether it is real are exact."""
+    """A root of Q within `radius` of `value`. Its multiplicity, its place and whether it is real are exact.
+
+    `mirrored` says that Q is real, so that the root's conjugate goes with it.
+    """
 
     value: Complex
     radius: Real
     multiplicity: int
     place: Place
+    mirrored: bool = True
 
     def __repr__(self) -> str:
         value = mpmath.nstr(self.value if self.value.imag else self.value.real, 12)
@@ -45,8 +70,8 @@ class Root:
 class RootGroup:
     """Roots of Q that belong together. p(x) takes those `kept`; their partners, `dropped`, go to p(1/x).
 
-    kept[i] pairs with dropped[i], its reciprocal, and each carries the multiplicity that its side receives. The zero
-    roots have no partner and are all dropped, which ends c with that many zero taps.
+    kept[i] pairs with dropped[i], its reciprocal (conjugated, for a complex Q), and each carries the multiplicity that
+    its side receives. The zero roots have no partner: each one kept delays c, and each one dropped ends it with a 0.
     """
 
     kind: Kind
@@ -56,26 +81,30 @@ class RootGroup:
     @property
     def multiplicity(self) -> int:
         """The multiplicity in Q of each root of the group."""
-        return self.dropped[0].multiplicity * (2 if self.dropped[0].place == "circle" else 1)
+        return sum(root.multiplicity for root in self.kept + self.dropped) // _DISTINCT_ROOTS.get(self.kind, 1)
 
 
-def summed_autocorrelation(a: Any, *more: Any) -> tuple[Fraction, ...]:
-    """r[j] = sum_k a[k] a[k+j] for j < K, added over the kernels, exactly. K is the longest kernel's length.
+def summed_autocorrelation(a: Any, *more: Any) -> tuple[Exact, ...]:
+    """r[j] = sum_k conj(a[k]) a[k+j] for j < K, added over the kernels, exactly. K is the longest kernel's length.
 
     These are the entries of the paper's a * a + b * b for D >= 2K-1, times sqrt(D).
     """
     names = ["a", "b", *(f"more[{index}]" for index in range(len(more) - 1))]
-    kernels, denominator = common_denominator(map(rational_vector, (a, *more), names))
-    length = max(map(len, kernels))
-    bank = np.array([[kernel + [0] * (length - len(kernel))] for kernel in kernels], dtype=object)
-    lags = (fmpq(lag, denominator**2) for lag in linear_correlations(bank, bank).flat)
-    return tuple(Fraction(int(lag.p), int(lag.q)) for lag in lags)
+    parts, denominator = common_denominator(map(rational_vector, (a, *more), names))
+    length = max(map(len, parts))
+    bank = np.array([part + [0] * (length - len(part)) for part in parts], dtype=object).reshape(-1, 2, length)
+    lags = linear_correlations(bank, bank)
+
+    def fractions(numerators: Iterable[int]) -> list[Fraction]:
+        return [Fraction(int(lag.p), int(lag.q)) for lag in (fmpq(x, denominator**2) for x in numerators)]
+
+    return tuple(map(exact_complex, fractions(lags[:, 0, 0] + lags[:, 1, 1]), fractions(lags[:, 0, 1] - lags[:, 1, 0])))
 
 
-def q_polynomial(autocorrelation: Any) -> tuple[Fraction, ...]:
-    """The 2K-1 coefficients of Q(x) = x^(K-1) sum_{|j|<K} r[|j|] x^j, constant term first (A.1.2)."""
-    lags = rational_vector(autocorrelation, "autocorrelation")
-    return lags[:0:-1] + lags
+def q_polynomial(autocorrelation: Any) -> tuple[Exact, ...]:
+    """The 2K-1 coefficients of Q(x) = x^(K-1) sum_{|j|<K} r[j] x^j, with r[-j] = conj(r[j]), constant first (A.1.2)."""
+    lags = read_lags(autocorrelation)
+    return tuple(lag.conjugate() for lag in lags[:0:-1]) + lags
 
 
 def count_zero_roots(q: Any) -> int:
@@ -88,17 +117,22 @@ def q_roots(q: Any, *, digits: int = 50) -> tuple[Root, ...]:
     """The distinct roots of a palindromic Q, each to `digits` digits, with exact multiplicities (A.1.4)."""
     coefficients = _read_q(q)
     middle = len(coefficients) // 2
-    (lags,), _ = common_denominator([coefficients[middle:]])
-    split = square_free(palindrome_of(lags))
-    return roots_of(split, count_zero_roots(coefficients), digits_to_bits(digits, middle + 1), Budget(math.inf))
+    lags, _ = common_denominator([coefficients[middle:]])
+    split = square_free(palindrome_of(*lags))
+    return roots_of(split, count_zero_roots(coefficients), digits_to_bits(digits, middle + 1), Budget())
 
 
 @precision()
 def pair_roots(roots: Iterable[Root]) -> tuple[RootGroup, ...]:
-    """Group the nonzero roots off the unit circle into real pairs and complex quadruples (P1, P2, A.1.5)."""
+    """Group the nonzero roots off the unit circle into real pairs and complex quadruples (P1, P2, A.1.5).
+
+    The roots of a complex Q form plain pairs.
+    """
     groups = []
     for root in roots:
-        if root.place == "outside" and root.value.imag >= 0:
+        if root.place == "outside" and not root.mirrored:
+            groups.append(RootGroup("pair", (root,), (_reflected(root),)))
+        elif root.place == "outside" and root.value.imag >= 0:
             kept = _with_conjugate(root)
             groups.append(RootGroup("quadruple" if root.value.imag else "real pair", kept, tuple(map(_inverse, kept))))
     return tuple(groups)
@@ -112,10 +146,9 @@ def halve_circle_roots(roots: Iterable[Root]) -> tuple[RootGroup, ...]:
     """
     groups = []
     for root in roots:
-        if root.place == "circle" and root.value.imag >= 0:
+        if root.place == "circle" and _leads(root):
             if root.multiplicity % 2:
-                with precision(64):
-                    angle = to_mpf(_ball(root).arg())
+                angle = to_mpf(ball_of(root).arg())
                 raise NegativeSpectrum(
                     f"the spectrum is not nonnegative: it changes sign at t = {mpmath.nstr(angle, 9)}, where Q has a "
                     f"root on the unit circle of odd multiplicity {root.multiplicity}",
@@ -123,16 +156,17 @@ def halve_circle_roots(roots: Iterable[Root]) -> tuple[RootGroup, ...]:
                     mpmath.mpf(0),
                 )
             kept = _with_conjugate(replace(root, multiplicity=root.multiplicity // 2))
-            kind: Kind = "circle pair" if root.value.imag else "plus one" if root.value.real > 0 else "minus one"
+            elsewhere: Kind = "circle pair" if root.mirrored else "circle root"
+            kind: Kind = elsewhere if root.value.imag else "plus one" if root.value.real > 0 else "minus one"
             groups.append(RootGroup(kind, kept, kept[::-1]))
     return tuple(groups)
 
 
 def monic_factor(groups: Iterable[RootGroup], *, digits: int = 50) -> tuple[Real, ...]:
     """The coefficients of prod (x - root) over the kept roots, constant term first (A.1.6)."""
-    with precision(digits_to_bits(digits, 1) + 64):
+    with precision(digits_to_bits(digits, 1) + _GUARD_BITS):
         coefficients = expand(groups).coeffs()
-        return tuple(to_mpf(coefficient / coefficients[-1]) for coefficient in coefficients)
+        return tuple(to_mpmath(coefficient / coefficients[-1]) for coefficient in coefficients)
 
 
 def leading_coefficient(q: Any, groups: Iterable[RootGroup], *, digits: int = 50) -> Real:
@@ -142,11 +176,20 @@ def leading_coefficient(q: Any, groups: Iterable[RootGroup], *, digits: int = 50
     where the paper prints sqrt(gamma).
     """
     coefficients = _read_q(q)
-    middle = coefficients[len(coefficients) // 2]
+    middle = coefficients[len(coefficients) // 2].real
     if middle <= 0:
         raise InvalidInput("the middle coefficient of q is the squared norm of c, so it must be positive")
-    with precision(digits_to_bits(digits, 1) + 64):
-        return to_mpf(scaled_to(expand(groups), middle)[-1])
+    with precision(digits_to_bits(digits, 1) + _GUARD_BITS):
+        return to_mpmath(scaled_to(expand(groups), middle)[-1])
+
+
+def read_lags(autocorrelation: Any) -> tuple[Exact, ...]:
+    """The exact lags. An imaginary part of lag 0 that is no more than float32's rounding is dropped."""
+    first, *others = lags = rational_vector(autocorrelation, "autocorrelation")
+    if abs(first.imag) > _ROUNDED_IMAGINARY * abs(first.real):
+        cause = two_sided(scaled_floats(lags))
+        raise InvalidInput(cause or "lag 0 is a sum of squared moduli, so it must be real: give lag 0 first")
+    return first.real, *others
 
 
 def roots_of(split: SquareFree, zero_roots: int, bits: int, budget: Budget) -> tuple[Root, ...]:
@@ -156,11 +199,11 @@ def roots_of(split: SquareFree, zero_roots: int, bits: int, budget: Budget) -> t
         (1, split.at_plus_one, "circle"),
         (-1, split.at_minus_one, "circle"),
     ]
-    roots = [_root(acb(x), multiplicity, place) for x, multiplicity, place in exact if multiplicity]
+    roots = [_root(acb(x), multiplicity, place, split.is_real) for x, multiplicity, place in exact if multiplicity]
     for factor, multiplicity in split.factors:
         for outer in outer_roots(factor, bits + 4, budget):
-            root = _root(outer.ball, multiplicity, "circle" if outer.on_circle else "outside")
-            roots.extend(_with_conjugate(root) if outer.on_circle else (root, _inverse(root)))
+            root = _root(outer.ball, multiplicity, "circle" if outer.on_circle else "outside", split.is_real)
+            roots.extend([root] if outer.on_circle else [root, _inverse(root) if split.is_real else _reflected(root)])
     return tuple(sorted(roots, key=_angle))
 
 
@@ -170,57 +213,89 @@ def groups_of(roots: Sequence[Root]) -> tuple[RootGroup, ...]:
     return pair_roots(roots) + halve_circle_roots(roots) + zeros
 
 
-def expand(groups: Iterable[RootGroup]) -> arb_poly:
-    """Balls around the coefficients of prod (1 - x/root) over the kept roots."""
+def flipped(group: RootGroup, count: int) -> RootGroup:
+    """A minimum-phase group off the circle, after p has swapped `count` copies of each root for their partners."""
+
+    def share(first: tuple[Root, ...], second: tuple[Root, ...]) -> tuple[Root, ...]:
+        shares = (first, group.multiplicity - count), (second, count)
+        return tuple(replace(root, multiplicity=times) for roots, times in shares if times for root in roots)
+
+    return RootGroup(group.kind, share(group.kept, group.dropped), share(group.dropped, group.kept))
+
+
+def expand(groups: Iterable[RootGroup]) -> Polynomial:
+    """Balls around the coefficients of prod (1 - x/root) over the kept roots, with x for a root at 0."""
     factors = []
-    for root in sorted((group.kept[0] for group in groups if group.kept), key=_angle):
-        inverse = 1 / _ball(root)
-        real, imaginary = inverse.real, inverse.imag
-        factor = [arb(1), -2 * real, real * real + imaginary * imaginary] if root.value.imag else [arb(1), -real]
-        factors.append(arb_poly(factor) ** root.multiplicity)
+    for root in sorted((root for group in groups for root in group.kept if _leads(root)), key=_angle):
+        if root.place == "zero":
+            factor: Polynomial = arb_poly([0, 1])
+        else:
+            inverse = 1 / ball_of(root)
+            real, imaginary = inverse.real, inverse.imag
+            if not root.mirrored:
+                factor = acb_poly([1, -inverse])
+            elif root.value.imag:
+                factor = arb_poly([1, -2 * real, real * real + imaginary * imaginary])
+            else:
+                factor = arb_poly([1, -real])
+        factors.append(factor**root.multiplicity)
     return product(factors)
 
 
-def scaled_to(shape: arb_poly, lag_zero: Fraction) -> list[arb]:
-    """The positive multiple of a polynomial whose squared coefficients add up to `lag_zero`."""
+def scaled_to(shape: Polynomial, lag_zero: Fraction) -> list[Ball]:
+    """The positive multiple of a polynomial whose coefficients' squared moduli add up to `lag_zero`."""
     coefficients = shape.coeffs()
-    energy = sum((coefficient * coefficient for coefficient in coefficients), arb(0))
+    energy = sum(((coefficient * conjugate(coefficient)).real for coefficient in coefficients), arb(0))
     gain = (arb(lag_zero.numerator) / (energy * lag_zero.denominator)).sqrt()
-    return [gain * coefficient for coefficient in coefficients]
+    return [coefficient * gain for coefficient in coefficients]
 
 
-def _read_q(q: Any) -> tuple[Fraction, ...]:
+def ball_of(root: Root) -> acb:
+    """A ball that holds the root."""
+    imaginary = from_mpf(root.value.imag, root.radius) if root.value.imag else arb(0)
+    return acb(from_mpf(root.value.real, root.radius), imaginary)
+
+
+def _read_q(q: Any) -> tuple[Exact, ...]:
     coefficients = rational_vector(q, "q", 2 * MAX_TAPS - 1)
-    if len(coefficients) % 2 == 0 or coefficients != coefficients[::-1]:
-        raise InvalidInput("q must list 2K-1 coefficients that read the same backwards, as q_polynomial gives them")
+    if len(coefficients) % 2 == 0 or coefficients != tuple(x.conjugate() for x in coefficients[::-1]):
+        raise InvalidInput(
+            "q must list 2K-1 coefficients that read the same backwards, up to conjugation, as q_polynomial gives them"
+        )
     if not any(coefficients):
         raise InvalidInput("q is zero, so every number is a root of it; its factor is the zero kernel")
     return coefficients
 
 
-def _root(ball: acb, multiplicity: int, place: Place) -> Root:
-    with precision(64):
+def _root(ball: acb, multiplicity: int, place: Place, mirrored: bool) -> Root:
+    with precision():
         if ball.real.contains(0):  # a real part that is all noise reads better as zero
             ball = acb(arb(0, ball.real.abs_upper()), ball.imag)
-        return Root(to_mpc(ball), to_mpf((ball.real.rad() + ball.imag.rad()).upper()), multiplicity, place)
+        return Root(to_mpc(ball), to_mpf((ball.real.rad() + ball.imag.rad()).upper()), multiplicity, place, mirrored)
 
 
-def _ball(root: Root) -> acb:
-    imaginary = from_mpf(root.value.imag, root.radius) if root.value.imag else arb(0)
-    return acb(from_mpf(root.value.real, root.radius), imaginary)
+def _leads(root: Root) -> bool:
+    """Whether the root stands for itself and, if they go together, for its conjugate."""
+    return not root.mirrored or root.value.imag >= 0
 
 
 def _inverse(root: Root) -> Root:
-    ball = _ball(root)
+    ball = ball_of(root)
     with precision(max(ball.bits(), int(min(ball.rel_accuracy_bits(), 1 << 16))) + 32):
-        return _root(1 / ball, root.multiplicity, "inside")
+        return _root(1 / ball, root.multiplicity, "inside", root.mirrored)
+
+
+def _reflected(root: Root) -> Root:
+    return _conjugate(_inverse(root))
+
+
+def _conjugate(root: Root) -> Root:
+    # mpmath's own conjugate rounds to its global precision.
+    return replace(root, value=to_mpc(conjugate(ball_of(root))))
 
 
 def _with_conjugate(root: Root) -> tuple[Root, ...]:
-    if not root.value.imag:
-        return (root,)
-    # mpmath's own conjugate rounds to its global precision.
-    return root, replace(root, value=to_mpc(_ball(root).conjugate(exact=True)))
+    return (root, _conjugate(root)) if root.mirrored and root.value.imag else (root,)
 
 
 def _angle(root: Root) -> float:

@@ -1,200 +1,228 @@
-"""Lemma 5, which is the Fejer-Riesz theorem: one real kernel with the summed autocorrelation of several."""
+"""Lemma 5, which is the Fejer-Riesz theorem: one kernel with the summed autocorrelation of several."""
 
-import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import cache
 from typing import Any, Literal, get_args
 
 import mpmath
-from flint import arb, arb_poly, fmpz_poly
+from flint import acb
 
-from theory.arithmetic.balls import Real, log2_size, precision, product, to_fraction, to_mpf
-from theory.arithmetic.rationals import common_denominator, digits_to_bits, rational, rational_vector
-from theory.errors import InvalidInput, NegativeSpectrum, NotConverged
-from theory.factor.budget import WORK_BUDGET, Budget
-from theory.factor.construction import RootGroup, expand, groups_of, roots_of, scaled_to, summed_autocorrelation
-from theory.factor.negativity import negative_spectrum, search_for_dip
-from theory.factor.newton import float_start, newton_factor
-from theory.factor.spectrum import SquareFree, float_lags, float_spectrum, palindrome_of, square_free
+from theory.arithmetic.balls import Complex, Real, from_mpf, precision, to_fraction, to_mpc
+from theory.arithmetic.complex_fraction import Exact
+from theory.arithmetic.rationals import common_denominator, digits_to_bits, rational
+from theory.errors import InvalidInput, NegativeSpectrum
+from theory.factor.budget import AUTO_BUDGET, WORK_BUDGET, Budget
+from theory.factor.choices import Flips, Pairings
+from theory.factor.construction import RootGroup, expand, read_lags, summed_autocorrelation
+from theory.factor.negativity import negative_spectrum
+from theory.factor.routes import Method, Solver, proved_taps
+from theory.factor.spectrum import Palindrome, palindrome_of, scaled_floats
 
-Method = Literal["auto", "roots", "newton"]
+Phase = Literal["minimum", "maximum"]
 
 _GUARD_BITS = 16
 """Taps carry this many bits more than were asked for, so that they nearly always print correctly rounded."""
-_MANY_ROOTS = 400
+_ROOT_GUARD_BITS = 64  # so that one search for the roots nearly always serves every factor
+_DEPTH_SHORTFALL = Fraction(1023, 1024)  # a dip's reported depth is rounded, and may be a little too large
+_LIFT_MARGIN = Fraction(17, 16)  # lifting by the depth alone would leave a zero all but on the circle, which is slow
 
 
 @dataclass(frozen=True, repr=False)
 class SpectralFactor:
-    """The minimum-phase kernel c with sum_k c[k] c[k+j] = autocorrelation[j].
+    """A kernel c with sum_k conj(c[k]) c[k+j] = autocorrelation[j].
 
-    taps: K mpmath numbers. sum_k c[k] x^k has no zero inside the unit circle, and c[0] > 0 unless c = 0.
+    taps: K mpmath numbers, which are real if the lags are.
     error_bound: a proved bound on every tap's error, at most 10^-digits times the largest tap.
     autocorrelation: the exact lags that were factored.
     lift: what `tolerance` added to lag 0 to make the spectrum nonnegative; otherwise 0.
+    phase: "minimum" if sum_k c[k] x^k has no zero inside the unit circle, and c[0] > 0. "maximum" is that kernel
+        reversed and conjugated. The others from `factors` are "mixed", and their first nonzero tap is positive.
     """
 
-    taps: tuple[Real, ...]
+    taps: tuple[Real | Complex, ...]
     error_bound: Real
-    autocorrelation: tuple[Fraction, ...]
+    autocorrelation: tuple[Exact, ...]
     digits: int
     method: Method
     lift: Fraction = Fraction(0)
+    phase: Phase | Literal["mixed"] = "minimum"
+    _flips: Flips = ()
 
     @precision()
     def pairing(self) -> tuple[RootGroup, ...]:
         """The roots of the paper's Q in their groups, with multiplicities, and which c keeps. Empty if c = 0."""
         if not any(self.autocorrelation):
             return ()
-        palindrome = palindrome_of(_integers(self.autocorrelation)[0])
-        zero_roots = len(self.taps) - 1 - palindrome.degree() // 2
-        bits = digits_to_bits(self.digits, 1) + _GUARD_BITS
-        return groups_of(roots_of(square_free(palindrome), zero_roots, bits, Budget(math.inf)))
+        pairings = self._pairings()
+        return pairings.groups(self._flips or tuple(most * (self.phase == "maximum") for most in pairings.most), 0)
+
+    def factors(self) -> Iterator["SpectralFactor"]:
+        """Every kernel of K taps with these lags, up to a constant of modulus 1; for real lags, every real one.
+
+        Each is made when it is asked for, with its own proved bound. The minimum-phase one comes first.
+
+        >>> [[float(tap) for tap in c.taps] for c in spectral_factor([5, 2]).factors()]
+        [[2.0, 1.0], [1.0, 2.0]]
+        """
+        if not any(self.autocorrelation):
+            yield self
+            return
+        pairings = self._pairings()
+        for flips in pairings.every():
+            yield self._flipped(pairings, flips)
 
     @precision()
     def exact(self) -> tuple[Any, ...]:
-        """The taps as sympy algebraic numbers, whose autocorrelation has been checked exactly.
+        """The taps as sympy algebraic numbers, whose autocorrelation has been checked exactly. The lags must be real.
 
-        Every K <= 5 works, and longer kernels whose Q has at most 8 roots other than 0, 1 and -1.
+        Every K <= 5 works, and longer kernels that are a rational polynomial times one of 5 taps.
         """
         from theory.factor.algebraic import exact_taps
 
-        return exact_taps(*_integers(self.autocorrelation))
+        pairings = cache(self._pairings)
+
+        def pairing(bits: int) -> tuple[RootGroup, ...]:
+            return pairings().groups(self._flips or (0,) * len(pairings().most), bits)
+
+        taps = exact_taps(*_palindrome(self.autocorrelation), len(self.taps), pairing)
+        return taps[::-1] if self.phase == "maximum" else taps
 
     def __repr__(self) -> str:
         shown = [mpmath.nstr(tap, min(self.digits, 12)) for tap in self.taps[:8]]
         taps = ", ".join(shown) + (f", ... {len(self.taps)} in all" if len(self.taps) > 8 else "")
         return f"SpectralFactor(taps=[{taps}], error_bound={mpmath.nstr(self.error_bound, 2)})"
 
+    @property
+    def _bits(self) -> int:
+        return digits_to_bits(self.digits, 1) + _GUARD_BITS
 
-def merge_kernels(a: Any, b: Any, *more: Any, digits: int = 50, method: Method = "auto") -> SpectralFactor:
+    @precision()
+    def _pairings(self) -> Pairings:
+        palindrome = _palindrome(self.autocorrelation)[0]
+        return Pairings(palindrome, len(self.taps) - 1 - palindrome.degree // 2, self._bits + _ROOT_GUARD_BITS)
+
+    @precision()
+    def _flipped(self, pairings: Pairings, flips: Flips) -> "SpectralFactor":
+        if any(flips) and flips == pairings.most:
+            return _reversed(self._flipped(pairings, (0,) * len(flips)))
+        lags = self.autocorrelation
+        taps, bound = proved_taps(
+            lambda bits: expand(pairings.groups(flips, bits)), len(lags), lags[0].real, self._bits
+        )
+        factor = replace(self, taps=_padded(taps, lags), error_bound=bound, phase="minimum", _flips=())
+        return replace(factor, phase="mixed", _flips=flips) if any(flips) else factor
+
+
+def merge_kernels(
+    a: Any, b: Any = (0,), *more: Any, digits: int = 50, method: Method = "auto", phase: Phase = "minimum"
+) -> SpectralFactor:
     """Lemma 5: the kernel c with c * c = a * a + b * b + ..., where * is correlation at any D >= K.
 
-    Each kernel is a 1-D sequence of real numbers, read exactly; shorter ones are padded with zeros. `method` is "roots"
-    for the paper's construction, "newton" for the fast route, or "auto". A named method raises NotConverged past its
-    work budget.
+    Each kernel is a 1-D sequence of real or complex numbers, read exactly; shorter ones are padded with zeros. `method`
+    is "roots" for the paper's construction, "newton" for the fast route, or "auto". Past a work budget the call raises
+    NotConverged.
 
     >>> [float(tap) for tap in merge_kernels([3, 6], [8, 4]).taps]
     [10.0, 5.0]
     """
-    _check_options(digits, 1, method)
-    return _factor(summed_autocorrelation(a, b, *more), digits, method, known_nonnegative=True)
+    budget = _checked(digits, method, phase)
+    factor = factor_lags(summed_autocorrelation(a, b, *more), digits, method, budget, allowance=None)
+    return _reversed(factor) if phase == "maximum" else factor
 
 
 def spectral_factor(
-    autocorrelation: Any, *, digits: int = 50, method: Method = "auto", tolerance: Any = 0
+    lags: Any = None,
+    *,
+    digits: int = 50,
+    method: Method = "auto",
+    tolerance: Any = 0,
+    phase: Phase = "minimum",
+    autocorrelation: Any = None,
 ) -> SpectralFactor:
-    """The minimum-phase kernel c with sum_k c[k] c[k+j] = autocorrelation[j] for j = 0..K-1.
+    """The kernel c with sum_k conj(c[k]) c[k+j] = lags[j] for j = 0..K-1. `autocorrelation` is another name for `lags`.
 
-    It exists exactly when the spectrum r[0] + 2 sum_j r[j] cos(j t) is nowhere negative; otherwise NegativeSpectrum
-    says where and by how much. Rounding often pushes a spectrum with a zero just below it. With `tolerance`, such a
-    spectrum has lag 0 raised by little more than it needs, and by at most tolerance * r[0]. The result is then the
-    factor of the raised lags, and its `lift` is the amount.
+    It exists exactly when the spectrum r[0] + 2 Re sum_j r[j] exp(i j t) is nowhere negative; otherwise
+    NegativeSpectrum says where and by how much. Rounding often pushes a spectrum with a zero just below it. With
+    `tolerance`, such a spectrum has lag 0 raised by little more than it needs, and by at most tolerance * r[0]. The
+    result is then the factor of the raised lags, and its `lift` is the amount.
     """
-    _check_options(digits, 1, method)
-    lags = rational_vector(autocorrelation, "autocorrelation")
-    common_denominator([lags])  # refuses lags that are too long in all
+    budget = _checked(digits, method, phase)
+    exact = read_lags(either_name(lags, autocorrelation))
+    common_denominator([exact])  # refuses lags that are too long in all
     allowance = rational(tolerance, "tolerance")
     if allowance < 0:
         raise InvalidInput(f"tolerance = {tolerance!r} must be at least 0")
-    allowance *= lags[0]
-    lift, first_refusal = Fraction(0), None
-    while True:
-        try:
-            return replace(_factor((lags[0] + lift, *lags[1:]), digits, method, known_nonnegative=False), lift=lift)
-        except NegativeSpectrum as refusal:
-            first_refusal = first_refusal or refusal
-            depth = -to_fraction(refusal.value)
-            if lift >= allowance or lift + depth * Fraction(1023, 1024) > allowance:
-                raise first_refusal from None
-            # Lifting by the depth alone would leave a zero all but on the circle, which is slow to resolve.
-            lift = min(allowance, (lift + depth) * Fraction(17, 16))
+    factor = factor_lags(exact, digits, method, budget, allowance=allowance * exact[0].real)
+    return _reversed(factor) if phase == "maximum" else factor
 
 
-def _check_options(digits: int, length: int, method: str) -> int:
-    if not isinstance(method, str) or method not in get_args(Method):
-        raise InvalidInput(f"method = {method!r} must be 'auto', 'roots' or 'newton'")
-    return digits_to_bits(digits, length)
+def either_name(lags: Any, autocorrelation: Any) -> Any:
+    """The lags, under whichever of their two names they came."""
+    if (lags is None) == (autocorrelation is None):
+        raise InvalidInput(
+            "give the lags once, as a sequence such as [5, 2]; `autocorrelation` is another name for them"
+        )
+    return autocorrelation if lags is None else lags
 
 
-def _integers(lags: tuple[Fraction, ...]) -> tuple[list[int], int]:
-    (integers,), denominator = common_denominator([lags], limited=False)
-    return integers, denominator
+def check_phase(phase: Any) -> None:
+    """Refuse what is not a `Phase`."""
+    if not isinstance(phase, str) or phase not in get_args(Phase):
+        raise InvalidInput(f"phase = {phase!r} must be 'minimum' or 'maximum'")
 
 
 @precision()
-def _factor(lags: tuple[Fraction, ...], digits: int, method: Method, *, known_nonnegative: bool) -> SpectralFactor:
-    bits = _check_options(digits, len(lags), method)
-    taps: list[Real] = []
-    bound = mpmath.mpf(0)
-    if any(lags):
-        integers, denominator = _integers(lags)
-        palindrome = palindrome_of(integers)
-        if lags[0] <= 0 or (not known_nonnegative and float_spectrum(float_lags(palindrome), 8).min() < -1e-9):
-            raise negative_spectrum(palindrome, denominator)
-        solver = _Solver(palindrome, method, known_nonnegative)
-        try:
-            taps, bound = _to_accuracy(solver, lags[0], bits + _GUARD_BITS)
-        except NegativeSpectrum:
-            raise negative_spectrum(palindrome, denominator) from None
-    return SpectralFactor((*taps, *[mpmath.mpf(0)] * (len(lags) - len(taps))), bound, lags, int(digits), method)
-
-
-class _Solver:
-    """Takes the factors of each multiplicity in Q by the route that suits them."""
-
-    def __init__(self, palindrome: fmpz_poly, method: Method, known_nonnegative: bool) -> None:
-        self.degree = int(palindrome.degree()) // 2
-        self.split = square_free(palindrome)
-        self.method, self.known_nonnegative = method, known_nonnegative
-        self.budget = Budget(math.inf if method == "auto" else WORK_BUDGET)
-
-    def shape(self, bits: int) -> arb_poly:
-        """Balls around a positive multiple of c. Raises NegativeSpectrum if the spectrum changes sign."""
-        if self.method == "roots":
-            return self._by_roots(self.split, bits, self.budget)
-        parts = [self._by_roots(replace(self.split, factors=[]), bits, self.budget)]
-        return product(parts + [self._part(factor, power, bits) for factor, power in self.split.factors])
-
-    def _part(self, factor: fmpz_poly, power: int, bits: int) -> arb_poly:
-        """The share of c that comes from factor^power."""
-        spectrum = float_spectrum(float_lags(factor), 8)
-        if spectrum.min() > -1e-9:
-            start = float_start(factor)
-            # A factor of even power may vanish on the circle, where Newton's Jacobian is singular. Otherwise the choice
-            # is one of cost: root finding spends its high precision on the hard roots alone, Newton's method on all.
-            hard_roots = (spectrum < 1e-13 * spectrum.max()).mean() * (factor.degree() // 2)
-            persist = power % 2 == 1 and (self.method == "newton" or hard_roots > _MANY_ROOTS)
-            if not (self.known_nonnegative or start.settled or power % 2 == 0) and search_for_dip(factor):
-                raise NegativeSpectrum("the spectrum changes sign")
-            if start.settled or persist:
-                budget = Budget(WORK_BUDGET) if self.method == "auto" else self.budget
-                try:
-                    return newton_factor(factor, start, bits, budget, math.inf if persist else 3) ** power
-                except NotConverged:
-                    if persist and self.method == "newton" and self.known_nonnegative:
-                        raise
-        # Only the roots can tell a zero on the circle from a near miss, and either from a change of sign.
-        return self._by_roots(SquareFree(0, 0, [(factor, power)]), bits, self.budget)
-
-    @staticmethod
-    def _by_roots(split: SquareFree, bits: int, budget: Budget) -> arb_poly:
-        return expand(groups_of(roots_of(split, 0, bits, budget)))
-
-
-def _to_accuracy(solver: _Solver, lag_zero: Fraction, bits: int) -> tuple[list[Real], Real]:
-    """Raise the precision until the balls prove `bits` bits of the largest tap. Give the taps and their bound."""
-    extra = 16 + 2 * solver.degree.bit_length()
+def factor_lags(
+    lags: tuple[Exact, ...], digits: int, method: Method, budget: Budget, *, allowance: Fraction | None
+) -> SpectralFactor:
+    """The minimum-phase factor. Lag 0 may rise by `allowance`; None says that the lags came from kernels."""
+    bits = digits_to_bits(digits, len(lags)) + _GUARD_BITS
+    if not any(lags):
+        return SpectralFactor(_padded([], lags), mpmath.mpf(0), lags, int(digits), method)
+    lift, first_refusal = Fraction(0), None
     while True:
-        with precision(bits + extra + 16):
-            balls = scaled_to(solver.shape(bits + extra), lag_zero)
-        with precision(bits + 8):
-            taps = [arb(0) if ball.contains(0) else (+ball).mid() for ball in balls]
-            bound = arb(0)
-            for ball, tap in zip(balls, taps, strict=True):
-                bound = bound.max((ball - tap).abs_upper())
-            missing = log2_size(bound) + bits + 2 - max(map(log2_size, taps))
-        if missing <= 0 and taps[0] > 0:
-            with precision(30):
-                return [to_mpf(tap) for tap in taps], to_mpf(bound.abs_upper())
-        extra += int(missing) + 32 if 0 < missing < bits else bits + extra
+        raised = (lags[0] + lift, *lags[1:])
+        palindrome, denominator = _palindrome(raised)
+        try:
+            solver = Solver(palindrome, method, allowance is None, budget)
+            taps, bound = proved_taps(solver.shape, palindrome.degree // 2, raised[0].real, bits)
+            return SpectralFactor(_padded(taps, lags), bound, raised, int(digits), method, lift)
+        except NegativeSpectrum:
+            refusal = negative_spectrum(palindrome, denominator, scaled_floats(lags))
+        first_refusal, depth = first_refusal or refusal, -to_fraction(refusal.value)
+        if allowance is None or lift >= allowance or lift + depth * _DEPTH_SHORTFALL > allowance:
+            raise first_refusal
+        lift = min(allowance, (lift + depth) * _LIFT_MARGIN)
+
+
+def _checked(digits: int, method: str, phase: str) -> Budget:
+    """Check the options, and give the method's budget."""
+    if not isinstance(method, str) or method not in get_args(Method):
+        raise InvalidInput(f"method = {method!r} must be 'auto', 'roots' or 'newton'")
+    check_phase(phase)
+    digits_to_bits(digits, 1)
+    return Budget(AUTO_BUDGET if method == "auto" else WORK_BUDGET)
+
+
+def _palindrome(lags: tuple[Exact, ...]) -> tuple[Palindrome, int]:
+    parts, denominator = common_denominator([lags], limited=False)
+    return palindrome_of(*parts), denominator
+
+
+def _padded(taps: list[Real | Complex], lags: tuple[Exact, ...]) -> tuple[Real | Complex, ...]:
+    """K taps, all of the lags' kind."""
+    taps = taps + [mpmath.mpf(0)] * (len(lags) - len(taps))
+    if any(lag.imag for lag in lags):
+        taps = [to_mpc(acb(from_mpf(tap.real), from_mpf(tap.imag))) for tap in taps]
+    return tuple(taps)
+
+
+def _reversed(factor: SpectralFactor) -> SpectralFactor:
+    """The maximum-phase factor, from the minimum-phase one. mpmath's own conjugate would round."""
+    taps = [
+        to_mpc(acb(from_mpf(tap.real), from_mpf(tap.imag)).conjugate(exact=True)) if tap.imag else tap
+        for tap in factor.taps[::-1]
+    ]
+    return replace(factor, taps=tuple(taps), phase="maximum")

@@ -5,15 +5,19 @@ from dataclasses import dataclass
 
 import mpmath
 import numpy as np
-from flint import acb, arb, fmpz_poly
+from flint import acb, arb
 
-from theory.arithmetic.balls import log2_size, precision, to_mpf
+from theory.arithmetic.balls import Real, from_mpf, log2_size, precision, to_mpf
 from theory.errors import NegativeSpectrum
 from theory.factor.aberth import outer_roots
 from theory.factor.budget import Budget
-from theory.factor.spectrum import Evaluator, grid_size, square_free
+from theory.factor.circle import Values
+from theory.factor.spectrum import Evaluator, Palindrome, square_free
 
 _MAX_EXHAUSTIVE = 64
+_OVERSAMPLING = 8
+_DEPTH_ACCURACY = 1e-9  # a descent stops once its next step would change the depth by less than this share
+_ROUNDED_SYMMETRY = 1e-5  # of the middle lag: two-sided lags may have been printed, or computed in float32
 
 
 @dataclass(frozen=True)
@@ -24,42 +28,61 @@ class Dip:
     value: arb
 
 
-def negative_spectrum(palindrome: fmpz_poly, denominator: int, dip: Dip | None = None) -> NegativeSpectrum:
+def negative_spectrum(palindrome: Palindrome, denominator: int, lags: Values) -> NegativeSpectrum:
     """The error for S / denominator, which is known to go negative. Up to 64 lags it names the global minimum."""
-    n = palindrome.degree() // 2
-    if n < _MAX_EXHAUSTIVE or (dip := dip or search_for_dip(palindrome)) is None:
+    if palindrome.degree // 2 < _MAX_EXHAUSTIVE or (dip := search_for_dip(palindrome)) is None:
         dip = _lowest_critical_point(palindrome)
-    with precision(64):
-        frequency, value, turns = (
-            to_mpf(+x) for x in (dip.frequency, dip.value / denominator, dip.frequency / arb.pi())
-        )
-        message = (
-            f"autocorrelation is not nonnegative definite, so no real kernel has it: its spectrum "
-            f"r[0] + 2 sum r[j] cos(j t) is negative, {mpmath.nstr(value, 6)}, at t = {mpmath.nstr(frequency, 9)} "
-            f"({mpmath.nstr(turns, 6)} pi)"
-        )
-        if palindrome[n] > 0:
-            depth = -dip.value / palindrome[n]
-            message += (
-                f", which is {mpmath.nstr(to_mpf(depth), 3)} of lag 0. If that is rounding, "
-                f"pass tolerance={mpmath.nstr(to_mpf(2 * depth), 1)} to let lag 0 be raised"
-            )
-    return NegativeSpectrum(message, frequency, value)
+    with precision():
+        depth = to_mpf(-dip.value / palindrome.middle) if palindrome.middle > 0 else None
+        frequency = abs(dip.frequency) if palindrome.is_real else +dip.frequency
+        return refusal(to_mpf(frequency), to_mpf(dip.value / denominator), depth, lags)
 
 
-def search_for_dip(palindrome: fmpz_poly) -> Dip | None:
+def refusal(frequency: Real, value: Real, depth: Real | None, lags: Values) -> NegativeSpectrum:
+    """The error for a dip of `depth` times lag 0. `lags`, (K,) or (K, R, R) and of any scale, show its likely cause."""
+    spectrum = "r[0] + 2 sum r[j] cos(j t)" if np.isrealobj(lags) else "r[0] + 2 Re sum r[j] exp(i j t)"
+    message = (
+        f"autocorrelation is not nonnegative definite, so no kernel has it: its "
+        f"{f'spectrum {spectrum}' if lags.ndim == 1 else 'least eigenvalue'} is negative, {mpmath.nstr(value, 6)}, "
+        f"at t = {mpmath.nstr(frequency, 9)} ({float(frequency) / math.pi:.6g} pi)"
+    )
+    if depth is not None:
+        with precision():
+            enough = mpmath.nstr(to_mpf(2 * from_mpf(depth)), 1)
+        message += (
+            f", which is {mpmath.nstr(depth, 3)} of lag 0. If that is rounding, "
+            f"pass tolerance={enough} to let lag 0 be raised"
+        )
+    return NegativeSpectrum(two_sided(lags) or message, frequency, value)
+
+
+def two_sided(lags: Values) -> str | None:
+    """Say so, if the lags mirror each other about a middle one that is larger than the first, as no valid lags do."""
+    blocks = lags.reshape(len(lags), 1, 1) if lags.ndim == 1 else lags
+    middle = len(lags) // 2
+    size = np.abs(blocks[middle]).max()
+    mismatch = np.abs(blocks - blocks[::-1].conj().swapaxes(1, 2)).max()
+    if len(lags) % 2 == 0 or not (size > np.abs(blocks[0]).max() and mismatch <= _ROUNDED_SYMMETRY * size):
+        return None
+    return (
+        f"the lags look two-sided, as np.correlate(c, c, 'full') gives them, with lag 0 in the middle at index "
+        f"{middle}. Give lag 0 first and only the lags after it, which is lags[{middle}:]"
+    )
+
+
+def search_for_dip(palindrome: Palindrome) -> Dip | None:
     """Look on a grid, then down every valley that could hold the minimum. None proves nothing."""
-    n = int(palindrome.degree()) // 2
-    size = grid_size(n + 1, 8)
-    lags = fmpz_poly(palindrome.coeffs()[n:])
-    slopes = lags.derivative().left_shift(1)
-    evaluate = Evaluator(lags, slopes, slopes.derivative().left_shift(1))
+    n, coefficients = palindrome.degree // 2, palindrome.coefficients()
+    size = 1 << max(8, (_OVERSAMPLING * (n + 1) - 1).bit_length())
+    evaluate = Evaluator(palindrome, palindrome.slope(), palindrome.slope().slope())
     with precision(192 + evaluate.lost_bits):
-        transform = acb.dft([acb(lags[j]) for j in range(size)])
-        unit = arb((1, -int(lags.height_bits())))
-        samples = np.array([float((2 * value.real - lags[0]) * unit) for value in transform])
+        transform = acb.dft(coefficients[n::-1] + [acb(0)] * (size - n - 1))
+        unit = arb((1, -int(max(palindrome.real.height_bits(), palindrome.imag.height_bits()))))
+        samples = np.array([float((2 * value.real - palindrome.middle) * unit) for value in transform])
         before, after = np.roll(samples, 1), np.roll(samples, -1)
-        valleys = np.flatnonzero(((samples <= before) & (samples <= after))[: size // 2 + 1])
+        valleys = np.flatnonzero(
+            ((samples <= before) & (samples <= after))[: size // 2 + 1 if palindrome.is_real else size]
+        )
         curvature = np.maximum((before + after - 2 * samples)[valleys], np.finfo(float).tiny)
         bottoms = samples[valleys] - (after - before)[valleys] ** 2 / (8 * curvature)
         # A parabola through three samples misses the bottom by a small part of their curvature.
@@ -67,36 +90,34 @@ def search_for_dip(palindrome: fmpz_poly) -> Dip | None:
         for floor, index in sorted(zip((bottoms - curvature / 4).tolist(), valleys.tolist(), strict=True)):
             if floor >= (float(lowest.value * unit) if lowest else 0):
                 break
-            for dip in _descend(evaluate, arb(lags[0]), 2 * math.pi * index / size, 2 * math.pi / size):
+            for dip in _descend(evaluate, n, 2 * math.pi * index / size, 2 * math.pi / size):
                 if lowest is None or dip.value < lowest.value:
                     lowest = dip
         return lowest
 
 
-def _descend(evaluate: Evaluator, lag_zero: arb, start: float, spacing: float) -> list[Dip]:
+def _descend(evaluate: Evaluator, n: int, start: float, spacing: float) -> list[Dip]:
     """The negative values that Newton's method meets on its way from a grid point to the nearest minimum."""
     t, dips = arb(start), []
     for _ in range(8):
-        value, slope, curvature = evaluate(acb(0, t).exp())
-        height = 2 * value.real - lag_zero
+        x, turn = acb(0, t).exp(), acb(0, -n * t).exp()
+        height, slope, curvature = ((value * turn).real for value in evaluate(x))
         if height < 0:
-            dips.append(Dip(abs(acb(0, t).exp().arg().mid()), height))
-        step = (slope.imag / curvature.real).mid()
-        if not abs(step) < spacing or abs(step * slope.imag) < abs(height) * 1e-9:
+            dips.append(Dip(x.arg().mid(), height))
+        step = (slope / curvature).mid()
+        if not abs(step) < spacing or abs(step * slope) < abs(height) * _DEPTH_ACCURACY:
             break
         t = (t - step).mid()
     return dips
 
 
-def _lowest_critical_point(palindrome: fmpz_poly) -> Dip:
+def _lowest_critical_point(palindrome: Palindrome) -> Dip:
     """The global minimum, from the roots of S' on the unit circle."""
-    n = int(palindrome.degree()) // 2
-    # x^n S' is antisymmetric, with roots at 1 and -1, and what is left after them is again a palindrome.
-    derivative = palindrome.derivative().left_shift(1) - n * palindrome
-    factors = square_free(derivative).factors if n else []
+    n, budget = palindrome.degree // 2, Budget()
+    factors = square_free(palindrome.slope()).factors if n else []
     evaluate, bits = Evaluator(palindrome), 128
     while True:
-        roots = [root for factor, _ in factors for root in outer_roots(factor, bits, Budget(math.inf))]
+        roots = [root for factor, _ in factors for root in outer_roots(factor, bits, budget)]
         with precision(bits + evaluate.lost_bits):
             points = [acb(1), acb(-1), *(root.ball for root in roots if root.on_circle)]
             dips = [Dip(x.arg(), (evaluate(x)[0] / x**n).real) for x in points]

@@ -1,60 +1,138 @@
-"""The spectrum S(t) = r[0] + 2 sum_j r[j] cos(j t), held as the palindrome x^n S of degree 2n, where x = exp(i t)."""
+"""The spectrum S(t) = r[0] + 2 Re sum_j r[j] x^j at x = exp(i t), held exactly as the palindrome x^n S of degree 2n."""
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
-from flint import acb, acb_mat, acb_poly, fmpz_poly
-from numpy.typing import NDArray
+from flint import acb, acb_mat, acb_poly, arb_poly, fmpz_poly, nmod_poly
+
+from theory.arithmetic.balls import Polynomial
+from theory.arithmetic.complex_fraction import Exact
+from theory.arithmetic.rationals import common_denominator
+from theory.factor.circle import Values
+
+_PRIME, _ROOT_OF_MINUS_ONE = 998_244_353, 911_660_635
+
+
+@dataclass(frozen=True)
+class Palindrome:
+    """The polynomial real + i imag, whose coefficients read backwards are their conjugates."""
+
+    real: fmpz_poly
+    imag: fmpz_poly = field(default_factory=fmpz_poly)
+
+    @property
+    def degree(self) -> int:
+        """2n for a spectrum. A complex factor of one may have odd degree."""
+        return int(max(self.real.degree(), self.imag.degree()))
+
+    @property
+    def is_real(self) -> bool:
+        """Whether the coefficients are real, so that S is even and the roots come in conjugate pairs."""
+        return bool(self.imag.is_zero())
+
+    @property
+    def middle(self) -> int:
+        """r[0]."""
+        return int(self.real[self.degree // 2])
+
+    def coefficients(self) -> list[acb]:
+        """Exact balls, constant term first."""
+        return [acb(self.real[k], self.imag[k]) for k in range(self.degree + 1)]
+
+    def balls(self) -> Polynomial:
+        """The polynomial in balls, which are real if it is."""
+        return arb_poly(self.real) if self.is_real else acb_poly(self.coefficients())
+
+    def slope(self) -> "Palindrome":
+        """x^n dS/dt."""
+        real, imag = (p.derivative().left_shift(1) - self.degree // 2 * p for p in (self.real, self.imag))
+        return Palindrome(-imag, real)
+
+    def float_lags(self) -> Values:
+        """r[0..n] over the largest of their parts, which is r[0] if S >= 0."""
+        lags = range(self.degree // 2, self.degree + 1)
+        return _scaled([int(self.real[k]) for k in lags], [int(self.imag[k]) for k in lags])
 
 
 @dataclass(frozen=True)
 class SquareFree:
     """A palindrome as a constant times (x - 1)^at_plus_one (x + 1)^at_minus_one prod factor^multiplicity.
 
-    Each factor is a palindrome of even degree with simple roots, none at 0, 1 or -1, and a middle coefficient >= 0.
+    Each factor has simple roots, none at 0, 1 or -1, and a middle coefficient >= 0. It is real, or else no two of its
+    roots are conjugate. `is_real` says whether the whole palindrome is.
     """
 
     at_plus_one: int
     at_minus_one: int
-    factors: list[tuple[fmpz_poly, int]]
+    factors: list[tuple[Palindrome, int]]
+    is_real: bool
 
 
-def palindrome_of(lags: Sequence[int]) -> fmpz_poly:
-    """x^n S(x), where n is the last nonzero lag: the paper's Q without its zero roots."""
-    trimmed = fmpz_poly(list(lags)).coeffs()
-    return fmpz_poly(trimmed[:0:-1] + trimmed)
+def palindrome_of(real: Sequence[int], imag: Sequence[int] = ()) -> Palindrome:
+    """x^n S(x) for the lags real + i imag, whose last nonzero one is lag n: the paper's Q without zero roots."""
+    parts = fmpz_poly(list(real)), fmpz_poly(list(imag))
+    even, odd = ([part[j] for j in range(max(map(len, parts)))] for part in parts)
+    return Palindrome(fmpz_poly(even[:0:-1] + even), fmpz_poly([-lag for lag in odd[:0:-1]] + odd))
 
 
-def square_free(palindrome: fmpz_poly) -> SquareFree:
+def scaled_floats(lags: Sequence[Exact]) -> Values:
+    """Lags that are not all 0, over the largest of their parts, so that none overflows."""
+    return _scaled(*common_denominator([lags], limited=False)[0])
+
+
+def _scaled(real: list[int], imag: list[int]) -> Values:
+    largest = max(map(abs, real + imag))
+    parts = np.array([[x / largest for x in part] for part in (real, imag)])
+    lags: Values = parts[0] + 1j * parts[1] if any(imag) else parts[0]
+    return lags
+
+
+def square_free(palindrome: Palindrome) -> SquareFree:
     """Split the roots by multiplicity, exactly."""
     ends, factors = {1: 0, -1: 0}, []
-    for factor, multiplicity in palindrome.factor_squarefree()[1]:
+    for (real, imag), multiplicity in _by_multiplicity(palindrome):
+        shared = real.gcd(imag)
+        rest = Palindrome(real // shared, imag // shared)
         for end in ends:
-            if factor(end) == 0:
-                ends[end], factor = multiplicity, factor // fmpz_poly([-end, 1])
-        if factor.degree() > 0:
-            factors.append((-factor if factor[factor.degree() // 2] < 0 else factor, multiplicity))
-    return SquareFree(ends[1], ends[-1], factors)
+            if shared(end) == 0:
+                ends[end], shared = multiplicity, shared // fmpz_poly([-end, 1])
+                if end == 1:  # x - 1 reads the same backwards only once it is multiplied by i
+                    rest = Palindrome(-rest.imag, rest.real)
+        for factor in (Palindrome(shared), rest):
+            if factor.degree > 0:
+                factors.append((Palindrome(-factor.real, -factor.imag) if factor.middle < 0 else factor, multiplicity))
+    return SquareFree(ends[1], ends[-1], factors, palindrome.is_real)
 
 
-def float_lags(palindrome: fmpz_poly) -> NDArray[np.float64]:
-    """r[0..n] over the largest of them, which is r[0] if S >= 0."""
-    lags = [int(lag) for lag in palindrome.coeffs()[palindrome.degree() // 2 :]]
-    largest = max(map(abs, lags))
-    return np.array([lag / largest for lag in lags])
+def _by_multiplicity(palindrome: Palindrome) -> list[tuple[tuple[fmpz_poly, fmpz_poly], int]]:
+    """For each multiplicity, the real and imaginary parts of the polynomial that has those roots once."""
+    real, imag, degree = palindrome.real, palindrome.imag, palindrome.degree
+    if not (real and imag):
+        return [((factor, fmpz_poly()), power) for factor, power in (real or imag).factor_squarefree()[1]]
+    image = nmod_poly(real, _PRIME) + _ROOT_OF_MINUS_ONE * nmod_poly(imag, _PRIME)
+    if image.degree() == degree and image.gcd(image.derivative()).degree() == 0:
+        return [((real, imag), 1)]
+    # flint has no Gaussian integers, but S is a real polynomial in u = tan(t/2), over a power of 1 + u^2.
+    in_tangent = _turned(_cayley(real, degree) + _cayley(imag, degree))
+    parts = [((fmpz_poly([1, 1]), fmpz_poly()), missing)] if (missing := degree - in_tangent.degree()) else []
+    for factor, power in in_tangent.factor_squarefree()[1]:
+        terms = _turned(factor).coeffs()
+        even, odd = (fmpz_poly([c * (k % 2 == parity) for k, c in enumerate(terms)]) for parity in (0, 1))
+        parts.append(((_cayley(even, factor.degree()), _cayley(odd, factor.degree())), power))
+    return parts
 
 
-def grid_size(length: int, oversampling: int) -> int:
-    """A power of two that samples a spectrum of `length` lags finely enough."""
-    return 1 << max(8, (oversampling * length - 1).bit_length())
+def _cayley(polynomial: fmpz_poly, degree: int) -> fmpz_poly:
+    """(1 + v)^degree p((1 - v) / (1 + v)). Done twice, it multiplies by 2^degree."""
+    shifted = polynomial(fmpz_poly([-1, 1]))
+    return fmpz_poly([shifted[k] << k for k in range(degree, -1, -1)])(fmpz_poly([1, 1]))
 
 
-def float_spectrum(lags: NDArray[np.float64], oversampling: int) -> NDArray[np.float64]:
-    """S at equally spaced t from 0 to pi, both included."""
-    spectrum: NDArray[np.float64] = 2 * np.fft.rfft(lags, grid_size(len(lags), oversampling)).real - lags[0]
-    return spectrum
+def _turned(polynomial: fmpz_poly) -> fmpz_poly:
+    """even(i u) + i odd(i u), for the even and odd parts of a polynomial. It is its own inverse."""
+    return fmpz_poly([-c if k % 4 in (1, 2) else c for k, c in enumerate(polynomial.coeffs())])
 
 
 class Evaluator:
@@ -63,13 +141,16 @@ class Evaluator:
     Horner's rule widens a complex ball by up to half a bit a step, and here there are only 2 sqrt(degree) steps.
     """
 
-    def __init__(self, *polynomials: fmpz_poly) -> None:
-        self.length = max(len(polynomial) for polynomial in polynomials)
+    def __init__(self, *polynomials: fmpz_poly | Palindrome) -> None:
+        # One coefficient at a time, as converting a whole polynomial would round it to the precision of the moment.
+        exact = (p if isinstance(p, Palindrome) else Palindrome(p) for p in polynomials)
+        self._polynomials = [acb_poly(polynomial.coefficients()) for polynomial in exact]
+        self.length = max(map(len, self._polynomials))
         self.block = math.isqrt(self.length - 1) + 1
         self.lost_bits = self.block + self.length.bit_length()
-        # One at a time, as converting a whole polynomial would round it to the precision of the moment.
-        self._polynomials = [acb_poly([acb(c) for c in polynomial.coeffs()]) for polynomial in polynomials]
-        self._blocks = [acb_mat(self.block, self.block, [p[k] for k in range(self.block**2)]) for p in polynomials]
+        self._blocks = [
+            acb_mat(self.block, self.block, [p[k] for k in range(self.block**2)]) for p in self._polynomials
+        ]
 
     def __call__(self, x: acb) -> list[acb]:
         if self.length <= 2 * self.lost_bits:

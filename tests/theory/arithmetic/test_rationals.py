@@ -11,6 +11,7 @@ import pytest
 import sympy
 
 from theory import merge_kernels, spectral_factor, summed_autocorrelation
+from theory.arithmetic.complex_fraction import ComplexFraction
 from theory.arithmetic.rationals import rational, rational_vector
 
 
@@ -60,8 +61,25 @@ def test_every_kind_of_vector(values):
 def test_torch_tensors():
     torch = pytest.importorskip("torch", reason="needs the train extra")
     assert rational_vector(torch.tensor([0.5, 2], dtype=torch.bfloat16, requires_grad=True), "a") == (0.5, 2)
-    with pytest.raises(ValueError, match="complex"):
-        rational_vector(torch.tensor([1j]), "a")
+    assert rational_vector(torch.tensor([1j]).conj(), "a") == (ComplexFraction(0, -1),)
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        *(0.5 - 2j, np.complex64(0.5 - 2j), np.array(0.5 - 2j), mpmath.mpc(0.5, -2), sympy.S.Half - 2 * sympy.I),
+        *("0.5-2j", "(5e-1-2e+0j)", " 1/2 - 4/2i ", "0.5+-2J", "+.5\N{MINUS SIGN}2*I"),
+    ],
+    ids=repr,
+)
+def test_every_kind_of_complex_number(value):
+    assert rational_vector([value], "a") == (ComplexFraction(Fraction(1, 2), -2),)
+
+
+def test_complex_fractions_are_exact_and_turn_real_when_they_can():
+    z, i, real = rational_vector(["0.1+0.2j", "j", 3 + 0j], "a")
+    assert (z * z.conjugate(), 1 - z + i * Fraction(1, 5), real) == (Fraction(1, 20), Fraction(9, 10), 3)
+    assert complex(-z) == -0.1 - 0.2j
 
 
 @pytest.mark.parametrize(
@@ -71,8 +89,8 @@ def test_torch_tensors():
             ([1, bad], r"b\[1\] = .* is not finite")
             for bad in (np.nan, -np.inf, "NaN", "-inf", Decimal("inf"), mpmath.nan, mpmath.inf, sympy.oo, sympy.nan)
         ],
-        *[([bad], r"b\[0\] = .* complex") for bad in (1j, np.complex64(1), mpmath.mpc(1, 1), sympy.I)],
-        *[([bad], "not a real number") for bad in (None, "", "one", "1/2/3", "1+2j", sympy.Symbol("x"))],
+        *[([bad], "not finite") for bad in (complex(1, np.inf), "1+nanj", mpmath.mpc(1, mpmath.nan))],
+        *[([bad], "not a real number") for bad in (None, "", "one", "1/2/3", "1+2", "2j+1", "1 2j", sympy.Symbol("x"))],
         *[([bad], "past the limit") for bad in ("1e999999999", "1e-999999999", "1e" + "9" * 30, "1/1e999999999")],
         *[
             ([bad], "past the limit")
@@ -101,6 +119,9 @@ def test_bad_kernels(b, message):
         *[({"digits": bad}, "digits = .* whole number") for bad in (0, -1, 10_001, 2.5, "50", True, None)],
         *[({"method": bad}, "method = .* must be") for bad in ("fast", None, ["auto"])],
         ({"digits": 10_000}, "ask for at most 4,882"),
+        ({"phase": "linear"}, "'minimum' or 'maximum'"),
+        ({"autocorrelation": [1]}, "once"),
+        ({"tolerance": 1j}, "complex"),
         ({"tolerance": -1}, "at least 0"),
         ({"tolerance": np.nan}, "not finite"),
     ],

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from theory import NotConverged, summed_autocorrelation
 from theory.arithmetic.balls import padded, precision, reverse
 from theory.factor.budget import Budget
-from theory.factor.newton import Start, newton_factor
+from theory.factor.newton import newton_factor
 from theory.factor.schur import schur_form
 from theory.factor.spectrum import palindrome_of
 
@@ -61,7 +61,7 @@ def test_no_form_vouches_for_a_zero_in_the_closed_disc(reflections, inverse_root
 def test_start_is_not_trusted(start):
     # The first start has no residual at all, but it is the maximum-phase factor.
     palindrome = palindrome_of([int(lag) for lag in summed_autocorrelation([5, 6, 2])])
-    guess = Start(np.array(start) / np.linalg.norm(start), settled=True)
+    guess = np.array(start) / np.linalg.norm(start)
     balls = newton_factor(palindrome, guess, 100, Budget(math.inf), math.inf).coeffs()
     with precision(200):
         for ball, tap in zip(balls, [5, 6, 2], strict=True):
@@ -71,9 +71,7 @@ def test_start_is_not_trusted(start):
 
 def test_negative_spectrum_is_never_certified():
     with pytest.raises(NotConverged):
-        newton_factor(
-            palindrome_of([2 * 10**30 - 1, 10**30]), Start(np.array([1.0, 0]), True), 4, Budget(1e8), math.inf
-        )
+        newton_factor(palindrome_of([2 * 10**30 - 1, 10**30]), np.array([1.0, 0]), 4, Budget(1e8), math.inf)
 
 
 def test_balls_take_radii_and_long_midpoints_whole():

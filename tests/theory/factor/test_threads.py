@@ -33,6 +33,8 @@ def public_calls(digits):
         lambda: theory.spectral_factor([1, 1], tolerance=2, digits=digits, method="roots"),
         lambda: numerics.merge_kernels([1, 2, 1], [0]).tolist(),
         factor.pairing,
+        lambda: list(factor.factors()),
+        lambda: theory.merge_kernels([1, 2j, 3], digits=digits, phase="maximum"),
         factor.exact,
     ]
 

@@ -1,0 +1,86 @@
+"""Taps and lags as the caller gave them: real or complex, and rounded or exact."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from numerics.arrays import real_array
+from theory.arithmetic.rationals import exact_number
+from theory.errors import InvalidInput
+from theory.factor.cepstrum import EPSILON
+from theory.factor.circle import Values
+
+_WHOLE = 2.0**53  # float64 holds every integer below this
+_SHORT_BITS = 16  # floats that all end after so few bits, as 2.0 and 0.5625 do, were not rounded
+
+
+@dataclass(frozen=True)
+class Numbers:
+    """An array of float64, of complex128, or of exact objects where those would round it.
+
+    `rounding` is the relative spacing of the floats that it came in, and 0 for exact input.
+    """
+
+    array: Values
+    rounding: float
+    is_complex: bool
+
+    @classmethod
+    def read(cls, name: str, value: Any) -> "Numbers":
+        """Read a finite, non-empty list, array or tensor."""
+        rounding = 0.0
+        if hasattr(value, "detach"):
+            value = value.detach().cpu().resolve_conj()
+            value = value.float() if value.is_floating_point() and value.element_size() < 4 else value
+        if np.ma.is_masked(value):
+            raise InvalidInput(f"{name} has masked entries; fill them first")
+        try:
+            given = np.asarray(value)
+        except (TypeError, ValueError, RuntimeError) as error:
+            raise InvalidInput(f"{name} must be a rectangular array of numbers: {error}") from None
+        kind = given.dtype.kind
+        if kind in "fc":
+            rounding = float(np.finfo(given.dtype).eps)
+        if kind not in "OU" or not given.size:
+            parts = [real_array(name, part) for part in ((given.real, given.imag) if kind == "c" else (given,))]
+            array = parts[0] + 1j * parts[1] if kind == "c" else parts[0]
+            came_as_floats = kind in "fc" and hasattr(value, "dtype")
+            if not 0 < rounding < EPSILON and (came_as_floats or np.abs(parts).max() < _WHOLE):
+                is_short = not (np.ldexp(np.frexp(parts)[0], _SHORT_BITS) % 1).any()
+                return cls(array, 0.0 if is_short else rounding, kind == "c")
+        entries = np.array(value, dtype=object)
+        exact = [exact_number(entry, f"{name}{list(index)}") for index, entry in np.ndenumerate(entries)]
+        if any(isinstance(entry, float | complex) for entry in entries.flat):
+            rounding = EPSILON
+        is_complex = kind == "c" or any(number.imag for number in exact)
+        return cls(np.array(exact, dtype=object).reshape(entries.shape), rounding, is_complex)
+
+    def split(self) -> tuple[Values, Values, int]:
+        """Return high, low and an even exponent, where the array is (high + low) 2^exponent and high is about 1."""
+        if self.array.dtype != object:
+            exponent = 2 * (int(np.frexp(np.abs([self.array.real, self.array.imag]).max())[1]) // 2)
+            return scaled(self.array, -exponent), np.zeros_like(self.array), exponent
+        parts = [Fraction(part) for entry in self.array.flat for part in (entry.real, entry.imag)]
+        exponent = 2 * (
+            max((x.numerator.bit_length() - x.denominator.bit_length() for x in parts if x), default=0) // 2
+        )
+        parts = [part / Fraction(2) ** exponent for part in parts]
+        high = [float(part) for part in parts]
+        low = [float(part - Fraction(rounded)) for part, rounded in zip(parts, high, strict=True)]
+        both = np.array([high, low]).view(complex).reshape(2, *self.array.shape)
+        both = both if self.is_complex else both.real
+        return both[0], both[1], exponent
+
+
+def scaled(array: Values, exponent: Any) -> Values:
+    """Return array * 2^exponent, exactly unless that leaves the range of float64."""
+    result = np.array(array)
+    with np.errstate(over="ignore"):
+        result.real = np.ldexp(array.real, exponent)
+        if np.iscomplexobj(array):
+            result.imag = np.ldexp(array.imag, exponent)
+    if not np.isfinite(result).all():
+        raise InvalidInput("the factor overflows float64; scale the input down, or use the same call in `theory`")
+    return result

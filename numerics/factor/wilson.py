@@ -1,0 +1,108 @@
+"""Wilson's method, which is Newton's on A^* A = S, for scalar and matrix spectra alike.
+
+The step X solves A^* X + X^* A = E, where E = S - A^* A. So X = [A^-* E A^-1]_+ A, where [.]_+ keeps the powers x^j
+with j > 0, and of the constant term the upper triangle with half the diagonal. A minimum-phase A stays so.
+
+Only the first K of those powers matter, and `Circle` integrates for them wherever the zeros of det A lie. A step
+therefore costs O(K log K), where elimination would cost O(K^2) and a uniform grid would miss the zeros near the circle.
+"""
+
+import numpy as np
+import scipy.fft
+
+from numerics.factor.spectrum import Bank, Spectrum
+from theory.factor.cepstrum import EPSILON
+from theory.factor.circle import Values, roughness
+
+_MAX_STEPS = 60  # a zero on the unit circle halves the error at each step
+_PATIENCE = 3  # steps without a smaller residual, once it is below _NEAR, after which only rounding is left
+_NEAR = 1e-9
+_RESOLVED = 3e-5  # the roughness of 1 / det A at which a panel's integral is good to about 1e-9
+_MAX_PANELS = 400  # for each zero of det A; one on the circle needs about 100, so more are chasing rounding noise
+_BY_HAND = 4  # up to this size, products of small matrices are quicker entry by entry than through BLAS
+
+
+class Unresolved(ArithmeticError):
+    """The iterate is singular to working precision."""
+
+
+def wilson_step(spectrum: Spectrum, factor: Bank, residual: Values) -> Bank:
+    """Return the X for the minimum-phase `factor`, (R, R, K), and the lags `residual` of E."""
+    inputs, _, taps = factor.shape
+    allowance = _MAX_PANELS * inputs * taps + spectrum.circle.cells
+
+    def integrand(samples: Values, _width: float) -> tuple[Values, Values]:
+        nonlocal allowance
+        inverse, poles = _inverse(samples[0])
+        allowance -= len(poles)
+        if allowance < 0 or not np.isfinite(poles).all():
+            raise Unresolved
+        whitened = _product(inverse.conj().swapaxes(0, 1), _product(samples[1], inverse))
+        return whitened, roughness(poles) > _RESOLVED * np.abs(poles[:, 0])
+
+    with np.errstate(all="ignore"):
+        causal = spectrum.circle.moments(
+            integrand, np.array([spectrum.circle.sample(factor), spectrum.values(residual)])
+        )
+    causal[:, :, 0] = np.triu(causal[:, :, 0], 1) + np.diag(causal[:, :, 0].diagonal().real / 2)
+    real = np.isrealobj(factor)
+    forward, back = (scipy.fft.rfft, scipy.fft.irfft) if real else (scipy.fft.fft, scipy.fft.ifft)
+    size = scipy.fft.next_fast_len(2 * taps - 1, real=real)
+    step: Bank = back(np.einsum("crf,rsf->csf", forward(causal, size), forward(factor, size)), size)[:, :, :taps]
+    step[:, :, 0] = causal[:, :, 0] @ factor[:, :, 0]  # so that tap 0 stays triangular, with a real diagonal
+    return step
+
+
+def start(spectrum: Spectrum, floor: float) -> Bank:
+    """Return the diagonal bank of each channel's own factor. For a scalar spectrum that is the answer already."""
+    factors = np.array([channel.factor(floor) for channel in spectrum.channels])
+    bank: Bank = np.eye(len(factors))[:, :, None] * factors
+    return bank
+
+
+def matched_factor(spectrum: Spectrum, floor: float) -> Bank:
+    """Return the iterate for S + floor I with the least residual.
+
+    The taps may be far less accurate than the residual, which no network can notice.
+    """
+    factor = best = start(spectrum, floor)
+    least, stalled, size = np.inf, 0, np.abs(spectrum.lags[0]).max() + floor
+    for _ in range(_MAX_STEPS):
+        residual = spectrum.residual(factor, floor)
+        error = float(np.abs(residual).max() / size)
+        stalled = 0 if error < least / 2 else stalled + (least < _NEAR)
+        if error < least:
+            best, least = factor, error
+        if not error > 2 * EPSILON or stalled == _PATIENCE:
+            break
+        try:
+            factor = factor + wilson_step(spectrum, factor, residual)
+        except Unresolved:
+            break
+    return best
+
+
+def _inverse(matrices: Values) -> tuple[Values, Values]:
+    """Return the inverses of matrices on the first two axes, and on each panel a multiple of 1 / det."""
+    if len(matrices) == 1:
+        return 1 / matrices, 1 / matrices[0, 0]
+    if len(matrices) == 2:
+        (a, b), (c, d) = matrices
+        poles = 1 / (a * d - b * c)
+        return np.array([[d, -b], [-c, a]]) * poles, poles
+    stacked = matrices.transpose(2, 3, 0, 1)
+    phases, logarithms = np.linalg.slogdet(stacked)
+    if not np.isfinite(logarithms).all():
+        raise Unresolved
+    return np.linalg.inv(stacked).transpose(2, 3, 0, 1), np.exp(logarithms[:, :1] - logarithms) / phases
+
+
+def _product(left: Values, right: Values) -> Values:
+    if len(left) > _BY_HAND:
+        stacked = [np.ascontiguousarray(matrices.transpose(2, 3, 0, 1)) for matrices in (left, right)]
+        product: Values = (stacked[0] @ stacked[1]).transpose(2, 3, 0, 1)
+        return product
+    product = left[:, 0, None] * right[0]
+    for k in range(1, len(left)):
+        product += left[:, k, None] * right[k]
+    return product
