@@ -48,7 +48,7 @@ def merge_channels(conv: ArrayLike, *, phase: Phase = "minimum") -> Bank:
     if bank.shape[2] <= _DOUBLING_TAPS:
         factor = _checked(Spectrum.of(bank), ((doubled_factor(bank, floor), floor) for floor in _FLOORS))
     else:
-        _check_size(*bank.shape[1:], len(bank))
+        _check_size(bank.shape[1], bank.shape[2], len(bank))
         spectrum = Spectrum.of(bank)
         factor = _checked(spectrum, _wilson_attempts(spectrum, 0.0))
     return scaled(factor, exponents + [[exponent] for _, _, exponent in columns])[:, :, ::order].copy()
@@ -84,7 +84,8 @@ def _channel_sizes(lags: Values) -> Values:
     """The norm of each channel. Where lag 0 gives none, the least that its other lags would need."""
     norms, largest = np.sqrt(np.abs(lags[0].diagonal())), np.abs(lags).max(axis=0)
     needed = (np.maximum(largest, largest.T) / np.where(norms > 0, norms, 1)).max(axis=1)
-    return np.where(norms > 0, norms, needed)
+    sizes: Values = np.where(norms > 0, norms, needed)
+    return sizes
 
 
 def _wilson_attempts(spectrum: Spectrum, lift: float) -> Iterator[tuple[Bank, float]]:

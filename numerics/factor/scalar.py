@@ -64,7 +64,7 @@ def merge_kernels(a: ArrayLike, b: ArrayLike = (0,), *more: ArrayLike, phase: Ph
         row[: len(one.array)] = one.array
     high, low, exponent = Numbers(kernels, 0, any(one.is_complex for one in given)).split()
     if not high.any():
-        return np.zeros_like(high[0])
+        return np.zeros(high.shape[1], high.dtype)
     rows = high.any(axis=1)
     spectrum = Spectrum.of(high[rows, None], low[rows, None])
 

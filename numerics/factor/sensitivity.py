@@ -1,4 +1,4 @@
-"""About how far rounding moves the taps of a scalar factor, relative to the largest. These are estimates, not bounds."""
+"""About how far rounding moves the taps of a scalar factor, relative to the largest. None of it is a bound."""
 
 import numpy as np
 

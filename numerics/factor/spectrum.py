@@ -4,8 +4,9 @@ A bank of shape (C, R, K) is the C x R matrix polynomial H(x) = sum_k bank[:, :,
 the unit circle, and lag j is the coefficient of x^j in S. A scalar spectrum has R = 1.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TypeAlias
 
 import numpy as np
@@ -36,14 +37,13 @@ class Spectrum:
     @classmethod
     def of(cls, bank: Bank, low: Bank | float = 0.0) -> "Spectrum":
         """Return the spectrum of bank + low: lags[j][r, s] = sum_{c,k} conj(bank[c, r, k]) bank[c, s, k + j]."""
-        taps, real = bank.shape[2], np.isrealobj(bank)
-        forward, back = (scipy.fft.rfft, scipy.fft.irfft) if real else (scipy.fft.fft, scipy.fft.ifft)
-        size = scipy.fft.next_fast_len(2 * taps - 1, real=real)
+        taps = bank.shape[2]
+        forward, back = transforms(taps, np.isrealobj(bank))
         unit = np.ldexp(1.0, np.frexp(np.linalg.norm(bank))[1] - _EXACT_BITS)
         leading = np.rint(bank / unit)
-        head, tail = forward(np.array([leading, (bank / unit - leading) + low / unit]), size).transpose(0, 3, 1, 2)
+        head, tail = forward(np.array([leading, (bank / unit - leading) + low / unit])).transpose(0, 3, 1, 2)
         mixed = (head + tail / 2).conj().mT @ tail
-        whole, rest = back(np.array([head.conj().mT @ head, mixed + mixed.conj().mT]), size, axis=1)[:, :taps]
+        whole, rest = back(np.array([head.conj().mT @ head, mixed + mixed.conj().mT]), axis=1)[:, :taps]
         return cls(np.rint(whole) * unit**2, rest * unit**2, bank)
 
     @classmethod
@@ -101,6 +101,14 @@ class Spectrum:
         residual: Values = (self.high - other.high) + (self.low - other.low)
         residual[0] += floor * np.eye(len(factor[0]))
         return residual
+
+
+def transforms(taps: int, real: bool) -> tuple[Callable[..., Values], Callable[..., Values]]:
+    """Return the FFT and its inverse, at a length on which products of two polynomials of `taps` terms do not wrap."""
+    size = scipy.fft.next_fast_len(2 * taps - 1, real=real)
+    if real:
+        return partial(scipy.fft.rfft, n=size), partial(scipy.fft.irfft, n=size)
+    return partial(scipy.fft.fft, n=size), partial(scipy.fft.ifft, n=size)
 
 
 def _least_eigenvalue(values: Values) -> Values:

@@ -8,9 +8,8 @@ therefore costs O(K log K), where elimination would cost O(K^2) and a uniform gr
 """
 
 import numpy as np
-import scipy.fft
 
-from numerics.factor.spectrum import Bank, Spectrum
+from numerics.factor.spectrum import Bank, Spectrum, transforms
 from theory.factor.cepstrum import EPSILON
 from theory.factor.circle import Values, roughness
 
@@ -45,10 +44,8 @@ def wilson_step(spectrum: Spectrum, factor: Bank, residual: Values) -> Bank:
             integrand, np.array([spectrum.circle.sample(factor), spectrum.values(residual)])
         )
     causal[:, :, 0] = np.triu(causal[:, :, 0], 1) + np.diag(causal[:, :, 0].diagonal().real / 2)
-    real = np.isrealobj(factor)
-    forward, back = (scipy.fft.rfft, scipy.fft.irfft) if real else (scipy.fft.fft, scipy.fft.ifft)
-    size = scipy.fft.next_fast_len(2 * taps - 1, real=real)
-    step: Bank = back(np.einsum("crf,rsf->csf", forward(causal, size), forward(factor, size)), size)[:, :, :taps]
+    forward, back = transforms(taps, np.isrealobj(factor))
+    step: Bank = back(np.einsum("crf,rsf->csf", forward(causal), forward(factor)))[:, :, :taps]
     step[:, :, 0] = causal[:, :, 0] @ factor[:, :, 0]  # so that tap 0 stays triangular, with a real diagonal
     return step
 
@@ -98,9 +95,10 @@ def _inverse(matrices: Values) -> tuple[Values, Values]:
 
 
 def _product(left: Values, right: Values) -> Values:
+    product: Values
     if len(left) > _BY_HAND:
         stacked = [np.ascontiguousarray(matrices.transpose(2, 3, 0, 1)) for matrices in (left, right)]
-        product: Values = (stacked[0] @ stacked[1]).transpose(2, 3, 0, 1)
+        product = (stacked[0] @ stacked[1]).transpose(2, 3, 0, 1)
         return product
     product = left[:, 0, None] * right[0]
     for k in range(1, len(left)):

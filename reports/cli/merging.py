@@ -5,66 +5,110 @@ import sys
 import textwrap
 from collections.abc import Iterator
 from fractions import Fraction
+from pathlib import Path
 from typing import Any
 
+import numpy as np
 from flint import fmpq
+from numpy.typing import NDArray
 
 import theory
 from reports.cli.solving import outward
 from theory.arithmetic.balls import to_fraction
+from theory.arithmetic.complex_fraction import Exact
+from theory.arithmetic.rationals import text_parts
 from theory.errors import InvalidInput
 
 _SHOWN_DIGITS = 12
 
 _STEPS = {
-    "real pair": "Real roots off the unit circle pair up as (x, 1/x). p keeps the outer one.",
+    "real pair": "Real roots off the unit circle pair up as (x, 1/x). p keeps the {side} one.",
     "quadruple": "Complex roots off the circle form quadruples with their conjugates and reciprocals. p keeps the "
-    "two outer ones.",
+    "two {side} ones.",
+    "pair": "Roots off the unit circle pair up as (x, 1/conj(x)). p keeps the {side} one.",
+    "circle root": "A root on the unit circle has even multiplicity, and is its own partner. p keeps half.",
     "circle pair": "A root on the unit circle has even multiplicity (Lemma 14), and its reciprocal is its conjugate. "
     "p keeps half of each.",
     "plus one": "The root +1 is its own reciprocal and has even multiplicity. p keeps half.",
     "minus one": "The root -1 is its own reciprocal and has even multiplicity. p keeps half.",
-    "zero": "Zero roots have no partner. Giving them to p, as the paper does, only delays c, so they are dropped and "
-    "c ends in as many zero taps.",
+    "zero": "Zero roots have no partner. Giving them to p, as the paper does, only delays c. {zeros}",
+}
+_WORDS = {
+    "minimum": {"side": "outer", "zeros": "They are dropped, and c ends in as many zero taps.", "sign": "c[0] > 0"},
+    "maximum": {"side": "inner", "zeros": "They are kept, and c starts with as many zero taps.", "sign": "c[K-1] > 0"},
 }
 
 
 def describe(factor: theory.SpectralFactor, *, explain: bool, exact: bool) -> dict[str, Any]:
     """The taps in decimal, under a bound that covers that rounding too."""
-    proved, values = to_fraction(factor.error_bound), [to_fraction(tap) for tap in factor.taps]
-    taps = [_decimal(value, factor.digits + 1, proved) for value in values]
-    bound = proved + max(abs(Fraction(tap) - value) for tap, value in zip(taps, values, strict=True))
+    proved, taps, rounding = to_fraction(factor.error_bound), [], Fraction(0)
+    for tap in factor.taps:
+        parts = to_fraction(tap.real), to_fraction(tap.imag)
+        shown = [_decimal(part, factor.digits + 1, proved) for part in parts]
+        rounding = max(
+            rounding, sum((abs(Fraction(x) - part) for x, part in zip(shown, parts, strict=True)), Fraction(0))
+        )
+        taps.append(_joined(*(f"{part:g}" for part in shown)))
+    bound = proved + rounding
     record: dict[str, Any] = {
-        "taps": [f"{tap:g}" for tap in taps],
+        "taps": taps,
         "error_bound": f"{outward(bound, bound, 2)[1]:.1e}" if bound else "0",
         "digits": factor.digits,
         "method": factor.method,
+        "phase": factor.phase,
         "lift": _number(factor.lift),
     }
     if exact:
         record["exact"] = _exact(factor)
     if explain:
         groups = factor.pairing()
-        lags = [_rational(lag) for lag in factor.autocorrelation]
-        last = len(taps) - 1 - sum(group.multiplicity for group in groups if group.kind == "zero")
+        last = len(taps) - 1 - sum(root.multiplicity for g in groups if g.kind == "zero" for root in g.dropped)
         record |= {
-            "autocorrelation": lags,
-            "q": lags[:0:-1] + lags,
+            "autocorrelation": [_exactly(lag) for lag in factor.autocorrelation],
+            "q": [
+                _exactly(x)
+                for x in (*(lag.conjugate() for lag in factor.autocorrelation[:0:-1]), *factor.autocorrelation)
+            ],
             "pairing": [_group(group, factor.digits) for group in groups],
             "leading_coefficient": record["taps"][last],
         }
     return record
 
 
-def lines(record: dict[str, Any], source: str) -> Iterator[str]:
-    """The record as text. `source` names what was factored."""
+def describe_floats(taps: NDArray[Any], phase: str) -> dict[str, Any]:
+    """Float64 taps, or a bank of them, each in the fewest digits that read back exactly."""
+    shown = [_joined(repr(tap.real), repr(tap.imag) if tap.imag else "0") for tap in taps.ravel().tolist()]
+    return {"taps": np.reshape(shown, taps.shape).tolist(), "error_bound": None, "method": "float64", "phase": phase}
+
+
+def stored_taps(record: dict[str, Any], as_floats: bool) -> NDArray[Any]:
+    """The taps for a file: as they were printed, or rounded to float64."""
+    shown = np.array(record["taps"])
+    if not as_floats:
+        return shown
+    taps = np.reshape([complex(tap) for tap in shown.flat], shown.shape)
+    if (shown != "0").any() and record["error_bound"] and not np.finfo(float).tiny <= np.abs(taps).max() < np.inf:
+        raise InvalidInput("the taps are outside the range of float64: write them to a .txt or .csv file")
+    return taps if taps.imag.any() else taps.real
+
+
+def lines(record: dict[str, Any], source: str, target: Path | None) -> Iterator[str]:
+    """The record as text. `source` names what was factored. Taps that went to `target` are not listed again."""
     if "pairing" in record:
         yield from _walk_through(record, source)
-    length = len(record["taps"])
-    yield f"c, the minimum-phase kernel with {source} (K = {length}):"
-    for k, tap in enumerate(record["taps"]):
-        yield f"  {f'c[{k}]':<{len(str(length - 1)) + 3}} = {'' if tap.startswith('-') else ' '}{tap}"
-    yield f"error bound: {record['error_bound']} on every tap as printed (proved)"
+    taps = np.array(record["taps"])
+    kind, sizes = ("kernel", f"K = {len(taps)}") if taps.ndim == 1 else ("bank", f"shape {taps.shape}")
+    yield f"c, the {record['phase']}-phase {kind} with {source} ({sizes}):"
+    if target:
+        yield f"  written to {target}" + ", rounded to float64" * (target.suffix.lower() == ".npy")
+    else:
+        width = len(f"c{[size - 1 for size in taps.shape]}")
+        for index, tap in np.ndenumerate(taps):
+            yield f"  {f'c{list(index)}':<{width}} = {'' if tap.startswith('-') else ' '}{tap}"
+    if record["error_bound"] is None:
+        yield "computed in float64, with no proved bound"
+        return
+    yield f"error bound: {record['error_bound']} on every tap {'in decimal' if target else 'as printed'} (proved)"
     if record["lift"] != "0":
         yield f"lag 0 was raised by {record['lift']} to make the spectrum nonnegative"
     if "exact" in record:
@@ -75,30 +119,31 @@ def lines(record: dict[str, Any], source: str) -> Iterator[str]:
 
 def _walk_through(record: dict[str, Any], source: str) -> Iterator[str]:
     lags, pairing = record["autocorrelation"], record["pairing"]
+    words, is_real = _WORDS[record["phase"]], not any(lag.endswith("j") for lag in lags)
     yield from _paragraph(f"1. Start from {source}, lag 0 first:")
     yield from _paragraph(f"   r = {', '.join(lags)}")
     if set(lags) == {"0"}:
         yield from ("   It is zero, so there are no roots to pair, and c is zero.", "")
         return
     yield from _paragraph(
-        "2. With p(x) = sum c[k] x^k, c has that autocorrelation exactly when x^(K-1) p(x) p(1/x) is the palindromic "
-        "polynomial Q with the coefficients"
+        "2. With p(x) = sum c[k] x^k, c has that autocorrelation exactly when x^(K-1) p(x) "
+        f"{'p(1/x) is the palindromic' if is_real else 'conj(p)(1/x) is the'} polynomial Q with the coefficients"
     )
     yield from _paragraph(f"   Q = {', '.join(record['q'])}")
     yield "3. Pair each root of Q with its reciprocal." if pairing else "3. Q is constant: there are no roots to pair."
     for kind, step in _STEPS.items():
         groups = [group for group in pairing if group["kind"] == kind]
         if groups:
-            yield from _paragraph(f"   {step}")
+            yield from _paragraph(f"   {step.format(**words)}")
         for group in groups:
             yield f"     {kind}, multiplicity {group['multiplicity']}"
             for side in ("kept", "dropped"):
                 if group[side]:
-                    times = group[side][0]["multiplicity"]
-                    yield f"       {side:<9}{_conjugates(group[side][0])}{f'  ({times} times)' if times > 1 else ''}"
+                    times, shown = group[side][0]["multiplicity"], _root(group[side][0], is_real)
+                    yield f"       {side:<9}{shown}{f'  ({times} times)' if times > 1 else ''}"
     yield from _paragraph(
-        "4. Multiply out prod (x - root) over the kept roots, and scale it to squared norm r[0], with c[0] > 0. "
-        f"The leading coefficient is {_brief(record['leading_coefficient'])}."
+        f"4. Multiply out prod (x - root) over the kept roots, and scale it to squared norm r[0], with "
+        f"{words['sign']}. The leading coefficient is {_brief(record['leading_coefficient'])}."
     )
     yield ""
 
@@ -169,10 +214,20 @@ def _rational(value: Fraction) -> str:
     return f"{rounded:g}" if Fraction(rounded) == value and len(str(rounded)) <= len(fraction) + 1 else fraction
 
 
+def _exactly(value: Exact) -> str:
+    return _joined(_rational(value.real), _rational(Fraction(value.imag)))
+
+
+def _joined(real: str, imag: str) -> str:
+    """As Python writes a complex number, but for the brackets."""
+    return real if imag == "0" else f"{real}{'' if imag.startswith('-') else '+'}{imag}j"
+
+
 def _brief(number: str) -> str:
-    return _number(Fraction(decimal.Decimal(number)))
+    real, imag = (_number(Fraction(decimal.Decimal(part))) for part in text_parts(number))
+    return _joined(real, imag)
 
 
-def _conjugates(root: dict[str, Any]) -> str:
-    real = _brief(root["real"])
-    return real if root["imag"] == "0" else f"{real} +- {_brief(root['imag'].lstrip('-'))}i"
+def _root(root: dict[str, Any], with_conjugate: bool) -> str:
+    real, imag = _brief(root["real"]), _brief(root["imag"])
+    return f"{real} +- {imag.lstrip('-')}i" if with_conjugate and imag != "0" else _joined(real, imag)

@@ -104,7 +104,7 @@ def digits_to_bits(digits: Any, length: int) -> int:
 def _parts(value: Any) -> tuple[Any, Any]:
     """The real and imaginary parts, each still in the form that it came in."""
     if isinstance(value, str):
-        return _text_parts(value)
+        return text_parts(value)
     if isinstance(value, numbers.Real | Decimal) or getattr(value, "mask", False):
         return value, 0
     if isinstance(value, numbers.Complex | ComplexFraction):
@@ -114,8 +114,8 @@ def _parts(value: Any) -> tuple[Any, Any]:
     return value.as_real_imag() if getattr(value, "is_number", False) and value.is_finite else (value, 0)
 
 
-def _text_parts(text: str) -> tuple[str, str]:
-    """Read 1+2j as Python, numpy and MATLAB print it."""
+def text_parts(text: str) -> tuple[str, str]:
+    """The real and imaginary parts of text such as 1+2j, as Python, numpy and MATLAB print it."""
     bare = text.replace("\N{MINUS SIGN}", "-").strip()
     bare = bare[1:-1].strip() if bare.startswith("(") and bare.endswith(")") else bare
     if not bare.endswith(("j", "J", "i", "I")):

@@ -186,7 +186,7 @@ def leading_coefficient(q: Any, groups: Iterable[RootGroup], *, digits: int = 50
 def read_lags(autocorrelation: Any) -> tuple[Exact, ...]:
     """The exact lags. An imaginary part of lag 0 that is no more than float32's rounding is dropped."""
     first, *others = lags = rational_vector(autocorrelation, "autocorrelation")
-    if abs(first.imag) > _ROUNDED_IMAGINARY * abs(first.real):
+    if abs(Fraction(first.imag)) > _ROUNDED_IMAGINARY * abs(Fraction(first.real)):
         cause = two_sided(scaled_floats(lags))
         raise InvalidInput(cause or "lag 0 is a sum of squared moduli, so it must be real: give lag 0 first")
     return first.real, *others

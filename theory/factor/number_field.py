@@ -79,7 +79,8 @@ def require(identity_holds: bool) -> None:
 
 
 def _real_roots(polynomial: fmpz_poly) -> list[arb]:
-    return sorted((root.real for root, _ in polynomial.complex_roots() if root.imag.is_zero()), key=to_mpf)
+    roots: Any = polynomial.complex_roots()
+    return sorted((root.real for root, _ in roots if root.imag.is_zero()), key=to_mpf)
 
 
 def _at(polynomial: fmpq_poly, x: Any) -> Any:

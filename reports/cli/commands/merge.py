@@ -1,31 +1,40 @@
 """`convcost merge`."""
 
-import re
+import warnings
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from reports.console import JsonOption, out, print_json, progress_bar
-from theory.errors import InvalidInput
+from reports.cli.kernel_arguments import Given, Layout, is_file, read_given
+from reports.cli.options import KeyOption
+from reports.console import JsonOption, err, out, print_json, progress_bar
+from reports.files.reading import TextOptions
+from theory.errors import InvalidInput, NegativeSpectrum
 
 # So that a kernel may start with a minus sign. The command has no short options, which would take its characters.
 CONTEXT_SETTINGS = {"ignore_unknown_options": True}
 
-_BRACKETED = r"\[([^][(){}]*)\]|\(([^][(){}]*)\)|\{([^][(){}]*)\}"
-_BRACKET = r"[][(){}]"
+_DIGITS = 50
+_SUFFIXES = (".npy", ".txt", ".csv", ".tsv", ".dat")
 
 
 def merge(
     kernels: Annotated[
         list[str],
-        typer.Argument(metavar="KERNEL...", help="Two or more kernels, as in 1,2,3 or '[0.5, -1/3, 1e-9]'."),
+        typer.Argument(metavar="KERNEL...", help="Kernels, as in 1,2,3 or '[0.5, -1/3, 1e-9j]', or files of them."),
     ],
-    digits: Annotated[int, typer.Option(metavar="N", help="Digits to prove, relative to the largest tap.")] = 50,
+    *,
+    digits: Annotated[int, typer.Option(metavar="N", help="Digits to prove, relative to the largest tap.")] = _DIGITS,
     method: Annotated[
         str, typer.Option(metavar="NAME", help="auto, roots (the paper's construction) or newton.")
     ] = "auto",
+    phase: Annotated[str, typer.Option(metavar="NAME", help="minimum or maximum.")] = "minimum",
     explain: Annotated[bool, typer.Option("--explain", help="Walk through the root pairing.")] = False,
-    exact: Annotated[bool, typer.Option("--exact", help="Also give the taps as algebraic numbers (K <= 5).")] = False,
+    exact: Annotated[bool, typer.Option("--exact", help="Also give the taps as algebraic numbers.")] = False,
+    in_floats: Annotated[
+        bool, typer.Option("--float", help="Work in float64, with no proof: for long filters.")
+    ] = False,
     autocorrelation: Annotated[
         bool, typer.Option("--autocorrelation", help="Factor one given autocorrelation, lag 0 first, instead.")
     ] = False,
@@ -33,79 +42,78 @@ def merge(
         str | None,
         typer.Option(metavar="T", help="With --autocorrelation: let lag 0 rise by up to T times itself, if needed."),
     ] = None,
+    target: Annotated[
+        Path | None, typer.Option("--out", "--output", metavar="FILE", help="Write the taps (.npy, .txt or .csv).")
+    ] = None,
     as_json: JsonOption = False,
+    kernels_in: Annotated[
+        Layout | None, typer.Option(case_sensitive=False, help="How a file holds several kernels.", show_default="rows")
+    ] = None,
+    key: KeyOption = None,
+    text: TextOptions,
 ) -> None:
     """Lemma 5: one kernel with the summed autocorrelation of several, and a proved error bound."""
-    import theory
     from reports.cli import merging
-    from theory.arithmetic.rationals import rational_vector
+    from reports.files.atomic import write_atomically
+    from reports.files.outputs import array_bytes, check_targets
 
-    vectors = [rational_vector(entries, f"kernel_{n}") for n, entries in enumerate(split_kernels(kernels), start=1)]
-    if autocorrelation and len(vectors) > 1:
-        raise InvalidInput(f"--autocorrelation takes one list of lags, as in 5,2, but got {len(vectors)}")
-    if not autocorrelation and len(vectors) < 2:
-        raise InvalidInput("give two or more kernels, as in 1,2,3 0,1,-1. To make one minimum phase, merge it with 0")
+    given = read_given(kernels, text, key, kernels_in)
+    if target:
+        suffixes = _SUFFIXES if given.block is None else (".npy",)
+        check_targets({"--out": target}, map(Path, filter(is_file, kernels)), {"--out": suffixes})
+    if autocorrelation and len(given.vectors) > 1:
+        raise InvalidInput(f"--autocorrelation takes one list of lags, as in 5,2, but got {len(given.vectors)}")
     if tolerance is not None and not autocorrelation:
         raise InvalidInput("--tolerance needs --autocorrelation, since the spectrum of kernels is never negative")
-    route: Any = method.lower()  # the library checks it
+    in_floats = in_floats or given.block is not None
+    if in_floats and (explain or exact or digits != _DIGITS or method != "auto"):
+        raise InvalidInput(
+            "--digits, --method, --explain and --exact do not go with --float, or with a matrix spectrum"
+        )
+    options: dict[str, Any] = {"phase": phase.lower()} | ({"tolerance": tolerance or 0} if autocorrelation else {})
     with progress_bar("factoring"):
         try:
-            if autocorrelation:
-                factor = theory.spectral_factor(vectors[0], digits=digits, method=route, tolerance=tolerance or 0)
+            if in_floats:
+                record = merging.describe_floats(_in_floats(given, autocorrelation, options), options["phase"])
             else:
-                factor = theory.merge_kernels(*vectors, digits=digits, method=route)
-        except theory.NegativeSpectrum as error:
+                factor = _proved(given, autocorrelation, options | {"digits": digits, "method": method.lower()})
+                record = merging.describe(factor, explain=explain, exact=exact)
+        except NegativeSpectrum as error:
             raise InvalidInput(str(error).replace("tolerance=", "--tolerance ")) from None
-        record = merging.describe(factor, explain=explain, exact=exact)
+    if target:
+        write_atomically(target, array_bytes(target, merging.stored_taps(record, target.suffix.lower() == ".npy")))
     if as_json:
-        print_json(record)
+        print_json(record | ({"read": given.readings} if given.readings else {}))
     else:
-        source = (
-            "the given autocorrelation" if autocorrelation else f"the summed autocorrelation of {len(vectors)} kernels"
-        )
-        out.print("\n".join(merging.lines(record, source)))
+        read = [f"read {name}: {reading}" for name, reading in given.readings.items()]
+        out.print("\n".join([*read, *merging.lines(record, _source(given, autocorrelation), target)]))
 
 
-def split_kernels(arguments: list[str]) -> list[list[str]]:
-    """The entries of each kernel, as text. The shell cuts an unquoted `[1, 2]` or `1, 2` in two, and this mends it."""
-    whole: list[str] = []
-    for argument in (argument.strip() for argument in arguments):
-        if re.match(r"--|-h$", argument):
-            raise InvalidInput(f"no such option: {argument}. See convcost merge --help")
-        last = whole[-1] if whole else ""
-        inside_brackets = len(re.findall(_BRACKET, last)) % 2
-        if last and (inside_brackets or last.endswith((",", ";", "/")) or argument.startswith((",", ";", "/"))):
-            whole[-1] += " " + argument
-        else:
-            whole.append(argument)
-    return [_entries(kernel) for text in whole for kernel in _unbracket(text)]
+def _proved(given: Given, are_lags: bool, options: dict[str, Any]) -> Any:
+    import theory
+    from theory.arithmetic.rationals import MAX_TAPS, rational_vector
+
+    if (longest := max(map(len, given.vectors))) > MAX_TAPS:
+        raise InvalidInput(f"{longest:,} taps are past the limit of {MAX_TAPS:,} for a proved result: add --float")
+    vectors = [rational_vector(entries, f"kernel_{n}") for n, entries in enumerate(given.vectors, start=1)]
+    return theory.spectral_factor(vectors[0], **options) if are_lags else theory.merge_kernels(*vectors, **options)
 
 
-def _unbracket(text: str) -> list[str]:
-    if not re.search(_BRACKET, text):
-        return [text]
-    if re.sub(_BRACKETED, "", text).strip(",; \t\n"):
-        raise InvalidInput(
-            f"the brackets in {_short(text)} are nested or unmatched, or something stands outside them. "
-            "Write each kernel as one flat list, as in '[1, 2, 3]' '[0, 1, -1]'"
-        )
-    return ["".join(groups) for groups in re.findall(_BRACKETED, text)]
+def _in_floats(given: Given, are_lags: bool, options: dict[str, Any]) -> Any:
+    import numerics
+
+    merge_all = numerics.merge_kernels if given.block is None else numerics.merge_channels
+    arrays = given.vectors if given.block is None else [given.block]
+    with warnings.catch_warnings(record=True, action="always", category=RuntimeWarning) as caught:
+        taps = numerics.spectral_factor(arrays[0], **options) if are_lags else merge_all(*arrays, **options)
+    for warning in caught:
+        err.print(f"note: {warning.message}")
+    return taps
 
 
-def _entries(kernel: str) -> list[str]:
-    text = "/".join(part.strip() for part in kernel.split("/")).removesuffix(",").removesuffix(";").strip()
-    entries = [entry.strip() for entry in re.split(r"[,;]", text)]
-    if len(entries) == 1:
-        return text.split()
-    if ("," in text and ";" in text) or any(len(entry.split()) > 1 for entry in entries):
-        raise InvalidInput(
-            f"{_short(kernel)} mixes separators, so it could hold decimal commas, several kernels or a matrix. "
-            "Write decimals with a point, and give each kernel as its own argument"
-        )
-    if "" in entries:
-        raise InvalidInput(f"entry {entries.index('') + 1} of {_short(kernel)} is empty: write 0 for a zero tap")
-    return entries
-
-
-def _short(text: str) -> str:
-    return repr(text if len(text) <= 40 else text[:37] + "...")
+def _source(given: Given, are_lags: bool) -> str:
+    if given.block is not None:
+        return "the given matrix lags" if are_lags else "the given bank's matrix spectrum"
+    if are_lags or len(given.vectors) == 1:
+        return "the given autocorrelation" if are_lags else "the given kernel's autocorrelation"
+    return f"the summed autocorrelation of {len(given.vectors)} kernels"

@@ -1,9 +1,12 @@
 import json
 from fractions import Fraction
 
+import numpy as np
 import pytest
+import scipy.signal
 from typer.testing import CliRunner
 
+import numerics
 import theory
 from reports.cli import application
 from theory.arithmetic.balls import to_fraction
@@ -51,7 +54,12 @@ def test_kernels_as_people_type_them(merge, typed):
 @pytest.mark.parametrize(
     ("typed", "message"),
     [
-        (["1,2"], "two or more kernels"),
+        (["missing.csv"], "missing.csv"),
+        (["1,2", "--phase", "linear"], "'minimum' or 'maximum'"),
+        (["1,2", "--float", "--exact"], "do not go with --float"),
+        (["1,2", "--out", "taps.npz"], "must end in"),
+        (["3,8,14,8,3", "--autocorrelation"], "two-sided"),
+        (["1,0.6", "--autocorrelation", "--float"], "--tolerance 0.4"),
         (["1,,2", "3"], "entry 2 of '1,,2' is empty"),
         (["1,2", "[]"], "kernel_2 is empty"),
         (["1,2", ""], "kernel_2 is empty"),
@@ -114,7 +122,66 @@ def test_explain_covers_every_kind_of_root(merge):
         (["1,2,3", "0,1,-1", "--exact"], "c[1] = 3 - sqrt(2)"),
         (["1,0,0,2", "1", "--exact"], "where t = CRootOf(x**4 - 6*x**2 + 4, 3)"),
         (["1,1", "--autocorrelation", "--tolerance", "1"], "lag 0 was raised by 1 "),
+        (["1,2"], "c[0] =  2\n"),
+        (["1j,2"], "c[1] =  0-1j\n"),
+        (["1j,2", "--explain"], "kept     0-2j"),
+        (["2,1,0", "--phase", "Maximum", "--explain"], "keeps the inner one"),
+        (["1,2", "--float"], "c[1] =  1.0\ncomputed in float64"),
     ],
 )
 def test_special_cases_in_words(merge, typed, shown):
     assert shown in merge(*typed).stdout
+
+
+@pytest.mark.parametrize(
+    ("files", "options"),
+    [
+        ({"both.csv": "-1,0.5\n-3,4\n"}, []),
+        ({"both.csv": "a;b\n-1;-3\n0,5;4\n"}, ["--kernels-in", "columns"]),
+        ({"a.txt": "# a kernel\n-1\n1/2\n", "b": "-3 4"}, []),
+        ({"a.txt": "-1\t0.5"}, ["-3,4"]),
+    ],
+)
+def test_files_give_what_typing_gives(merge, tmp_path, files, options):
+    for name, content in files.items():
+        (tmp_path / name).write_text(content)
+    record = json.loads(merge(*(str(tmp_path / name) for name in files), *options, "--json").stdout)
+    assert record["taps"] == json.loads(merge("-1,0.5", "-3,4", "--json").stdout)["taps"]
+    assert len(record["read"]) == len(files)
+
+
+def test_lags_in_a_file_are_read_exactly_and_the_taps_read_back(merge, tmp_path):
+    (lags := tmp_path / "lags.txt").write_text("0.24\n-0.16j\n-0.04\n")
+    assert merge(str(lags), "--autocorrelation", "--out", str(tmp_path / "c.csv")).exit_code == 0
+    assert np.loadtxt(tmp_path / "c.csv", dtype=complex).tolist() == [0.2, -0.4j, -0.2]
+    assert "read " in merge(str(tmp_path / "c.csv"), "--out", str(tmp_path / "c.npy")).stdout
+    assert np.load(tmp_path / "c.npy").tolist() == [0.2, -0.4j, -0.2]
+
+
+def test_a_long_filter_and_a_bank(merge, tmp_path):
+    h, bank = scipy.signal.windows.hann(17_000), np.random.default_rng(0).normal(size=(3, 2, 4))
+    source, target = str(tmp_path / "in.npy"), str(tmp_path / "out.npy")
+    np.save(source, h)
+    assert "add --float" in merge(source).stderr
+    assert "note: the spectrum comes so near zero" in merge(source, "--float", "--out", target).stderr
+    assert np.abs(np.fft.rfft(np.load(target))) == pytest.approx(np.abs(np.fft.rfft(h)), abs=1e-7)
+    np.save(source, bank)
+    assert "bank" in merge(source, "--out", target).stdout
+    assert (np.load(target) == numerics.merge_channels(bank)).all()
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "message"),
+    [
+        ("1.5,2\n" * 8, [], "--kernels-in"),
+        ("1,2\n", ["--out", "in.csv"], "overwrite the input"),
+        ("1e400,2\n", ["--out", "c.npy"], "range of float64"),
+        ("5,2\n5,1\n", ["--autocorrelation"], "one list"),
+    ],
+)
+def test_bad_files_lose_nothing(merge, tmp_path, monkeypatch, content, options, message):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "in.csv").write_text(content)
+    result = merge("in.csv", *options)
+    assert (result.exit_code, [path.read_text() for path in tmp_path.iterdir()]) == (2, [content])
+    assert message in result.stderr

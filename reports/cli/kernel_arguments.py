@@ -1,0 +1,125 @@
+"""The kernels or lags of `convcost merge`: typed on the command line, or in files."""
+
+import re
+from dataclasses import dataclass, field
+from enum import StrEnum
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+from numpy.typing import NDArray
+
+from reports.files.reading import Reading, TextOptions
+from theory.errors import InvalidInput
+
+_BRACKETED = r"\[([^][(){}]*)\]|\(([^][(){}]*)\)|\{([^][(){}]*)\}"
+_BRACKET = r"[][(){}]"
+_TYPED = r"(?!\.+/)[-+\N{MINUS SIGN}\d\s.,;/*eEiIjJ[\](){}]*"
+_SUFFIX = r"\.[A-Za-z]{2,}[0-9]?$"
+_TALL = 4  # a table with this many times more rows than columns may well hold a kernel in each column
+
+
+class Layout(StrEnum):
+    ROWS = "rows"
+    COLUMNS = "columns"
+
+
+@dataclass
+class Given:
+    """One-dimensional kernels or lags, or else one `block` with three axes, and what was read from each file."""
+
+    vectors: list[Any] = field(default_factory=list)
+    block: NDArray[Any] | None = None
+    readings: dict[str, Reading] = field(default_factory=dict)
+
+
+def is_file(argument: str) -> bool:
+    """Whether an argument names a file. What reads as numbers never does: write ./3 for a file called 3."""
+    if re.fullmatch(_TYPED, argument) and re.search(r"\d", argument):
+        return False
+    try:
+        return bool(re.search(_SUFFIX, argument) or (argument and Path(argument).exists()))
+    except OSError:  # too long to be a name
+        return False
+
+
+def read_given(arguments: list[str], text: TextOptions, key: str | None, layout: Layout | None) -> Given:
+    """Read the arguments in their order."""
+    from reports.files.inputs import read_exact
+
+    for argument in arguments:
+        if re.match(r"--|-h$", argument.strip()):
+            raise InvalidInput(f"no such option: {argument}. See convcost merge --help")
+    given = Given()
+    for are_files, run in groupby(arguments, is_file):
+        if not are_files:
+            given.vectors += split_kernels(list(run))
+            continue
+        for name in run:
+            array, given.readings[name] = read_exact(Path(name), text, key=key)
+            if array.ndim == 3 and len(arguments) == 1:
+                given.block = array
+            else:
+                given.vectors += _vectors(name, array, given.readings[name], layout)
+    return given
+
+
+def _vectors(name: str, array: NDArray[Any], reading: Reading, layout: Layout | None) -> list[Any]:
+    if array.ndim > 2:
+        raise InvalidInput(
+            f"{name} has shape {array.shape}. A bank (C, R, K) or matrix lags (K, R, R) must be the only argument, "
+            "and Lemma 5 is false for images"
+        )
+    if array.ndim < 2 or (1 in array.shape and layout is None):
+        return [array.ravel()]
+    rows, columns = array.shape
+    is_table = array.dtype == object
+    if layout is None and is_table and rows > columns and (rows >= _TALL * columns or reading.header_line):
+        raise InvalidInput(
+            f"{name} could hold {rows:,} kernels of {columns} taps or {columns} of {rows:,}: "
+            "say which with --kernels-in rows or --kernels-in columns"
+        )
+    return list(array.T if layout is Layout.COLUMNS else array)
+
+
+def split_kernels(arguments: list[str]) -> list[list[str]]:
+    """The entries of each kernel, as text. The shell cuts an unquoted `[1, 2]` or `1, 2` in two, and this mends it."""
+    whole: list[str] = []
+    for argument in (argument.strip() for argument in arguments):
+        last = whole[-1] if whole else ""
+        inside_brackets = len(re.findall(_BRACKET, last)) % 2
+        if last and (inside_brackets or last.endswith((",", ";", "/")) or argument.startswith((",", ";", "/"))):
+            whole[-1] += " " + argument
+        else:
+            whole.append(argument)
+    return [_entries(kernel) for text in whole for kernel in _unbracket(text)]
+
+
+def _unbracket(text: str) -> list[str]:
+    if not re.search(_BRACKET, text):
+        return [text]
+    if re.sub(_BRACKETED, "", text).strip(",; \t\n"):
+        raise InvalidInput(
+            f"the brackets in {_short(text)} are nested or unmatched, or something stands outside them. "
+            "Write each kernel as one flat list, as in '[1, 2, 3]' '[0, 1, -1]'"
+        )
+    return ["".join(groups) for groups in re.findall(_BRACKETED, text)]
+
+
+def _entries(kernel: str) -> list[str]:
+    text = "/".join(part.strip() for part in kernel.split("/")).removesuffix(",").removesuffix(";").strip()
+    entries = [entry.strip() for entry in re.split(r"[,;]", text)]
+    if len(entries) == 1:
+        return text.split()
+    if ("," in text and ";" in text) or any(len(entry.split()) > 1 for entry in entries):
+        raise InvalidInput(
+            f"{_short(kernel)} mixes separators, so it could hold decimal commas, several kernels or a matrix. "
+            "Write decimals with a point, and give each kernel as its own argument"
+        )
+    if "" in entries:
+        raise InvalidInput(f"entry {entries.index('') + 1} of {_short(kernel)} is empty: write 0 for a zero tap")
+    return entries
+
+
+def _short(text: str) -> str:
+    return repr(text if len(text) <= 40 else text[:37] + "...")
