@@ -11,7 +11,7 @@ from reports.reproduce.plan import Plan
 from reports.reproduce.store import Arrays, Store
 from reports.reproduce.work import Cell, Work, perform, unsolved
 from reports.running.pool import Pool
-from reports.running.processes import Died
+from reports.running.process import Failure
 from training.requirements import require
 
 W = TypeVar("W", bound=Work)
@@ -46,7 +46,7 @@ def carry_out(plans: Sequence[Plan], store: Store, jobs: int | None, scheduler: 
         results = pool.as_finished(perform, works, jobs=jobs, scheduler=scheduler, on_note=show, in_threads=in_threads)
         with progress_bar(what, len(works)) as update, closing(results):
             for work, result in results:
-                done[work.name] = arrays = _after_death(work, result) if isinstance(result, Died) else result
+                done[work.name] = arrays = _failed(work, result) if isinstance(result, Failure) else result
                 if "problem" not in arrays:
                     store.save(work.name, arrays)
                 count += 1
@@ -57,7 +57,7 @@ def carry_out(plans: Sequence[Plan], store: Store, jobs: int | None, scheduler: 
     untrained = missing(sorted(cells, key=lambda cell: -cell.channels * cell.kernel_size))
     if cells:
         err.print(f"cells: {len(done)} already in {store.folder}, {len(untrained)} to train")
-    with Pool() as pool:
+    with closing(Pool()) as pool:
         if untrained:
             streams = _gpu_streams(cells[0].device) if scheduler is None else 0
             # On one GPU threads overlap, where processes would only take turns.
@@ -72,9 +72,11 @@ def carry_out(plans: Sequence[Plan], store: Store, jobs: int | None, scheduler: 
     return done
 
 
-def _after_death(work: Work, death: Died) -> Arrays:
+def _failed(work: Work, failure: Failure) -> Arrays:
     """A table can do without one exact value, but not without a cell."""
-    why = f"{death.message}. If memory ran out, fewer --jobs need less"
+    if failure.error:
+        raise failure.error
+    why = f"{failure.message}. If memory ran out, fewer --jobs need less"
     if isinstance(work, Cell):
         raise CellLost(f"the cell {work} was lost: {why}. Finished cells are saved, and the same command resumes.")
     return unsolved(why)

@@ -14,7 +14,7 @@ import numerics
 import training
 from numerics.arrays import Array, Shape
 from reports.reproduce.store import Arrays, name_for
-from reports.running.processes import Tell
+from reports.running.process import Tell
 from theory.errors import InvalidInput
 from training.data.datasets import Images
 from training.experiments import VARIANTS

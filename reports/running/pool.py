@@ -8,36 +8,51 @@ import uuid
 import warnings
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
-from typing import Any, Self
+from typing import Any, TypeVar
 
 import joblib
 
 from reports.console import err
-from reports.running.processes import Died, T, Task, Tell, call, end_run
+from reports.running.process import Failure, Process, Tell
 from theory.errors import InvalidInput
+
+Task = TypeVar("Task")
+T = TypeVar("T")
 
 _CONNECTION_SECONDS = 10
 
 
 class Pool:
-    """A context manager that keeps its local processes from call to call, and leaves none behind."""
+    """Keeps its processes from task to task, replaces those that die, and leaves none behind once it is closed."""
 
     def __init__(self) -> None:
-        self._run, self._closed = uuid.uuid4().hex, threading.Event()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
+        self._idle: set[Process] = set()
+        self._busy: set[Process] = set()
+        self._lock, self._closed = threading.Lock(), False
 
     def close(self) -> None:
-        self._closed.set()
-        end_run(self._run)
+        with self._lock:
+            self._closed = True
+            for process in self._busy:  # the thread that waits on it tidies up
+                process.child.kill()
+            while self._idle:
+                self._idle.pop().close()
 
-    def call(self, function: Callable[[Task, Tell], T], task: Task) -> T | Died:
-        """Do one task in a local process."""
-        return call(self._run, function, task)
+    def call(self, function: Callable[[Task, Tell], T], task: Task, tell: Tell = lambda note: None) -> T | Failure:
+        """Return function(task, tell) from a process on this machine. Any thread may call this."""
+        with self._lock:
+            if self._closed:
+                raise CancelledError
+            self._busy.add(process := self._idle.pop() if self._idle else Process())
+        reusable = False
+        try:
+            answer: T | Failure = process.ask(function, task, tell)
+            reusable = process.child.poll() is None
+            return answer
+        finally:
+            with self._lock:
+                self._busy.remove(process)
+                self._idle.add(process) if reusable and not self._closed else process.close()
 
     def as_finished(
         self,
@@ -48,7 +63,7 @@ class Pool:
         scheduler: str | None = None,
         on_note: Callable[[Task, Any], None] = lambda task, note: None,
         in_threads: bool = False,
-    ) -> Generator[tuple[Task, T | Died], None, None]:
+    ) -> Generator[tuple[Task, T | Failure], None, None]:
         """Yield (task, function(task, tell)) once for each task, as they finish. Leaving early closes the pool.
 
         `jobs` tasks run at a time, one a core by default, and what they `tell` goes to `on_note`, in any thread.
@@ -59,13 +74,13 @@ class Pool:
             yield from _on_cluster(function, tasks, scheduler)
             return
 
-        def perform(task: Task) -> T | Died:
+        def perform(task: Task) -> T | Failure:
             def tell(note: Any) -> None:
-                if self._closed.is_set():
+                if self._closed:
                     raise CancelledError
                 on_note(task, note)
 
-            return function(task, tell) if in_threads else call(self._run, function, task, tell)
+            return function(task, tell) if in_threads else self.call(function, task, tell)
 
         threads = ThreadPoolExecutor(jobs or joblib.cpu_count())
         try:
@@ -82,7 +97,7 @@ class Pool:
 
 def _on_cluster(
     function: Callable[[Task, Tell], T], tasks: Sequence[Task], address: str
-) -> Generator[tuple[Task, T | Died], None, None]:
+) -> Generator[tuple[Task, T | Failure], None, None]:
     try:
         import distributed
     except ImportError:
@@ -115,9 +130,17 @@ def _on_cluster(
             if client.status == "running":  # its workers outlive the run, and their processes must not
                 with contextlib.suppress(OSError):
                     client.cancel(list(futures))
-                    client.run(end_run, run, on_error="ignore")
+                    client.run(_end_run, run, on_error="ignore")
+
+
+_pools: dict[str, Pool] = {}
+"""On a Dask worker, the pool of each run. A closed one stays, to refuse tasks that come late."""
 
 
 def _call_numbered(run: str, batch: bytes, number: int) -> Any:
     function, tasks = pickle.loads(batch)
-    return call(run, function, tasks[number])
+    return _pools.setdefault(run, Pool()).call(function, tasks[number])
+
+
+def _end_run(run: str) -> None:
+    _pools.setdefault(run, Pool()).close()

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from reports.checking.profiles import Profile
 from reports.records.findings import Findings
-from reports.records.report import Approach, Case, NormCurve, Result, RootPairing
+from reports.records.report import Approach, NormCurve, Result, RootPairing
 
 Exhibit: TypeAlias = Literal["findings", "pairing", "norm_curve", "approach"]
 CORRECTION = ":correction"
@@ -35,12 +35,3 @@ class Done(Struct, frozen=True, kw_only=True):
     pairing: RootPairing | None = None
     norm_curve: NormCurve | None = None
     approach: Approach | None = None
-
-
-class Failed(Struct, frozen=True, kw_only=True):
-    """A job that gave no answer, and the last input that was announced. `bad_input` blames the user's files."""
-
-    message: str
-    traceback: str = ""
-    case: Case | None = None
-    bad_input: bool = False

@@ -19,8 +19,8 @@ from reports.checking.profiles import Profile
 from reports.paper.outline import SECTION_OF
 from reports.records.report import Case, Report, Result
 from reports.running.pool import Pool
-from reports.running.processes import Died
-from reports.verify.jobs import CORRECTION, Done, Exhibit, Failed, Job
+from reports.running.process import Failure
+from reports.verify.jobs import CORRECTION, Done, Exhibit, Job
 from reports.verify.replay import add_commands
 from reports.verify.worker import perform
 from theory.errors import InvalidInput
@@ -60,9 +60,9 @@ class Runner:
 
     def choose(self, patterns: Sequence[str] = ()) -> list[Result]:
         """Select claims by id, by the first words of an id or by a shell pattern; all of them by default."""
-        reply = self._ask(self._job)
-        if isinstance(reply, Failed):
-            raise InvalidInput(f"the claims could not be loaded: {reply.message}")
+        reply = self._pool.call(perform, self._job)
+        if isinstance(reply, Failure):
+            raise reply.error or InvalidInput(f"the claims could not be loaded: {reply.message}")
         broken = {result.id: result for result in reply.results if result.outcome == "error"}
         known = [result.id for result in reply.results]
         wanted = {id for pattern in patterns for id in _matching(pattern, known, list(broken.values()))}
@@ -84,13 +84,12 @@ class Runner:
         work[1:1] = [replace(self._job, kind=kind) for kind in exhibits]
         replies = self._pool.as_finished(perform, work, jobs=jobs, scheduler=scheduler)
         with contextlib.closing(replies):
-            for job, answer in replies:
-                reply = _reply(answer)
+            for job, reply in replies:
                 if job.kind == "check":
                     self._finished[job.id] = self._result(job.id, reply)
                     if on_result is not None:
                         on_result(self._finished[job.id])
-                elif isinstance(reply, Failed):
+                elif isinstance(reply, Failure):
                     self._errors.append(f"{job.kind} could not be computed: {reply.message}")
                 else:
                     self._exhibits[job.kind] = getattr(reply, job.kind)
@@ -102,9 +101,9 @@ class Runner:
         if len(chosen) != 1:
             raise InvalidInput(f"--replay takes one claim, and {id} names {len(chosen)}")
         part = CORRECTION if id.endswith(CORRECTION) else ""
-        reply = self._ask(replace(self._job, kind="replay", id=chosen[0].id + part, input=dict(case)))
-        if isinstance(reply, Failed) and reply.bad_input:
-            raise InvalidInput(f"--replay: {reply.message}")
+        reply = self._pool.call(perform, replace(self._job, kind="replay", id=chosen[0].id + part, input=dict(case)))
+        if isinstance(reply, Failure) and reply.error:  # not the check's own, which is in its result
+            raise InvalidInput(f"--replay: {reply.error}") if isinstance(reply.error, InvalidInput) else reply.error
         self._finished[chosen[0].id] = self._result(chosen[0].id, reply, part)
         self._complete = True
 
@@ -128,29 +127,15 @@ class Runner:
             **self._exhibits,
         )
 
-    def _ask(self, job: Job) -> Done | Failed:
-        """Do a job here. What a claim raises is in its result, so any other exception is bad input or our bug."""
-        answer = self._pool.call(perform, job)
-        if isinstance(answer, Failed) and not answer.bad_input:
-            raise RuntimeError(f"a worker failed:\n{answer.traceback}")
-        return _reply(answer)
-
-    def _result(self, id: str, reply: Done | Failed, part: str = "") -> Result:
+    def _result(self, id: str, reply: Done | Failure, part: str = "") -> Result:
         if isinstance(reply, Done):
             result = reply.results[0]
         else:
-            details = {"message": reply.message, "traceback": reply.traceback, "counterexample": reply.case}
-            result = replace(self._chosen[id], outcome="error", **details)
+            result = replace(self._chosen[id], outcome="error", message=reply.message, traceback=reply.traceback)
+            result.counterexample = msgspec.json.decode(reply.note or b"null", type=Case | None)
         result.section = "" if self._files else _section(id)
         add_commands(result, id + part, self._files, self._job.profile, self._job.seed)
         return result
-
-
-def _reply(answer: Done | Failed | Died) -> Done | Failed:
-    if not isinstance(answer, Died):
-        return answer
-    case = msgspec.json.decode(answer.note or b"null", type=Case | None)
-    return Failed(message=answer.message, traceback=answer.stack, case=case)
 
 
 def _section(id: str) -> str:

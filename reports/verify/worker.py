@@ -2,34 +2,27 @@
 
 import functools
 import sys
-import traceback
 from typing import Any
 
 import msgspec
 
 from reports.checking.encoding import decode
 from reports.checking.evaluation import check_claim, describe, replay_claim
-from reports.running.processes import Tell
-from reports.running.worker import time_limit
+from reports.running.process import Tell, time_limit
 from reports.verify import exhibits
 from reports.verify.discovery import Collection, own_claims, shipped_claims
-from reports.verify.jobs import CORRECTION, Done, Failed, Job
+from reports.verify.jobs import CORRECTION, Done, Job
 from theory.errors import InvalidInput
 
 _LOADING_SECONDS = 60  # a short --timeout is for the claims, not for imports and pictures
 
 
-def perform(job: Job, tell: Tell) -> Done | Failed:
+def perform(job: Job, tell: Tell) -> Done:
     """Do a job within its profile's time limit, and tell each input, as JSON, before a check gets it."""
     time_limit(max(job.profile.timeout, _LOADING_SECONDS))
     _draw_from_the_seed_alone()
-    try:
-        # By way of JSON, so that the answer fits the report and holds no object of a user's own class.
-        return msgspec.json.decode(msgspec.json.encode(_work(job, tell)), type=Done)
-    except Exception as error:
-        bad_input = isinstance(error, InvalidInput)
-        message = str(error) if bad_input else f"{type(error).__name__}: {error}"
-        return Failed(message=message, traceback="".join(traceback.format_exception(error)), bad_input=bad_input)
+    # By way of JSON, so that the answer fits the report and holds no object of a user's own class.
+    return msgspec.json.decode(msgspec.json.encode(_work(job, tell)), type=Done)
 
 
 def _draw_from_the_seed_alone() -> None:

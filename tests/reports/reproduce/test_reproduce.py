@@ -24,8 +24,9 @@ from reports.reproduce.approach import small_approach
 from reports.reproduce.output import write_page
 from reports.reproduce.plan import Options, Plan, make_plans
 from reports.reproduce.store import Store
-from reports.running import pool
-from reports.running.processes import Died
+from reports.running.pool import Pool
+from reports.running.process import Failure
+from theory import InvalidInput
 from training import load_images
 from training.data.datasets import Images
 from training.experiments import EXPERIMENTS
@@ -45,8 +46,8 @@ def save_images(path, inputs=1, seed=0):
 @pytest.fixture
 def reproduce(tmp_path, monkeypatch):
     """Run the command and its local workers in this process, on eight small images unless other data is given."""
-    real = pool.call
-    monkeypatch.setattr(pool, "call", lambda run, do, task, *tell: do(task, *tell) if tell else real(run, do, task))
+    real = Pool.call  # a cluster's tasks have nobody to tell, and keep their processes
+    monkeypatch.setattr(Pool, "call", lambda pool, do, task, *tell: do(task, *tell) if tell else real(pool, do, task))
     small = save_images(tmp_path / "small.npz")
 
     def run(*arguments, data=small, status=0):
@@ -192,11 +193,13 @@ def test_a_run_shows_its_epochs_and_ends_cleanly_when_a_process_is_stopped(tmp_p
 
 @pytest.mark.usefixtures("_no_pictures")
 def test_a_killed_solve_costs_its_value_alone_and_a_bug_is_not_hidden(reproduce, monkeypatch):
-    monkeypatch.setattr(work.Optimum, "run", lambda _: Died("its process was killed by signal 9", "", None))
+    monkeypatch.setattr(work.Optimum, "run", lambda _: Failure("its process was killed by signal 9"))
     record = json.loads(reproduce("table1", *ONE_CELL, "--json", status=1).stdout)
     assert "killed by signal 9" in record["findings"][-1]["text"]
     assert record["rows"][0]["optimum"] is None
     assert record["rows"][0]["induced_norm"] > 0
+    monkeypatch.setattr(work.Optimum, "run", lambda _: Failure("", error=InvalidInput("raised in a worker")))
+    assert "raised in a worker" in reproduce("table1", *ONE_CELL, status=2).stderr
     with pytest.raises(ValueError, match="invalid literal"):
         work._solved(lambda: int("a bug"))
 

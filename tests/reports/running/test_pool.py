@@ -3,6 +3,7 @@ import os
 import pickle
 import signal
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,7 @@ import psutil
 import pytest
 
 from reports.running.pool import Pool
-from reports.running.processes import Died
+from reports.running.process import Failure
 from theory import InvalidInput
 
 TASKS = """
@@ -43,12 +44,12 @@ def tasks(tmp_path, monkeypatch):
 
 def test_each_task_is_answered_once_and_a_killed_worker_is_replaced(tasks):
     notes, numbers = [], [1, -signal.SIGTERM, 2, 3, 4]
-    with Pool() as pool:
+    with closing(Pool()) as pool:
         answers = list(pool.as_finished(tasks.square, numbers, jobs=2, on_note=lambda *pair: notes.append(pair)))
     assert sorted(n for n, _ in answers) == sorted(numbers)
     assert sorted(notes) == [(n, n) for n in sorted(numbers)]
     results = dict(answers)
-    assert results.pop(-signal.SIGTERM) == Died("its process was killed by signal 15", "", -signal.SIGTERM)
+    assert results.pop(-signal.SIGTERM) == Failure("its process was killed by signal 15", note=-signal.SIGTERM)
     assert {n: square for n, (square, _) in results.items()} == {1: 1, 2: 4, 3: 9, 4: 16}
     assert not [pid for _, pid in results.values() if psutil.pid_exists(pid)]
 
@@ -57,15 +58,17 @@ def test_each_task_is_answered_once_and_a_killed_worker_is_replaced(tasks):
 def test_one_job_gives_torch_one_thread_whatever_the_environment_says(tasks, monkeypatch):
     monkeypatch.setenv("OMP_NUM_THREADS", "2")
     monkeypatch.setenv("MKL_NUM_THREADS", "2")
-    with Pool() as pool:
+    with closing(Pool()) as pool:
         ((_, threads),) = pool.as_finished(tasks.run, ["__import__('torch').get_num_threads()"], jobs=1)
     assert threads == 1
 
 
-def test_an_exception_keeps_its_type_and_stops_the_other_workers(tasks):
+def test_an_exception_comes_back_and_leaving_early_stops_the_other_workers(tasks):
     before = psutil.Process().children()
-    with pytest.raises(ZeroDivisionError, match="In a worker process"):
-        list(Pool().as_finished(tasks.run, ["time.sleep(600)", "1 / 0", "time.sleep(600)"], jobs=2))
+    with closing(Pool().as_finished(tasks.run, ["time.sleep(600)", "1 / 0", "time.sleep(600)"], jobs=2)) as answers:
+        _, failure = next(answers)
+    assert isinstance(failure.error, ZeroDivisionError)
+    assert "pool_tasks.py" in failure.traceback
     assert set(psutil.Process().children()) <= set(before)
 
 
@@ -80,7 +83,7 @@ def test_dask_is_sent_shared_data_once(tasks, monkeypatch):
     monkeypatch.setattr(distributed.Client, "submit", counting)
     data = np.ones(2**18)
     options = {"host": "127.0.0.1", "protocol": "tcp://", "dashboard_address": None, "processes": False}
-    with distributed.LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster, Pool() as pool:
+    with distributed.LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster, closing(Pool()) as pool:
         work = [(n, data) for n in range(6)]
         answers = list(pool.as_finished(tasks.total, work, scheduler=cluster.scheduler_address))
     assert sorted((n, value) for (n, _), value in answers) == [(n, n + data.size) for n in range(6)]

@@ -309,4 +309,4 @@ for n in range(8):
     assert messages.count(": holds") == 8
     wait_for(lambda: has_ended(child))
     survivor = next(worker for worker in workers if worker.pid != victim)
-    assert not [child for child in psutil.Process(survivor.pid).children() if ".serve(" in " ".join(child.cmdline())]
+    assert not [child for child in psutil.Process(survivor.pid).children() if "serve()" in " ".join(child.cmdline())]
