@@ -1,0 +1,84 @@
+"""The checker proves what the solvers find, and rejects certificates that state more than is true."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+import numerics
+import theory
+from numerics.arrays import Array
+from reports import Comparison, at_most, cached, claim, fact
+
+TOL = 1e-7
+FORGERY = 2e-5  # how far past the value a forged bound lies: far outside the bracket, and under a planted fault of 1e-4
+
+_GEOMETRIES: list[dict[str, Any]] = [
+    {"kernel_size": 1},
+    {"kernel_size": 2},
+    {"kernel_size": (3, 4)},
+    {"kernel_size": 2, "padding": "same", "dilation": (1, 2)},
+    {"kernel_size": (2, 3), "stride": 2},
+]
+
+
+def _predictors(seed: int) -> list[dict[str, Any]]:
+    rng = np.random.default_rng(seed)
+    return [{"w": rng.standard_normal((2, 3, 4)), "options": options} for options in _GEOMETRIES]
+
+
+def _accepts(certificate: dict[str, Any]) -> bool:
+    try:
+        theory.check_certificate(certificate)
+    except theory.InvalidCertificate:
+        return False
+    return True
+
+
+def _judged(result: Any, certificate: dict[str, Any], forgery: float) -> Iterator[Comparison]:
+    """Compare the proved enclosure with the solver's own bracket, then move each end past the other."""
+    if not _accepts(certificate):
+        yield fact(False, "the solver's certificate is accepted")
+        return
+    proof = theory.check_certificate(certificate)
+    yield fact((proof.lower, proof.upper) == (certificate["lower"], certificate["upper"]), "the stated bounds")
+    yield at_most(result.value, float(proof.lower), "the lower end is tight", tol=3 * TOL)
+    yield at_most(float(proof.upper), result.value, "the upper end is tight", tol=3 * TOL)
+    yield at_most(float(proof.lower), float(proof.upper), "the ends are in order", tol=0)
+    yield fact(not _accepts(certificate | {"lower": result.value * (1 + forgery)}), "a raised lower bound is rejected")
+    yield fact(not _accepts(certificate | {"upper": result.value * (1 - forgery)}), "a cut upper bound is rejected")
+
+
+@cached
+def _norm(w: Array, options: dict[str, Any]) -> tuple[numerics.InducedNorm, dict[str, Any]]:
+    result = numerics.induced_norm(w, channel_axis=0, tol=TOL, **options)
+    return result, result.certificate()
+
+
+@claim(
+    "self-certificate",
+    statement="A norm's certificate proves the solver's bracket in exact arithmetic, and no bound beyond the value.",
+    examples=_predictors,
+    mutants={"true bounds are rejected too": {"forgery": -FORGERY}},
+)
+def norm_certificates(w: Array, options: dict[str, Any], forgery: float = FORGERY) -> Iterator[Comparison]:
+    yield from _judged(*_norm(w, options), forgery)
+
+
+@claim(
+    "self-certificate-residual",
+    statement="A network of zeros proves no less than the norm, at predictors where the bound on its residual is the "
+    r"norm itself: $2 \sqrt D \|w\|$ for $K = 1$, and $2 \sqrt D \, K$ for $K$ windows that hold the identity.",
+    examples=[
+        {"w": [3.0, 0.0, 4.0, 0.0], "options": {"kernel_size": 1}, "norm": 20.0},
+        {"w": np.eye(3).ravel(), "options": {"kernel_size": 3, "stride": 3, "padding": "valid"}, "norm": 18.0},
+        {"w": np.eye(2).ravel(), "options": {"kernel_size": 2, "stride": 2}, "norm": 8.0},
+    ],
+    mutants={"true bounds are rejected too": {"forgery": -FORGERY}},
+)
+def residuals(w: Array, options: dict[str, Any], norm: float, forgery: float = FORGERY) -> Iterator[Comparison]:
+    certificate = numerics.induced_norm(w, **options).certificate()
+    for layer in ("conv", "linear"):
+        certificate["witnesses"][layer] = np.zeros_like(certificate["witnesses"][layer]).tolist()
+    yield fact(_accepts(certificate | {"upper": norm * (1 + FORGERY)}), "just above the norm")
+    yield fact(not _accepts(certificate | {"upper": norm * (1 - forgery)}), "just below the norm")
