@@ -95,11 +95,6 @@ class Solution(Bracketed):
     _channel_axis: int | None
     _linear: Array | None = field(default=None, kw_only=True)
 
-    def __post_init__(self) -> None:
-        if not isinstance(self.architecture, Architecture):
-            vars(self)["architecture"] = Architecture.of(self.dual.shape, self.architecture)
-        super().__post_init__()
-
     @property
     def kernel_size(self) -> Shape:
         """The kernel's length on each spatial axis."""
@@ -128,10 +123,14 @@ class Solution(Bracketed):
     def _w(self) -> Array:
         return channels_first("w", self.predictor, self._channel_axis)
 
+    @property
+    def _cost(self) -> float:
+        return self.upper
+
     @cached_property
     def _optimal(self) -> Network:
         with threads_for(self._kernels[0].size):
-            layers = realise(self.architecture, self._kernels, self._linear, self._w, self.upper)
+            layers = realise(self.architecture, self._kernels, self._linear, self._w, self._cost)
         return Network._of(self.architecture, *layers)
 
     def _described(self) -> list[str]:

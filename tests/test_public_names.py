@@ -14,11 +14,12 @@ PUBLIC = {
         check_certificate count_zero_roots halve_circle_roots leading_coefficient merge_kernels monic_factor pair_roots
         q_polynomial q_roots spectral_factor summed_autocorrelation""",
     "numerics": """
-        BaselineMargin InducedNorm InvalidInput MaxMargin NegativeSpectrum Network NormBounds NotConverged NotRealizable
-        NotSeparable SdpSolution fourier_l1_margin full_kernel_norm induced_norm l2_margin max_margin merge_channels
-        merge_kernels norm_bounds patterned_norm pointwise_norm preprocess solve_sdp solve_sdp_dual spectral_factor
-        two_tap_norm""",
-    "training": "ConvNet Runs load_images to_layers to_network train",
+        BaselineMargin Fit InducedNorm InducedNormClassifier InducedNormRegressor InvalidInput MaxMargin
+        NegativeSpectrum Network NormBounds NotConverged NotRealizable NotSeparable SdpSolution dual_norm fit
+        fourier_l1_margin full_kernel_norm induced_norm l2_margin max_margin merge_channels merge_kernels
+        minimum_phase norm_bounds norm_expression patterned_norm pointwise_norm preprocess prox solve_sdp
+        solve_sdp_dual spectral_factor two_tap_norm""",
+    "training": "ConvNet Runs induced_norm load_images to_layers to_network train",
     "reports": """
         Claim Comparison Correction Profile at_most cached claim equal fact label less_than premise strategies
         undecided vacuous""",
@@ -41,4 +42,4 @@ def test_solving_and_checking_load_no_heavy_package():
     )
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert "numerics" in loaded
-    assert not {"torch", "cvxpy", "sympy", "matplotlib"} & set(loaded)
+    assert not {"torch", "cvxpy", "sympy", "matplotlib", "sklearn"} & set(loaded)

@@ -28,6 +28,7 @@ KernelSizeOption = Annotated[
     str, typer.Option("--kernel-size", "-k", metavar="K", help="One size for every axis, or one each, as in 3,2.")
 ]
 TolOption = Annotated[float, typer.Option(help="Relative width of the bracket.")]
+BiasOption = Annotated[bool, typer.Option("--bias", help="Add a free constant to the output, at no cost.")]
 KeyOption = Annotated[str | None, typer.Option(metavar="NAME", help="The array to read, of several in the file.")]
 DataArgument = Annotated[
     Path, typer.Argument(metavar="DATA", help="Arrays x and y in a .npz, .mat or .pt file, or a table with labels.")

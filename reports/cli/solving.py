@@ -79,24 +79,16 @@ def outward(lower: float | Fraction, upper: float | Fraction, digits: int = 12) 
 
 
 def deliver(
-    solution: Solution,
-    name: str,
-    facts: dict[str, Any],
-    outputs: Outputs,
-    *,
-    channel_axis: int | None,
-    figure: "Figure | None" = None,
+    solution: Solution, name: str, facts: dict[str, Any], outputs: Outputs, *, channel_axis: int | None
 ) -> None:
     """Write every file that was asked for or none, then print the value as `name`, its bracket and `facts`.
 
-    `channel_axis` is an axis of the predictor. A `figure` takes the place of the predictor's in --plot.
+    `channel_axis` is an axis of the predictor.
     """
     with progress_bar("building the results"):
         network = solution.network(outputs.channels) if outputs.channels or outputs.save_network else None
-        write_together(_files(solution, name, network, outputs, channel_axis, figure))
-    layer = solution.architecture
-    sizes = {"spatial_shape": layer.spatial, "input_channels": layer.inputs, "kernel_size": layer.kernel_size}
-    facts = sizes | (layer.keywords if outputs.as_json or not layer.is_circulant else {}) | facts
+        write_together(_files(solution, name, network, outputs, channel_axis))
+    facts = layer_facts(solution.architecture, outputs) | facts
     if network:
         facts |= {"network_channels": network.channels, "network_cost": network.cost}
     if outputs.certificate and outputs.channels:
@@ -106,23 +98,40 @@ def deliver(
     if outputs.as_json:
         print_json({"value": solution.value, "lower": solution.lower, "upper": solution.upper, **facts})
     else:
-        width = (solution.upper - solution.lower) / solution.upper if solution.upper else 0.0
-        digits = min(_MOST_DIGITS, max(3, math.floor(-math.log10(width)))) if width > 0 else _MOST_DIGITS
-        lower, upper = outward(solution.lower, solution.upper, digits + 3)
-        lines = {name: f"{solution.value:.{digits}g}", "bracket": f"[{lower:g}, {upper:g}]"}
-        for label, text in (lines | {key.replace("_", " "): _plain(value) for key, value in facts.items()}).items():
-            out.print(f"{label:<17} {text}")
+        value, bracket = printed_bracket(solution)
+        print_facts({name: value, "bracket": bracket, **facts})
     for path in outputs.paths().values():
         err.print(f"wrote {path}")
 
 
+def layer_facts(layer: Architecture, outputs: Outputs) -> dict[str, Any]:
+    """Describe a convolution. Text leaves out the padding and steps of the paper's."""
+    sizes = {"spatial_shape": layer.spatial, "input_channels": layer.inputs, "kernel_size": layer.kernel_size}
+    return sizes | (layer.keywords if outputs.as_json or not layer.is_circulant else {})
+
+
+def printed_bracket(solution: Solution) -> tuple[str, str]:
+    """Return the value, to the digits that the bracket settles, and the bracket."""
+    width = (solution.upper - solution.lower) / solution.upper if solution.upper else 0.0
+    digits = min(_MOST_DIGITS, max(3, math.floor(-math.log10(width)))) if width > 0 else _MOST_DIGITS
+    lower, upper = outward(solution.lower, solution.upper, digits + 3)
+    return f"{solution.value:.{digits}g}", f"[{lower:g}, {upper:g}]"
+
+
+def print_facts(facts: dict[str, Any]) -> None:
+    """Print each fact on a line, after its key."""
+    for key, value in facts.items():
+        out.print(f"{key.replace('_', ' '):<17} {_plain(value)}")
+
+
+def picture_bytes(figure: "Figure", path: Path) -> bytes:
+    """Render a figure in the format that the path's suffix names."""
+    figure.savefig(buffer := io.BytesIO(), format=path.suffix[1:].lower(), dpi=150)
+    return buffer.getvalue()
+
+
 def _files(
-    solution: Solution,
-    name: str,
-    network: "Network | None",
-    outputs: Outputs,
-    channel_axis: int | None,
-    figure: "Figure | None",
+    solution: Solution, name: str, network: "Network | None", outputs: Outputs, channel_axis: int | None
 ) -> dict[Path, str | bytes]:
     from numerics.arrays import channels_first
     from reports.files.networks import network_bytes
@@ -135,9 +144,8 @@ def _files(
         from reports.files.predictor_plot import draw_predictor
 
         title = f"Kernel {'x'.join(map(str, solution.architecture.kernel_size))}, {name} {solution.value:.6g}"
-        figure = figure or draw_predictor(channels_first("predictor", solution.predictor, channel_axis), title)
-        figure.savefig(buffer := io.BytesIO(), format=outputs.plot.suffix[1:].lower(), dpi=150)
-        files[outputs.plot] = buffer.getvalue()
+        figure = draw_predictor(channels_first("predictor", solution.predictor, channel_axis), title)
+        files[outputs.plot] = picture_bytes(figure, outputs.plot)
     if outputs.save_predictor:
         files[outputs.save_predictor] = array_bytes(outputs.save_predictor, solution.predictor)
     if outputs.save_network and network:

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from numerics import NotSeparable, fourier_l1_margin, induced_norm, l2_margin, max_margin, preprocess
-from numerics.circulant import margin_program
+from numerics import InvalidInput, NotSeparable, fourier_l1_margin, induced_norm, l2_margin, max_margin, preprocess
+from numerics.learning import feasibility
 from theory import check_certificate
 
 
@@ -124,7 +124,7 @@ def test_samples_of_very_different_lengths_and_repeated_samples():
 def test_a_working_set_gives_the_same_answer(monkeypatch):
     x, y, _ = separable((10,), 400)
     whole = max_margin(x, y, 3)
-    monkeypatch.setattr(margin_program, "BATCH", 16)
+    monkeypatch.setattr(feasibility, "BATCH", 16)
     partial = max_margin(x, y, 3)
     assert partial.value == pytest.approx(whole.value, rel=2e-6)
     assert partial.support.tolist() == whole.support.tolist()
@@ -185,11 +185,14 @@ def test_inseparable_data_is_called_so(x, y):
         ({"y": [0, 1, math.nan]}, "finite"),
         ({"x": [1, 2, 3]}, "spatial axis"),
         ({"x": np.ones((3, 2, 2)), "channel_axis": 0}, "sample axis"),
-        ({"x": np.ones((3, 200, 200)), "kernel_size": 100}, "GiB of memory"),
+        ({"y": [0, [1, 1], 1]}, "one label for each"),
+        ({"bias": 0.5}, "True or False"),
+        ({"padding": "valid", "dilation": 3}, "dilation"),
+        ({"stride": 0}, "stride"),
     ],
 )
 def test_bad_input_is_named(arguments, message):
-    with pytest.raises(ValueError, match=message):
+    with pytest.raises(InvalidInput, match=message):
         max_margin(**{"x": np.eye(3), "y": [0, 1, 1], "kernel_size": 2, **arguments})
 
 

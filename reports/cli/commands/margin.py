@@ -1,19 +1,32 @@
 """`convcost margin`."""
 
-from reports.cli.options import DataArgument, Geometry, KernelSizeOption, Outputs, SampleOptions, TolOption
+from typing import Any
+
+from reports.cli.options import BiasOption, DataArgument, Geometry, Outputs, SampleOptions, TolOption
 from reports.cli.solving import deliver, solver_progress
 
 
 def margin(
-    data: DataArgument, *, kernel_size: KernelSizeOption, tol: TolOption = 1e-6, outputs: Outputs, source: SampleOptions
+    data: DataArgument,
+    *,
+    geometry: Geometry,
+    bias: BiasOption = False,
+    tol: TolOption = 1e-6,
+    outputs: Outputs,
+    source: SampleOptions,
 ) -> None:
     """Find the predictor of least induced norm that gives every sample a margin of 1."""
     from numerics import max_margin
 
     outputs.check(data, source.labels)
     samples = source.read(data)
-    keywords = Geometry(kernel_size).keywords(samples.spatial_axes)
+    keywords = geometry.keywords(samples.spatial_axes) | {
+        "bias": bias,
+        "channel_axis": samples.channel_axis,
+        "tol": tol,
+    }
     with solver_progress(tol) as show:
-        result = max_margin(samples.x, samples.y, **keywords, channel_axis=samples.channel_axis, tol=tol, progress=show)
-    facts = {"samples": len(samples.x), "support": [int(n) for n in result.support], **samples.readings}
+        result = max_margin(samples.x, samples.y, **keywords, progress=show)
+    facts: dict[str, Any] = {"bias": result.bias} if bias else {}
+    facts |= {"samples": len(samples.x), "support": [int(n) for n in result.support], **samples.readings}
     deliver(result, "max-margin norm", facts, outputs, channel_axis=samples.predictor_axis)

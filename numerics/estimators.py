@@ -1,0 +1,138 @@
+"""`fit` as scikit-learn estimators. `numerics` loads this module, and scikit-learn, when one is first asked for."""
+
+import math
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy import special
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from numerics.arrays import Array, KernelSize, whole_number
+from numerics.fit import Fit, fit
+from theory.architecture import Padding, Steps
+from theory.errors import InvalidInput
+
+
+class _Estimator(BaseEstimator):  # type: ignore[misc]
+    _LOSSES: ClassVar[tuple[str, ...]]
+
+    def __init__(
+        self,
+        kernel_size: KernelSize = 2,
+        *,
+        loss: str | None = None,
+        penalty: float = 0.01,
+        bias: bool = True,
+        shape: int | tuple[int, ...] | None = None,
+        channel_axis: int | None = None,
+        padding: Padding = "circular",
+        stride: Steps = 1,
+        dilation: Steps = 1,
+        tol: float = 1e-6,
+    ) -> None:
+        self.kernel_size, self.loss, self.penalty, self.bias, self.tol = kernel_size, loss, penalty, bias, tol
+        self.shape, self.channel_axis = shape, channel_axis
+        self.padding, self.stride, self.dilation = padding, stride, dilation
+
+    @property
+    def _loss(self) -> str:
+        loss = self._LOSSES[0] if self.loss is None else str(self.loss).lower()
+        if loss not in self._LOSSES:
+            raise InvalidInput(f"loss={self.loss!r} does not suit {type(self).__name__}; choose from {self._LOSSES}")
+        return loss
+
+    def _fit(self, x: Array, y: Array) -> Fit:
+        if np.ndim(self.penalty):
+            raise InvalidInput(f"penalty={self.penalty!r} must be one number; GridSearchCV compares several")
+        features = x[0].size
+        if self.shape is not None:
+            shape = [whole_number("shape", size) for size in (self.shape if np.iterable(self.shape) else [self.shape])]
+            if math.prod(shape) != features:
+                raise InvalidInput(f"shape={self.shape} holds {math.prod(shape)} numbers, but n_features={features}")
+            x = x.reshape(len(x), *shape)
+        options = {
+            name: getattr(self, name) for name in ("bias", "channel_axis", "padding", "stride", "dilation", "tol")
+        }
+        loss, penalty = self._loss, None if self._loss == "interpolate" else self.penalty
+        try:
+            return fit(x, y, self.kernel_size, loss=loss, penalty=penalty, **options)
+        except InvalidInput as error:
+            if "kernel_size" in str(error) and x.ndim == 2:
+                raise InvalidInput(f"{error}. Without `shape`, a row is a signal of n_features={features}") from None
+            raise
+
+    def _outputs(self, X: ArrayLike) -> Array:
+        check_is_fitted(self)
+        x = validate_data(self, X, reset=False, allow_nd=True, dtype=np.float64)
+        if x[0].size != self.coef_.shape[-1]:
+            raise InvalidInput(
+                f"X has samples of shape {x.shape[1:]}; those that were fitted had {self.coef_.shape[-1]} numbers"
+            )
+        return np.asarray(x.reshape(len(x), -1) @ self.coef_.T + self.intercept_)
+
+
+class InducedNormRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
+    """`fit` with the loss "squared", which is the default, or "interpolate", which ignores `penalty`.
+
+    The arguments are `fit`'s, and `shape` is that of a sample, for flat rows. `channel_axis` is an axis of the reshaped
+    X. `fit_` is the `Fit`, `coef_` its flat predictor and `intercept_` its bias.
+    """
+
+    _LOSSES = ("squared", "interpolate")
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Learn from samples X and real targets y."""
+        self.fit_ = self._fit(*validate_data(self, X, y, allow_nd=True, dtype=np.float64, y_numeric=True))
+        self.coef_, self.intercept_ = self.fit_.predictor.flatten(), self.fit_.bias
+        return self
+
+    def predict(self, X: ArrayLike) -> Array:
+        """Return <w, x> + b for each sample."""
+        return self._outputs(X)
+
+
+class InducedNormClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
+    """`fit` with the loss "logistic", which is the default, "hinge" or "squared". The arguments are the regressor's.
+
+    With more than two `classes_`, each is fitted against the rest. `fits_` holds a `Fit` for each row of `coef_` and
+    each entry of `intercept_`.
+    """
+
+    _LOSSES = ("logistic", "hinge", "squared")
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Learn from samples X and labels y."""
+        x, labels = validate_data(self, X, y, allow_nd=True, dtype=np.float64)
+        check_classification_targets(labels)
+        classes, numbers = np.unique(labels, return_inverse=True)
+        if len(classes) < 2:
+            raise InvalidInput("y has only one class; a classifier needs two or more")
+        positives = range(len(classes)) if len(classes) > 2 else [1]
+        self.fits_ = [self._fit(x, np.where(numbers == positive, 1.0, -1.0)) for positive in positives]
+        self.classes_ = classes
+        self.coef_ = np.array([each.predictor.ravel() for each in self.fits_])
+        self.intercept_ = np.array([each.bias for each in self.fits_])
+        return self
+
+    def decision_function(self, X: ArrayLike) -> Array:
+        """Return <w, x> + b for each sample and class or, with two classes, for the second alone."""
+        outputs = self._outputs(X)
+        return outputs if len(self.classes_) > 2 else outputs[:, 0]
+
+    def predict(self, X: ArrayLike) -> NDArray[Any]:
+        """Return the class with the largest output for each sample."""
+        best = self._scores(X).argmax(axis=1)
+        return np.asarray(self.classes_[best])
+
+    @available_if(lambda self: self._loss == "logistic")  # type: ignore[untyped-decorator]
+    def predict_proba(self, X: ArrayLike) -> Array:
+        """Return the logistic model's probability of each class, scaled to add up to 1."""
+        return np.asarray(special.softmax(special.log_expit(self._scores(X)), axis=1))
+
+    def _scores(self, X: ArrayLike) -> Array:
+        outputs = self._outputs(X)
+        return outputs if len(self.classes_) > 2 else np.hstack([-outputs, outputs])

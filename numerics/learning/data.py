@@ -1,0 +1,74 @@
+"""A caller's samples and labels, checked and brought to the form that the solvers take."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from numerics.arrays import Array, binary_scale, channels_first, real_array
+from theory.errors import InvalidInput
+
+
+class Data:
+    """Samples `x` of shape (N, R, *spatial). `axis` is where a single sample has its input channels, if anywhere."""
+
+    def __init__(self, x: ArrayLike, channel_axis: int | None) -> None:
+        given = real_array("x", x)
+        self.x = channels_first("x", given, channel_axis, batch_axes=1)
+        self.shape = self.x.shape[1:]
+        self.axis = None if channel_axis is None else channel_axis % given.ndim - 1
+
+    def rows(self, read: Array | bool, biased: bool) -> tuple[Array, Array, float]:
+        """Return the flat samples (x - centre) / scale, zero where they are not `read`, with the centre and the scale.
+
+        A bias absorbs the centre. Taking a median away is exact for a feature, such as a time, that hardly varies.
+        """
+        x = (self.x * read).reshape(len(self.x), -1)
+        scale = binary_scale(x)
+        x /= scale
+        if not biased:
+            return x, np.zeros(x.shape[1]), scale
+        centre = np.partition(x, len(x) // 2, axis=0)[len(x) // 2]
+        x -= centre
+        rest = binary_scale(x)
+        return x / rest, centre * scale, scale * rest
+
+    def arranged(self, w: Array) -> Array:
+        """Return w, of shape (R, *spatial), in the layout of the caller's samples."""
+        return w[0] if self.axis is None else np.moveaxis(w, 0, self.axis)
+
+
+def _one_each(y: np.ndarray, samples: int, what: str) -> np.ndarray:
+    if y.shape not in ((samples,), (samples, 1)):
+        raise InvalidInput(f"y has shape {y.shape}; it needs one {what} for each of the {samples} samples in x")
+    return y.ravel()
+
+
+def real_targets(y: ArrayLike, samples: int) -> Array:
+    """Return one finite number for each sample."""
+    return _one_each(real_array("y", y), samples, "target")
+
+
+def signed_labels(y: ArrayLike, samples: int) -> Array:
+    """Return one label for each sample as +1, for the larger of the two values, or -1."""
+    if np.ma.is_masked(y):
+        raise InvalidInput("y has masked entries; fill them first")
+    try:
+        labels = np.asarray(y.detach().cpu().double() if hasattr(y, "detach") else y)
+    except ValueError as error:
+        raise InvalidInput(f"y must hold one label for each sample: {error}") from None
+    labels = _one_each(labels, samples, "label")
+    if labels.dtype.kind not in "USbiu" and not all(isinstance(label, str) for label in labels):
+        labels = real_array("y", labels)
+    values = np.unique(labels)
+    if len(values) == 2:
+        return np.where(labels == values[1], 1.0, -1.0)
+    if values.tolist() in ([1], [-1]):
+        return labels.astype(np.float64)
+    shown = ", ".join(map(repr, values[:5].tolist())) + ", ..." * (len(values) > 5)
+    raise InvalidInput(f"y has {len(values)} distinct value(s) ({shown}); give two, or only +1, or only -1")
+
+
+def checked_flag(name: str, value: object) -> bool:
+    """Return `value` if it is True or False. A number could be mistaken for the bias itself."""
+    if not isinstance(value, bool | np.bool_):
+        raise InvalidInput(f"{name}={value!r} must be True or False")
+    return bool(value)

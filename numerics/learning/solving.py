@@ -1,0 +1,200 @@
+"""Minimising norm(w) + L(x w + b): which method to try, on which form of the samples, and in what order."""
+
+import math
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from numerics.arrays import Array
+from numerics.learning import feasibility
+from numerics.learning.central_path import LossIterate, Space
+from numerics.learning.norms import Norm
+from numerics.learning.reduced import Features, ReducedLoss
+from numerics.solver.few_kernels import descend
+from numerics.solver.interior_point import Bracket, Progress
+from numerics.solver.losses import Interpolation, Loss, Margin
+from numerics.solver.samples import Graded, Samples, Tall, Wide
+from numerics.solver.weights import Program
+from numerics.threads import threads_for
+from theory.architecture import Indices
+
+_Point: TypeAlias = LossIterate | ReducedLoss
+
+_GRADED_WORK = 2e5  # N rank^2, up to which the accurate form of the samples is as quick as the others
+_UNEQUAL_FEATURES = 1e4  # a feature this much larger than the median one defeats the quick forms
+_FEW_KERNELS_WORK = 3e6  # operations in an interior-point step, past which a few kernels are quicker
+_NEAR_MARGIN = 1.1  # samples with a margin below this join the working set
+
+
+class Found(NamedTuple):
+    """A bracket, with the flat predictor and the bias that attain `upper`, and the dual point that gives `lower`.
+
+    That is z = weights @ x. The predictor is S z' for the flat `kernels` and z' = `source`, at this `cost`.
+    """
+
+    lower: float
+    upper: float
+    predictor: Array
+    bias: float
+    weights: Array
+    z: Array
+    kernels: Array | None = None
+    source: Array | None = None
+    cost: float = 0.0
+    support: Indices = np.zeros(0, dtype=np.intp)
+
+
+class Learner:
+    """Flat samples of moderate size and a norm, with what can be kept from one loss to the next."""
+
+    def __init__(self, x: Array, norm: Norm, biased: bool, tol: float, progress: Progress | None) -> None:
+        self.x, self.norm, self.biased, self.tol, self.progress = x, norm, biased, tol, progress
+        self._features: dict[Samples, Features] = {}
+        self._previous: _Point | None = None
+
+    def solve(self, loss: Loss) -> Found:
+        """Return the best bracket that any method reaches. A later call starts from this one's answer."""
+        with threads_for(min(self.x.shape)):
+            if (found := self._at_rest(loss)) is not None:
+                return found
+            below: _Point | None = None
+            above: _Point | None = None
+            for low, high, last in self._attempts(loss):
+                below = low if below is None or low.lower > below.lower else below
+                above = high if above is None or high.upper < above.upper else above
+                self._previous = last
+                if below.lower >= (1 - self.tol) * above.upper:
+                    break
+            if below is None or above is None or above.upper == math.inf:
+                self._size(loss)  # the data may be to blame
+                nothing = np.zeros(self.x.shape[1])
+                return Found(below.lower if below else 0.0, math.inf, nothing, 0.0, 0 * loss.y, nothing)
+            return _found(below, above, last)
+
+    def _at_rest(self, loss: Loss) -> Found | None:
+        """Return the optimum if it is w = 0, which no interior point reaches."""
+        bias, weights = loss.at_rest(self.biased)
+        value, z = loss.value(np.full_like(loss.y, bias)), weights @ self.x
+        if value and (loss.hard or self.norm.largest(z) > 1):
+            return None
+        return Found(min(loss.conjugate(weights), value), value, np.zeros_like(z), bias, weights, z)
+
+    def _attempts(self, loss: Loss) -> Iterator[tuple[_Point, _Point, _Point]]:
+        """Yield the best point for each end and the last point, from one method after another."""
+        constraints = self.norm.constraints(min(self.x.shape))
+        methods = [self._interior_point] * bool(constraints)
+        if self.norm.patches is not None:
+            first = self._previous is not None or self._step_work() > _FEW_KERNELS_WORK
+            methods.insert(0 if first else 1, self._few_kernels)
+        for method in methods:
+            for samples in self._forms(loss):
+                with suppress(np.linalg.LinAlgError, FloatingPointError):
+                    yield from method(Program(samples, loss, self.biased))
+
+    def _step_work(self) -> float:
+        assert self.norm.patches is not None
+        patches, rank = self.norm.patches, min(self.x.shape)
+        each = self.x.shape[1] if patches.architecture.is_circulant else patches.side * patches.positions
+        return 60.0 * patches.side**3 + rank * each * (rank + patches.side)
+
+    def _forms(self, loss: Loss) -> Iterator[Samples]:
+        if isinstance(loss, Interpolation):  # its samples are orthonormal
+            yield self._quick
+            return
+        sizes = np.abs(self.x).max(axis=0)
+        alike = sizes.any() and sizes.max() <= _UNEQUAL_FEATURES * np.median(sizes[sizes > 0])
+        if alike and len(self.x) * min(self.x.shape) ** 2 > _GRADED_WORK:
+            yield self._quick
+        yield self._graded
+
+    @cached_property
+    def _quick(self) -> Samples:
+        return Wide(self.x) if len(self.x) <= self.x.shape[1] else Tall(self.x)
+
+    @cached_property
+    def _graded(self) -> Samples:
+        return Graded(self.x)
+
+    def _few_kernels(self, program: Program) -> Iterator[tuple[_Point, _Point, _Point]]:
+        assert self.norm.patches is not None
+        if isinstance(program.samples, Graded):
+            self._size(program.loss)  # before a slow attempt at what may be impossible
+        if program.samples not in self._features:
+            self._features[program.samples] = Features(self.norm.patches, program.samples)
+        features, previous = self._features[program.samples], self._previous
+        with np.errstate(over="raise", divide="raise", invalid="raise", under="ignore"):
+            if previous is not None and previous.weights.program.loss is not program.loss:
+                assert previous.kernels is not None
+                start = ReducedLoss.resume(features, program, previous.kernels, previous.weights, previous.upper)
+            else:
+                start = ReducedLoss.start(features, program)
+            below, above = descend(start, self.tol, self.progress)
+        yield below, above, below
+
+    def _interior_point(self, program: Program) -> Iterator[tuple[_Point, _Point, _Point]]:
+        size, margins = self._size(program.loss)
+        for constraint, coordinates in self.norm.constraints(program.samples.rank):
+            start = LossIterate.start(Space(program, constraint, coordinates, self.norm.shape), size, margins)
+            bracket = Bracket(start)
+            bracket.tighten(start, self.tol, self.progress)
+            yield bracket.below, bracket.above, bracket.last
+
+    def _size(self, loss: Loss) -> tuple[float, Array | float]:
+        """Return about as much as tr G and the margins can be at the optimum, or raise NotSeparable."""
+        root = math.sqrt(math.prod(self.norm.shape[1:]))
+        if isinstance(loss, Margin):
+            if not hasattr(self, "_separating"):
+                self._separating = feasibility.separating(self.x, loss.y, self.biased)
+            w, margins = self._separating or (np.ones(1), 1.0)
+            return root * float(np.linalg.norm(w)), margins
+        if loss.hard:
+            return root * float(np.linalg.norm(loss.y)), 1.0
+        return loss.value(np.full_like(loss.y, loss.at_rest(self.biased)[0])) / 2, 1.0
+
+
+def _found(below: _Point, above: _Point, last: _Point) -> Found:
+    low, high = below.estimate, above.estimate
+    shrink, weights = low.shrink(below.largest), last.weights
+    support = np.zeros(0, dtype=np.intp)
+    if isinstance(weights.program.loss, Margin):
+        # On the central path a sample's share of the dual weight, times its slack, is about the gap.
+        slack = weights.program.loss.y * (weights.program.samples.x @ high.predictor + high.bias) - 1
+        support = np.flatnonzero(weights.room[0] / weights.room[0].max() > slack)
+    primal = above.kernels, high.source, high.cost
+    return Found(below.lower, above.upper, high.predictor, high.bias, shrink * low.a, shrink * low.z, *primal, support)
+
+
+def widest_margin(x: Array, y: Array, norm: Norm, biased: bool, tol: float, progress: Progress | None) -> Found:
+    """Solve the hard margin on a working set, which grows by the samples that the last predictor serves worst."""
+    working = np.union1d(feasibility.first_batch(len(x)), [y.argmin(), y.argmax()])
+    while True:
+        try:
+            found = Learner(x[working], norm, biased, tol, progress).solve(Margin(y[working]))
+        except feasibility.NotSeparable:
+            feasibility.separating(x, y, biased)  # for a witness that counts the samples as the caller does
+            raise
+        margins = y * (x @ found.predictor + found.bias)
+        margins[working] = math.inf
+        if margins.min() >= 1 or found.upper == math.inf:
+            weights = np.zeros(len(x))
+            weights[working] = found.weights
+            return found._replace(weights=weights, support=working[found.support])
+        near = np.argsort(margins)[: min(feasibility.BATCH, int((margins < _NEAR_MARGIN).sum()))]
+        working = np.union1d(working, near)
+
+
+def least_interpolant(x: Array, y: Array, norm: Norm, biased: bool, tol: float, progress: Progress | None) -> Found:
+    """Solve norm(w) subject to x w + b = y, on an orthonormal basis of the samples, or of their differences."""
+    first = float(biased)
+    interpolants = feasibility.Interpolants(x - first * x[0], y - first * y[0], biased)
+    if not interpolants.targets.any():
+        return Found(0.0, 0.0, np.zeros(x.shape[1]), first * float(y[0]), np.zeros_like(y), np.zeros(x.shape[1]))
+    # Single-tap kernels realise any miss, at no more than this price.
+    price = 2 * math.sqrt(math.prod(norm.shape[1:]) * (norm.patches.side if norm.patches else norm.shape[0]))
+    found = Learner(interpolants.basis, norm, False, tol, progress).solve(Interpolation(interpolants.targets, price))
+    w, weights = interpolants.restored(found.predictor), interpolants.weights(found.weights)
+    weights[0] -= first * weights.sum()
+    return found._replace(predictor=w, bias=first * float(y[0] - x[0] @ w), weights=weights)

@@ -1,0 +1,169 @@
+"""Three ways to solve Newton's equation for the weights a of samples x = coefficients @ basis.
+
+The dual point z = sum_n a_n x_n is carried beside a, as its coordinates c in the basis, because that sum cancels when
+a margin is thin or a feature is large. For a positive semidefinite M in the basis and a positive diagonal, the equation
+is
+
+    coefficients M dc + diagonal da = residual,        dc = coefficients^T da + error,
+
+where the error is what c lacks of coefficients^T a. `Wide` and `Tall` are quick, and `Graded` is accurate.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from scipy import linalg
+from scipy.linalg import lapack
+
+from numerics.arrays import Array
+from numerics.solver.cones import positive_solver
+
+
+class Solver(NamedTuple):
+    """Newton's equation, factored."""
+
+    solve: Callable[[Array, Array], tuple[Array, Array]]  # (residual, error) -> (da, dc)
+    respond: Callable[[Array], Array]  # t -> dc, for the residual coefficients @ t and no error
+
+
+Factor: TypeAlias = Callable[[Array], Solver]  # from M
+
+
+class Samples(ABC):
+    """Samples x, of shape (N, F). A `basis` of None stands for the identity."""
+
+    def __init__(self, x: Array, coefficients: Array | None, basis: Array | None) -> None:
+        self.x, self._coefficients, self._basis = x, coefficients, basis
+        self.rank = x.shape[1] if basis is None else len(basis)
+
+    @property
+    def basis(self) -> Array:
+        """The (rank, F) matrix whose rows span the samples."""
+        return np.eye(self.rank) if self._basis is None else self._basis
+
+    def signal(self, c: Array) -> Array:
+        """Return c @ basis."""
+        return c if self._basis is None else c @ self._basis
+
+    def measure(self, w: Array) -> Array:
+        """Return basis @ w."""
+        return w if self._basis is None else self._basis @ w
+
+    def combine(self, a: Array) -> Array:
+        """Return a @ coefficients."""
+        return a if self._coefficients is None else a @ self._coefficients
+
+    def expand(self, t: Array) -> Array:
+        """Return coefficients @ t."""
+        return t if self._coefficients is None else self._coefficients @ t
+
+    def diagonal(self, matrix: Array) -> Array:
+        """Return the diagonal of coefficients M coefficients^T, or an estimate that leaves out M's other entries."""
+        own = matrix.diagonal()
+        return (
+            own if self._coefficients is None else np.einsum("nr,nr,r->n", self._coefficients, self._coefficients, own)
+        )
+
+    @abstractmethod
+    def weighted(self, diagonal: Array) -> Factor:
+        """Do the work that is the same for every M."""
+
+
+class Wide(Samples):
+    """The samples are the basis, and the equation has side N. The diagonal may be 0."""
+
+    def __init__(self, x: Array) -> None:
+        super().__init__(x, None, x)
+
+    def weighted(self, diagonal: Array) -> Factor:
+        def factor(matrix: Array) -> Solver:
+            total = matrix.copy()
+            total.flat[:: len(total) + 1] += diagonal
+            inverse = positive_solver(total)
+
+            def solve(residual: Array, error: Array) -> tuple[Array, Array]:
+                dc = inverse(residual + diagonal * error)
+                return dc - error, dc
+
+            return Solver(solve, inverse)
+
+        return factor
+
+
+class Tall(Samples):
+    """The normal equations, of side F, whose cost is linear in N."""
+
+    def __init__(self, x: Array) -> None:
+        super().__init__(x, x, None)
+
+    def weighted(self, diagonal: Array) -> Factor:
+        x = self.x
+        scaled = x / np.sqrt(diagonal)[:, None]
+        gram = scaled.T @ scaled
+
+        def factor(matrix: Array) -> Solver:
+            total = gram @ matrix
+            total.flat[:: len(total) + 1] += 1
+            lu, pivots, singular = lapack.dgetrf(total.T, overwrite_a=1)
+            if singular:
+                raise np.linalg.LinAlgError("the normal equations are singular")
+
+            def inverse(right: Array) -> Array:
+                return np.asarray(lapack.dgetrs(lu, pivots, right, trans=1)[0])
+
+            def solve(residual: Array, error: Array) -> tuple[Array, Array]:
+                dc = inverse((residual / diagonal) @ x + error)
+                return (residual - x @ (matrix @ dc)) / diagonal, dc
+
+            return Solver(solve, lambda t: inverse(gram @ t))
+
+        return factor
+
+
+class Graded(Samples):
+    """Never forms x M x^T, which would square a thin margin or a large feature.
+
+    A pivoted QR factorisation of the weighted samples gives directions of graded lengths that span the same space. M is
+    taken in those, and dc is built from them with no cancellation.
+    """
+
+    def __init__(self, x: Array) -> None:
+        if len(x) >= x.shape[1]:
+            super().__init__(x, x, None)
+        else:
+            lengths = np.abs(x).max(axis=1, keepdims=True)
+            basis, triangle = graded_qr((x / np.where(lengths > 0, lengths, 1.0)).T)
+            super().__init__(x, triangle.T * lengths, np.ascontiguousarray(basis.T))
+
+    def weighted(self, diagonal: Array) -> Factor:
+        assert self._coefficients is not None
+        weight = 1 / np.sqrt(diagonal)
+        q, directions = graded_qr(self._coefficients * weight[:, None])
+
+        def factor(matrix: Array) -> Solver:
+            images = directions @ matrix
+            inverse = positive_solver(images @ directions.T + np.eye(len(images)))
+
+            def solve(residual: Array, error: Array) -> tuple[Array, Array]:
+                right = weight * residual
+                inside = right @ q
+                solved = inverse(inside - images @ error)
+                # What lies outside the span is projected twice, as it can be tiny beside what lies inside.
+                outside = right - q @ inside
+                return weight * (outside + q @ (solved - outside @ q)), solved @ directions + error
+
+            return Solver(solve, lambda t: inverse(directions @ t) @ directions)
+
+        return factor
+
+
+def graded_qr(matrix: Array) -> tuple[Array, Array]:
+    """Return Q and R with Q R = matrix, where each row and each column is accurate relative to its own size.
+
+    That takes sorted rows and pivoted columns (Cox and Higham). R is triangular but for the order of its columns.
+    """
+    order = np.argsort(-np.abs(matrix).max(axis=1))
+    q, r, pivots = linalg.qr(matrix[order], mode="economic", pivoting=True, check_finite=False)
+    return q[np.argsort(order)], r[:, np.argsort(pivots)]

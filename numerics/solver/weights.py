@@ -1,0 +1,211 @@
+"""The samples' side of  minimise cost(w) + L(x w + b):  dual weights that a barrier keeps within the loss's walls.
+
+Kernels with Gram matrix G turn a dual point z into the predictor w = S(G) z, at the cost tr G + <z, w>. At the optimum
+
+    x w + b = loss.outputs(a) + the push of the walls,      z = a @ x,      sum(a) = 0 if b is free.
+
+Both ways to treat the kernels linearise these equations with `Weights`, and bound the optimum with `Estimate`.
+"""
+
+import math
+from collections.abc import Callable
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from numerics.arrays import Array
+from numerics.solver.losses import Loss, levelled
+from numerics.solver.samples import Factor, Graded, Samples
+
+_CENTRING_STEPS = 60
+_LOOSENING = 0.3
+_LEAPS = 12
+_INSIDE = 0.99  # of the way to a wall: the longest step
+_OFF_CENTRE = 0.3  # how far a wall's slack times its room may be from mu, relative, once centred
+_SUM_ROUNDING = 8 * float(np.finfo(float).eps)  # of a sum, relative to the sizes of its terms
+
+
+class Program(NamedTuple):
+    """The samples, their loss, and whether there is a free bias."""
+
+    samples: Samples
+    loss: Loss
+    biased: bool
+
+
+class Change(NamedTuple):
+    """A step in each part of `Weights`."""
+
+    a: Array
+    c: Array
+    bias: float
+    slack: Array
+    room: Array
+
+
+class Weights:
+    """The weights a, the dual point's coordinates c and the bias.
+
+    `room` holds the distance from a to each wall, and `slack` twice the wall's push, both of shape (walls, N). On the
+    central path their product is mu.
+    """
+
+    def __init__(self, program: Program, a: Array, c: Array, bias: float, slack: Array, room: Array) -> None:
+        self.program, self.c, self.bias, self.slack, self.room = program, c, bias, slack, room
+        y = program.loss.y
+        self.a = y * room[0] if len(room) else a
+        self.signs = np.array([y, -y])[: len(room)]
+        self.error = program.samples.combine(self.a) - c
+        self.diagonal = program.loss.stiffness(self.a) + (slack / room).sum(axis=0) / 2
+        self.mu = float(np.vdot(slack, room)) / max(room.size, 1)
+
+    @classmethod
+    def cold(cls, program: Program, mu: float, margins: Array | float = 1.0) -> Self:
+        """Return a centred start with z = 0, for outputs that may come to be as large as `margins`."""
+        samples, loss, _ = program
+        near = np.minimum(mu / 2 / margins, np.full_like(loss.y, loss.cap / 2))
+        room = np.array([near, loss.cap - near])[: loss.walls]
+        return cls(program, np.zeros_like(near), np.zeros(samples.rank), 0.0, mu / room, room)
+
+    @cached_property
+    def factor(self) -> Factor:
+        """The samples, weighted for Newton's equation."""
+        return self.program.samples.weighted(self.diagonal)
+
+    def wanted(self) -> Array:
+        """Return the outputs, before the bias, that these weights and slacks call for."""
+        return np.asarray(self.program.loss.outputs(self.a) + (self.signs * self.slack).sum(axis=0) / 2 - self.bias)
+
+    def moved(self, change: Change, length: float) -> Self:
+        a, c, slack, room = (
+            old + length * new
+            for old, new in zip((self.a, self.c, self.slack, self.room), (*change[:2], *change[3:]), strict=True)
+        )
+        return type(self)(self.program, a, c, self.bias + length * change.bias, slack, room)
+
+    def leapt(self, change: Change, mu: float, firmness: Array) -> Self:
+        """Take a full step through the walls, and put each sample back on the central path.
+
+        It keeps its value of firmness * room - slack, as in smoothing Newton methods, so that many samples can change
+        sides at once. None passes from one wall to the other without a stop in the middle.
+        """
+        cap = self.program.loss.cap
+        lean = firmness * (self.room + change.room) - (self.slack + change.slack)
+        larger = (np.abs(lean) + np.sqrt(lean**2 + 4 * firmness * mu)) / 2
+        room = np.where(lean > 0, larger / firmness, mu / larger)
+        if len(room) == 2:
+            upper = self.room[1] < self.room[0]
+            upper = np.where(np.abs(self.room[0] / cap - 0.5) < 0.25, room[1] < room[0], upper)
+            near = np.minimum(np.where(upper, room[1], room[0]), cap / 2)
+            room = np.where([~upper, upper], near, cap - near)
+        return type(self)(self.program, self.a, self.c + change.c, self.bias + change.bias, mu / room, room)
+
+    def reach(self, change: Change) -> float:
+        """Return the step length, at most 1, that stops short of every wall and keeps every slack positive."""
+        shrinkage = -min((change.slack / self.slack).min(initial=0), (change.room / self.room).min(initial=0))
+        return _INSIDE / max(float(shrinkage), _INSIDE)
+
+
+class Linearised:
+    """Newton's equation at some weights, where the predictor answers a change dc with M dc, in the samples' basis."""
+
+    def __init__(self, weights: Weights, matrix: Array) -> None:
+        self.weights, self._solver = weights, weights.factor(matrix)
+        self._unit = None
+        if weights.program.biased:
+            self._unit = self._solver.solve(np.ones_like(weights.a), np.zeros_like(weights.c))
+
+    def change(self, miss: Array, growth: Array | float = 0.0, *, settled: bool = False) -> Change:
+        """Return the step that makes up `miss` in the outputs and raises slack * room by `growth`.
+
+        It also restores z = a @ x and sum(a) = 0, unless an earlier step has `settled` those.
+        """
+        at, pending = self.weights, 0.0 if settled else 1.0
+        push = growth / at.room
+        da, dc = self._solver.solve(miss + (at.signs * push).sum(axis=0) / 2, pending * at.error)
+        db = 0.0
+        if self._unit is not None:
+            db = float((pending * at.a.sum() + da.sum()) / self._unit[0].sum())
+            da, dc = da - db * self._unit[0], dc - db * self._unit[1]
+        room = at.signs * da
+        return Change(da, dc, db, push - at.slack / at.room * room, room)
+
+    def response(self, t: Array) -> Array:
+        """Return the change in c that undoes a change t in basis @ w."""
+        dc = self._solver.respond(t)
+        if self._unit is not None:
+            dc = dc - self._unit[1] * (self._unit[1] @ t / self._unit[0].sum())
+        return -dc
+
+
+def centred(weights: Weights, matrix: Array, mu: float, accuracy: float) -> tuple[Weights, Linearised]:
+    """Solve for fixed kernels, whose S(G) is `matrix` in the basis, at the point `mu` of the central path.
+
+    The last step was a full one that changed the objective by less than `accuracy`, and its equation is returned too.
+    """
+    samples = weights.program.samples
+    firmness = _LOOSENING * samples.diagonal(matrix)
+    for count in range(_CENTRING_STEPS):
+        newton = Linearised(weights, matrix)
+        miss = weights.wanted() - samples.expand(matrix @ weights.c)
+        change = newton.change(miss, mu - weights.slack * weights.room)
+        if not len(weights.room):  # the equations are linear
+            return weights.moved(change, 1.0), newton
+        length = weights.reach(change)
+        decrement = float(change.c @ (matrix @ change.c) + change.a @ (weights.diagonal * change.a))
+        if length < 1 and count < _LEAPS:
+            weights = weights.leapt(change, mu, firmness)
+            continue
+        weights = weights.moved(change, length)
+        if length == 1 and decrement <= accuracy and np.abs(weights.slack * weights.room / mu - 1).max() <= _OFF_CENTRE:
+            return weights, newton
+    raise np.linalg.LinAlgError("the weights did not settle")
+
+
+class Estimate:
+    """Both ends of a bracket, from kernels with this `trace` that map z to `predict(z)`, and their `fixed` equation.
+
+    The `predictor` is predict(`source`), and with `bias` it attains `upper`. The weights `a`, whose dual point is `z`,
+    give `bound`.
+    """
+
+    def __init__(self, weights: Weights, fixed: Linearised, trace: float, predict: Callable[[Array], Array]) -> None:
+        (samples, loss, biased), self.weights = weights.program, weights
+        careful = isinstance(samples, Graded)
+        # Newton steps with the kernels held fixed restore the outputs, so errors in G reach the bound in second order.
+        # A second step takes away the rounding in w, which a large feature magnifies.
+        source = samples.signal(weights.c)
+        w, bias, wanted = predict(source), weights.bias, weights.wanted()
+        for _ in range(1 + 2 * careful):
+            step = fixed.change(wanted - samples.x @ w, settled=True)
+            more = samples.signal(step.c)
+            source, w, bias = source + more, w + predict(more), bias + step.bias
+            wanted = wanted - fixed.weights.diagonal * step.a - step.bias
+        cost = 2 * math.sqrt(trace * abs(float(source @ w)))
+        self.upper, factor, self.bias = loss.attained(samples.x @ w, cost, bias if biased else None)
+        self.predictor, self.source, self.cost = factor * w, factor * source, factor * cost
+
+        a, c = weights.a, weights.c
+        if weights is fixed.weights:
+            step = fixed.change(np.zeros_like(a))
+            a, c = a + step.a, c + step.c
+        if loss.walls:
+            a = loss.y * np.clip(loss.y * a, 0, loss.cap)
+        self.a = levelled(a) if biased else a
+        self.z, self._doubt = self.a @ samples.x, 0.0
+        if careful:
+            # Within its rounding the sum may as well be the carried z, and weak duality says what the swap can cost.
+            rounding = _SUM_ROUNDING * (np.abs(self.a) @ np.abs(samples.x))
+            swap = np.clip(samples.signal(c) - self.z, -rounding, rounding)
+            self.z, self._doubt = self.z + swap, 2 * float(np.abs(swap) @ np.abs(self.predictor))
+
+    def shrink(self, largest: float) -> float:
+        """Return the factor that makes a and z feasible, if the largest eigenvalue of z's Gram matrix is `largest`."""
+        size = math.sqrt(max(largest, 0.0))
+        return 1 / size if size > (0 if self.weights.program.loss.hard else 1) else 1.0
+
+    def bound(self, largest: float) -> float:
+        """Return the lower bound that goes with `shrink`."""
+        factor = self.shrink(largest)
+        return max(self.weights.program.loss.conjugate(factor * self.a) - factor * self._doubt, 0.0)

@@ -1,0 +1,89 @@
+"""`convcost fit`."""
+
+import re
+from enum import StrEnum
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from reports.cli.options import BiasOption, DataArgument, Geometry, Outputs, SampleOptions, TolOption
+from reports.cli.solving import deliver, layer_facts, picture_bytes, print_facts, printed_bracket, solver_progress
+from reports.console import err, out, print_json
+from reports.files.atomic import write_together
+from theory.errors import InvalidInput
+
+if TYPE_CHECKING:
+    from numerics import Fit
+
+
+class Loss(StrEnum):
+    SQUARED = "squared"
+    LOGISTIC = "logistic"
+    HINGE = "hinge"
+    INTERPOLATE = "interpolate"
+
+
+def fit(
+    data: DataArgument,
+    *,
+    geometry: Geometry,
+    loss: Annotated[Loss, typer.Option(case_sensitive=False, help="interpolate fits exactly, and takes no penalty.")],
+    penalty: Annotated[
+        list[str] | None, typer.Option(metavar="P", help="The weight of the norm. Several, as in 1,0.1, give a path.")
+    ] = None,
+    bias: BiasOption = False,
+    tol: TolOption = 1e-6,
+    outputs: Outputs,
+    source: SampleOptions,
+) -> None:
+    """Minimise a mean loss plus a multiple of the induced norm, as weight decay does in a wide network."""
+    import numerics
+
+    penalties = _numbers(penalty) if penalty else []
+    single = [flag for flag in outputs.paths() if flag != "--plot"] + ["--channels"] * bool(outputs.channels)
+    if len(penalties) > 1 and single:
+        raise InvalidInput(f"{single[0]} is for one fit, and --penalty names {len(penalties)}; give just one")
+    outputs.check(data, source.labels)
+    samples = source.read(data, classes=loss in (Loss.LOGISTIC, Loss.HINGE))
+    keywords = {"loss": loss.value, "bias": bias, "channel_axis": samples.channel_axis, "tol": tol}
+    keywords |= geometry.keywords(samples.spatial_axes)
+    facts = {"samples": len(samples.x), **samples.readings}
+    with solver_progress(tol) as show:
+        wanted = penalties if len(penalties) > 1 else next(iter(penalties), None)
+        result: Any = numerics.fit(samples.x, samples.y, **keywords, penalty=wanted, progress=show)
+    if isinstance(result, list):
+        _deliver_path(result, {"loss": loss.value, **facts}, outputs, bias)
+    else:
+        facts = {"loss": loss.value, **_members(result, bias), **facts}
+        deliver(result, "objective", facts, outputs, channel_axis=samples.predictor_axis)
+
+
+def _numbers(texts: list[str]) -> list[float]:
+    try:
+        return [float(part) for text in texts for part in re.split(r"\s*[,;]\s*|\s+", text.strip("()[], "))]
+    except ValueError:
+        raise InvalidInput(f"--penalty {' '.join(texts)!r} must be a number, or several as in 1,0.1,0.01") from None
+
+
+def _members(result: "Fit", bias: bool) -> dict[str, Any]:
+    penalty = {} if result.penalty is None else {"penalty": result.penalty}
+    return {**penalty, "norm": result.norm} | ({"bias": result.bias} if bias else {})
+
+
+def _deliver_path(path: list["Fit"], facts: dict[str, Any], outputs: Outputs, bias: bool) -> None:
+    if outputs.plot:
+        from reports.files.path_plot import draw_path
+
+        write_together({outputs.plot: picture_bytes(draw_path(path), outputs.plot)})
+    facts = layer_facts(path[0].architecture, outputs) | facts
+    if outputs.as_json:
+        brackets = ({"value": each.value, "lower": each.lower, "upper": each.upper} for each in path)
+        print_json({"path": [b | _members(each, bias) for b, each in zip(brackets, path, strict=True)], **facts})
+    else:
+        out.print(f"{'penalty':<11} {'objective':<12} {'norm':<11} {'bias        ' * bias}bracket")
+        for each in path:
+            value, bracket = printed_bracket(each)
+            out.print(f"{each.penalty:<11g} {value:<12} {each.norm:<11.4g} {f'{each.bias:<11.4g} ' * bias}{bracket}")
+        print_facts(facts)
+    if outputs.plot:
+        err.print(f"wrote {outputs.plot}")
