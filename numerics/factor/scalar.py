@@ -35,7 +35,7 @@ _SETTLED = 1e-14  # a Wilson step this small, relative to the taps, is their rou
 _POLISHING_STEPS = 4
 _SHORT = 256  # taps, up to which `theory` takes about a second even on a stop band
 _EXACT_DIGITS = 17
-_EXACT_BUDGET = 1e8  # about five seconds
+_EXACT_BUDGET = 4e7  # a few seconds
 _MAGNITUDE_FLOOR = 1e-9  # of the peak, which is minimum_phase's error
 _MAGNITUDE_TOLERANCE = 1e-11  # far enough below that floor to keep every zero outside the circle
 

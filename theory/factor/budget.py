@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from theory.errors import NotConverged
 
 WORK_BUDGET = 1e9
-"""For a named method, in multiplications of 128-bit numbers as each method estimates them: about a minute."""
-AUTO_BUDGET = 5e9
+"""For a named method, in multiplications of 128-bit numbers as each method estimates them: a minute or two."""
+AUTO_BUDGET = 2e9
 """For "auto", which may try one method before the other, and for the calls that only find roots."""
 
 

@@ -24,7 +24,8 @@ _CLEAR = 1000  # times float64's noise: a spectrum this far from 0 has the sign 
 _START_FLOOR = 16  # times that noise, where it is not clear of 0: enough to keep the start minimum phase
 _MANY_ROOTS = 400
 _SLOW_STEPS = 3  # from a good start, more than these mean that it was not good
-_DEGREE_PER_STEP = 16  # finding all n roots costs about as much as n / 16 of Newton's steps
+_HOPEFUL_STEPS = 16  # with fewer to spare, Newton's method seldom gets down to a zero that float64 cannot place
+_DEGREE_PER_STEP = 48  # finding all n roots costs about as much as n / 48 of Newton's steps
 
 
 class Solver:
@@ -56,7 +57,7 @@ class Solver:
                 hard_roots = n * np.mean(spectrum.samples < _CLEAR * spectrum.noise)
                 persist = power % 2 == 1 and (self.method == "newton" or hard_roots > _MANY_ROOTS)
                 slow_steps = math.inf if persist else n // _DEGREE_PER_STEP + _SLOW_STEPS * clear
-                if slow_steps >= _SLOW_STEPS:
+                if clear or slow_steps >= _HOPEFUL_STEPS:
                     start = spectrum.factor(0 if clear else _START_FLOOR * spectrum.noise - min(lowest, 0))
                     try:
                         return newton_factor(factor, start, bits, self.budget, slow_steps) ** power

@@ -167,13 +167,23 @@ def test_thousands_of_digits(method):
 
 
 @pytest.mark.parametrize("method", ["roots", "newton"])
-def test_named_method_stops_at_its_budget_and_auto_does_not(method, monkeypatch):
+def test_each_method_stops_at_its_own_budget(method, monkeypatch):
     monkeypatch.setattr(theory.factor.factorisation, "WORK_BUDGET", 1e4)
     a, b = [1, 4, 6, 4, 1], ["1e-20"]
     with pytest.raises(NotConverged, match="work budget"):
         merge_kernels(a, b, method=method)
     assert_autocorrelation(merge_kernels(a, b))
     assert_autocorrelation(merge_kernels(range(20), [1, 2]))
+    monkeypatch.setattr(theory.factor.factorisation, "AUTO_BUDGET", 1e4)
+    with pytest.raises(NotConverged, match="minimum_phase"):
+        merge_kernels(a, b)
+
+
+def test_long_strides_reach_a_root_pair_within_1e_100_of_the_circle(monkeypatch):
+    monkeypatch.setattr(theory.factor.factorisation, "WORK_BUDGET", 5e6)  # halving the distance would take 300 steps
+    rho = 1 - Fraction(1, 10**100)
+    kernel = times([1, -rho, rho * rho], [40, *np.random.default_rng(4).integers(-1, 2, 30).tolist()])
+    assert_encloses(merge_kernels(kernel[::-1], method="newton"), kernel)
 
 
 @pytest.mark.parametrize("method", METHODS)
