@@ -83,20 +83,20 @@ class Plan:
             for v in [experiment.exceptions.get(k, usual)]
         ]
 
-    def has_exact_columns(self, cell: Cell) -> bool:
-        return self.options.exact and self.experiment.kind != "predictors" and cell.has_induced_norm
+    def optimum(self, cell: Cell) -> Optimum | None:
+        """Return the optimum that is shown beside a cell."""
+        return cell.optimum if self.options.exact and self.experiment.kind != "predictors" else None
 
     @property
     def optima(self) -> list[Optimum]:
         if self.experiment.kind == "optima":
             norms: list[int | str] = [*self.kernel_sizes, *self.experiment.comparisons]
             return [Optimum(self.images, norm) for norm in norms]
-        sizes = sorted({cell.kernel_size for cell in self.cells if self.has_exact_columns(cell)})
-        return [Optimum(self.images, size) for size in sizes]
+        return list({optimum.name: optimum for cell in self.cells if (optimum := self.optimum(cell))}.values())
 
     def norms(self, cell: Cell, trained: Arrays) -> Iterator[tuple[int, Norm]]:
         """Yield the trials of a finished cell whose induced norm is shown: all for a mean, else the median one."""
-        if self.has_exact_columns(cell):
+        if self.optimum(cell) and cell.has_induced_norm:
             for trial in range(cell.trials) if self.experiment.statistic == "mean" else [median_trial(trained)]:
                 if np.isfinite(trained["weight_norm"][trial]):
                     yield trial, Norm(trained["predictors"][trial], cell.kernel_size)

@@ -7,12 +7,13 @@ from importlib.metadata import version
 import numpy as np
 
 from numerics.arrays import Array
-from numerics.channels.compression import enough_channels
+from numerics.channels.counts import channel_bound
 from reports.records.experiment import SCHEMA_VERSION, Bracket, Finding, Result, Row, Solution, Trial
 from reports.reproduce import findings
 from reports.reproduce.plan import Plan
 from reports.reproduce.store import Arrays
 from reports.reproduce.work import Cell, Optimum, Work
+from theory.architecture import Architecture
 from training.data.datasets import PAPERS_MNIST
 from training.engine.runs import outliers
 from training.experiments import Published
@@ -59,7 +60,7 @@ def _bracket(solved: Arrays) -> Bracket | None:
 
 def _row(plan: Plan, cell: Cell, done: Mapping[str, Arrays]) -> Row:
     experiment, trained = plan.experiment, done[cell.name]
-    kernel, exact = cell.kernel_size, plan.has_exact_columns(cell)
+    kernel, optimum = cell.kernel_size, plan.optimum(cell)
     weight_norms: Array = trained["weight_norm"]
     norms = {trial: _bracket(done[norm.name]) for trial, norm in plan.norms(cell, trained)}
     value = float(findings.STATISTICS[experiment.statistic](weight_norms))
@@ -85,8 +86,8 @@ def _row(plan: Plan, cell: Cell, done: Mapping[str, Arrays]) -> Row:
         quartiles=(_finite(low), _finite(high)),
         median_interval=(_finite(least), _finite(most)),
         induced_norm=_finite(sum(induced) / len(induced)) if induced and math.isfinite(value) else None,
-        optimum=_bracket(done[Optimum(plan.images, kernel).name]) if exact else None,
-        lower_bounds=exact and cell.channels < enough_channels(plan.images.x.shape[1], (kernel, kernel), cell.spatial),
+        optimum=_bracket(done[optimum.name]) if optimum else None,
+        lower_bounds=optimum is not None and cell.channels < _enough_channels(cell, optimum),
         device=str(trained["device"]),
         seconds=float(trained["seconds"]),
         trials=[
@@ -101,6 +102,11 @@ def _row(plan: Plan, cell: Cell, done: Mapping[str, Arrays]) -> Row:
             for trial in range(cell.trials)
         ],
     )
+
+
+def _enough_channels(cell: Cell, optimum: Optimum) -> int:
+    inputs = cell.images.x.shape[1]
+    return channel_bound(inputs, Architecture.of((inputs, *cell.spatial), cell.kernel_size, optimum.padding))
 
 
 def _solution(plan: Plan, optimum: Optimum, done: Mapping[str, Arrays]) -> Solution:
@@ -133,8 +139,8 @@ def _notes(plan: Plan, rows: list[Row]) -> list[str]:
         notes.append(f"Kernels are cut down to the side of the images, {plan.side}.")
     if any(row.lower_bounds for row in rows):
         notes.append(
-            "The induced norm and the optimum are for any number of channels. Where they are marked ≥, C channels are "
-            "not known to attain them on images, so they are lower bounds for that network."
+            "The exact values are for any number of channels. Where they are marked ≥, C channels are not known to "
+            "attain them on images, so they are lower bounds for that network."
         )
     if plan.experiment.statistic == "median" and any(row.induced_norm for row in rows):
         notes.append("The induced norm is that of the trial with the median weight norm.")

@@ -15,6 +15,7 @@ import training
 from numerics.arrays import Array, Shape
 from reports.reproduce.store import Arrays, name_for
 from reports.running.process import Tell
+from theory.architecture import Padding
 from theory.errors import InvalidInput
 from training.data.datasets import Images
 from training.experiments import VARIANTS
@@ -58,8 +59,15 @@ class Cell:
 
     @property
     def has_induced_norm(self) -> bool:
-        """Whether the network is linear and circular, as the theory needs."""
+        """Whether the network is linear and circular, as the paper's theory needs. Only then are predictors saved."""
         return not self.options.keys() & {"activation", "bias", "padding"}
+
+    @property
+    def optimum(self) -> "Optimum | None":
+        """The max-margin problem of this architecture, if it is linear."""
+        if self.options.keys() & {"activation", "bias"}:
+            return None
+        return Optimum(self.images, self.kernel_size, self.kernel_size - 1 if "padding" in self.options else 0)
 
     def __str__(self) -> str:
         return f"{self.variant}, K={self.kernel_size}, C={self.channels}"
@@ -123,10 +131,16 @@ class Optimum:
 
     images: Images
     norm: int | str
+    zeros: int = 0
+    """How many lie right of the image and below it, as in Table 5. With none, the padding is circular."""
+
+    @property
+    def padding(self) -> Padding:
+        return ((0, self.zeros), (0, self.zeros)) if self.zeros else "circular"
 
     @cached_property
     def name(self) -> str:
-        return name_for("optimum", self.images.digest, self.norm, TOLERANCE)
+        return name_for("optimum", self.images.digest, self.norm, TOLERANCE, *([self.padding] if self.zeros else []))
 
     @property
     def label(self) -> str:
@@ -138,7 +152,7 @@ class Optimum:
     def run(self) -> Arrays:
         x, y, norm = self.images.x, self.images.y, self.norm
         if isinstance(norm, int):
-            return _solved(lambda: numerics.max_margin(x, y, norm, channel_axis=1, tol=TOLERANCE))
+            return _solved(lambda: numerics.max_margin(x, y, norm, channel_axis=1, padding=self.padding, tol=TOLERANCE))
         solve = numerics.l2_margin if norm == "l2" else numerics.fourier_l1_margin
         return _solved(lambda: solve(x, y, channel_axis=1, tol=TOLERANCE))
 

@@ -103,6 +103,23 @@ def test_the_files_and_the_page_show_one_record(reproduce, tmp_path):
     assert "lower bounds" in page
 
 
+def test_table_5_has_the_optimum_of_its_own_padding(reproduce, performed, tmp_path):
+    data = save_images(tmp_path / "colour.npz", inputs=3)
+    cells = ["--kernel-size", "1", "--kernel-size", "3", "--channels", "1", "--channels", "27", "--trials", "1"]
+    circular, padded = (
+        r["rows"] for r in json.loads(reproduce("table4", "table5", *cells, "--json", data=data).stdout)
+    )
+    assert performed.count("Optimum") == 3  # at K=1 nothing is padded
+    assert [row["lower_bounds"] for row in padded] == [True, True, False, False]
+    images = load_images(data)
+    for row, other in zip(padded, circular, strict=True):
+        size = row["kernel_size"]
+        optimum = numerics.max_margin(images.x, images.y, size, channel_axis=1, padding=((0, size - 1),) * 2).value
+        assert row["optimum"]["upper"] == pytest.approx(optimum)
+        assert optimum < row["value"]
+        assert (other["optimum"]["upper"] == pytest.approx(optimum, rel=1e-3)) == (size == 1)
+
+
 @pytest.mark.parametrize(("inputs", "task"), [(1, "mnist"), (3, "cifar10")])
 def test_all_runs_every_experiment_that_fits_the_data(reproduce, tmp_path, inputs, task):
     data = save_images(tmp_path / "a<b>$\\frac$.npz", inputs)
