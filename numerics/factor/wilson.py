@@ -95,12 +95,10 @@ def _inverse(matrices: Values) -> tuple[Values, Values]:
 
 
 def _product(left: Values, right: Values) -> Values:
-    product: Values
     if len(left) > _BY_HAND:
-        stacked = [np.ascontiguousarray(matrices.transpose(2, 3, 0, 1)) for matrices in (left, right)]
-        product = (stacked[0] @ stacked[1]).transpose(2, 3, 0, 1)
-        return product
-    product = left[:, 0, None] * right[0]
+        first, second = (np.ascontiguousarray(matrices.transpose(2, 3, 0, 1)) for matrices in (left, right))
+        return np.asarray(first @ second).transpose(2, 3, 0, 1)
+    product = np.asarray(left[:, 0, None] * right[0])
     for k in range(1, len(left)):
         product += left[:, k, None] * right[k]
     return product

@@ -17,7 +17,6 @@ from hypothesis import strategies as st
 import numerics
 import theory
 from numerics.factor import scalar
-from numerics.factor.scalar import minimum_phase
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -180,7 +179,7 @@ def magnitude_error(taps, h):
 @pytest.mark.parametrize("name", FILTERS)
 def test_minimum_phase_keeps_the_magnitude_and_moves_the_energy_forward(name):
     h = FILTERS[name]
-    taps, unit = minimum_phase(h), np.abs(h).max()
+    taps, unit = numerics.minimum_phase(h), np.abs(h).max()
     assert (taps.shape, taps.dtype) == (h.shape, h.dtype)
     assert magnitude_error(taps, h) < 2e-9
     lead = np.cumsum(np.abs(taps / unit) ** 2 - np.abs(h / unit) ** 2)
@@ -192,7 +191,7 @@ def test_minimum_phase_keeps_the_magnitude_and_moves_the_energy_forward(name):
     "h", [scipy.signal.firwin(41, 0.3), np.ones(12), scipy.signal.windows.blackman(30), [1, 4, 6, 4, 1]]
 )
 def test_minimum_phase_has_no_zero_in_the_disc(h):
-    taps = minimum_phase(h)
+    taps = numerics.minimum_phase(h)
     assert_taps(taps, theory.merge_kernels(taps, digits=20).taps)
 
 
@@ -222,7 +221,7 @@ def test_one_kernel_and_either_phase():
     assert_taps(numerics.merge_kernels([1j, 2]), [2, -1j])
     assert_taps(numerics.merge_kernels([2, 1j, 0], phase="maximum"), [0, -1j, 2])
     assert_taps(numerics.spectral_factor(autocorrelation=[5, 2], phase="maximum"), [1, 2])
-    assert not minimum_phase([0, 0]).any()
+    assert not numerics.minimum_phase([0, 0]).any()
 
 
 @pytest.mark.parametrize(
