@@ -1,5 +1,5 @@
 (* MathComp 2 renamed many lemmas of MathComp 1. This file gives each one that the proofs use its new name in both. *)
-From mathcomp Require Import all_ssreflect all_algebra.
+From mathcomp Require Import all_ssreflect ssralg ssrnum.
 Import Order.TTheory GRing.Theory Num.Theory.
 Set Implicit Arguments.
 Unset Strict Implicit.

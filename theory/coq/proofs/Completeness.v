@@ -1,7 +1,7 @@
 (* A real closed field need not be complete, but its first-order sets have suprema, by quantifier elimination.
      piecewise P     P changes its value at finitely many points only
      formula_sup     a first-order half-line has an end point *)
-From mathcomp Require Import all_ssreflect all_algebra polyrcf ordered_qelim qe_rcf.
+From mathcomp Require Import all_ssreflect ssralg ssrnum poly interval polyrcf ordered_qelim qe_rcf.
 From Convcost Require Import Compat.
 Import Order.TTheory GRing.Theory Num.Theory.
 Set Implicit Arguments.

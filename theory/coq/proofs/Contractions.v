@@ -4,7 +4,7 @@
      contraction_adjoint    and holds of the conjugate transpose too
      contraction_dilation   and says that the dilation of M is at most the identity
      contraction_tight      equality in that bound forces x = M y *)
-From mathcomp Require Import all_ssreflect all_algebra complex ring.
+From mathcomp Require Import all_ssreflect ssralg ssrnum complex ring.
 From Convcost Require Import Definitions Kkt Compat Atoms Complex Fourier Sums.
 Import Order.TTheory GRing.Theory Num.Theory.
 Set Implicit Arguments.

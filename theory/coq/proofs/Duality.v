@@ -4,7 +4,7 @@
      strong_duality    which is the SDP's value
      slackness         an optimal V is the first layer's output on the dual point
      minimiser_rank    so that a minimiser of the SDP has rank at most R K *)
-From mathcomp Require Import all_ssreflect all_algebra ring.
+From mathcomp Require Import all_ssreflect ssralg ssrnum matrix mxalgebra ring.
 From Convcost Require Import Definitions Compat Sums Extremum Gram Networks Realising.
 Import Order.TTheory GRing.Theory Num.Theory.
 Set Implicit Arguments.
@@ -106,7 +106,8 @@ have h0 : 0 <= h.
 have n0 : 0 < 2%:R * h + sqnorm e by rewrite (lt_le_trans e0) // lerDr mulr_ge0 ?ler0n.
 pose z r d := c / (2%:R * h + sqnorm e) * e (r, d).
 have zE W' : 2%:R * inner z W' = 2%:R * (c * dot e (fun j => W' j.1 j.2)) / (2%:R * h + sqnorm e).
-  by rewrite inner_pair dotZ (@eq_dot _ _ (fun j => e (j.1, j.2)) e _ (fun j => W' j.1 j.2)) //; field; rewrite lt0r_neq0.
+  rewrite inner_pair dotZ (@eq_dot _ _ (fun j => e (j.1, j.2)) e _ (fun j => W' j.1 j.2)) //.
+  by field; rewrite lt0r_neq0.
 exists z; last first.
   rewrite zE (_ : dot e _ = h + sqnorm e); last by rewrite -big_split; apply: eq_bigr => j _ /=; rewrite /e; ring.
   by rewrite ler_pdivlMr //; apply: (le_by (ltW (mulr_gt0 c0 e0))); ring.

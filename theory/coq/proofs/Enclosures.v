@@ -2,7 +2,7 @@
      residual_channels   single taps realise a residual e at a cost of 2 sqrt (D T) sum_r |e_r|
      samples_lower       the outputs on the samples, weighted by beta, are at most rho times the norm
    Statements proved: those of statements/Certificates.v. *)
-From mathcomp Require Import all_ssreflect all_algebra ring zify.
+From mathcomp Require Import all_ssreflect ssralg ssrnum ring zify.
 From Convcost Require Import Definitions Certificates Compat Sums Gram Networks Realising.
 Import Order.TTheory GRing.Theory Num.Theory.
 Set Implicit Arguments.
@@ -24,7 +24,8 @@ Variables (F : rcfType) (pixel tap position : finType) (A : architecture pixel t
 Implicit Types (W e z : 'I_R -> pixel -> F).
 
 Lemma sum_norms_le (S : {set tap}) (E : tap -> position -> F) (x : pixel -> F) :
-  (forall k m, k \notin S -> E k m = 0) -> \sum_k sqnorm (E k) <= sqnorm x -> \sum_k norm2 (E k) <= sqrtn #|S| * norm2 x.
+    (forall k m, k \notin S -> E k m = 0) -> \sum_k sqnorm (E k) <= sqnorm x ->
+  \sum_k norm2 (E k) <= sqrtn #|S| * norm2 x.
 Proof.
 move=> E0 le; have -> : \sum_k norm2 (E k) = dot (fun k => (k \in S)%:R) (fun k => norm2 (E k)).
   apply: eq_bigr => k _; case: (boolP (k \in S)) => [_|/E0 k0]; rewrite ?mul1r // mul0r.

@@ -3,7 +3,7 @@
      listing T            a list of the elements of T: ordinals n, and pairs of two listings
      realises_integers    decides whether a network realises a table of integers, divided by sqrt D
      cost_integers        computes its cost *)
-From mathcomp Require Import all_ssreflect all_algebra.
+From mathcomp Require Import all_ssreflect ssralg ssrnum ssrint.
 From Convcost Require Import Definitions.
 Import Order.TTheory GRing.Theory Num.Theory.
 Set Implicit Arguments.

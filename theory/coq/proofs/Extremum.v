@@ -2,7 +2,7 @@
      polynomial p          p is a polynomial function of the vector x
      polynomial_minimum    on the part of a ball where some polynomials vanish, a polynomial has a minimum
    The proof fixes the value, and then one coordinate at a time, as the supremum of a first-order set. *)
-From mathcomp Require Import all_ssreflect all_algebra ring.
+From mathcomp Require Import all_ssreflect ssralg ssrnum ring.
 From mathcomp Require ordered_qelim qe_rcf.
 From Convcost Require Import Definitions Compat Sums Completeness.
 Import Order.TTheory GRing.Theory Num.Theory.

@@ -4,7 +4,7 @@
      psd_factor           a psd matrix is a Gram matrix
      total q X            the sum of a quadratic form q over X, which depends on gram X alone
      quadratic_minimum    such a sum has a minimum, under constraints of the same kind, over lists of any length *)
-From mathcomp Require Import all_ssreflect all_algebra ring.
+From mathcomp Require Import all_ssreflect ssralg ssrnum ring.
 From Convcost Require Import Definitions Compat Sums Extremum.
 Import Order.TTheory GRing.Theory Num.Theory.
 Set Implicit Arguments.

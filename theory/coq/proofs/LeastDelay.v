@@ -5,7 +5,7 @@
    move earlier it would lower the delay, so it contributes nothing.
      least_delay    #|H| vectors are enough
      moved f P x    the entries of x in P, carried along f *)
-From mathcomp Require Import all_ssreflect all_algebra ring.
+From mathcomp Require Import all_ssreflect ssralg ssrnum ring.
 From Convcost Require Import Definitions Compat Sums Gram.
 Import Order.TTheory GRing.Theory Num.Theory.
 Set Implicit Arguments.

@@ -7,7 +7,7 @@
      sdp_valueP           the SDP's value is the least cost over all numbers of channels
      sdp_value_exists     and it exists if any network realises W
      least_cost_exists    so does the least cost with C channels *)
-From mathcomp Require Import all_ssreflect all_algebra ring.
+From mathcomp Require Import all_ssreflect ssralg ssrnum ring.
 From Convcost Require Import Definitions Compat Sums Extremum Gram.
 Import Order.TTheory GRing.Theory Num.Theory.
 Set Implicit Arguments.

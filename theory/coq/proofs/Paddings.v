@@ -1,7 +1,8 @@
 (* Zero padding and strides: the channels that suffice, and the predictors for which one does not.
-     same_bound    the sum of squares behind the example with "same" padding
+     valid3, valid4, stride4, same5, same4   the examples, by their padding and length
+     same_bound                              the sum of squares behind same4
    Statements proved: those of statements/Padding.v. *)
-From mathcomp Require Import all_ssreflect all_algebra ring zify.
+From mathcomp Require Import all_ssreflect ssralg ssrnum ssrint ring zify.
 From Convcost Require Import Definitions Padding Compat Sums Gram Networks Sliding Realising SmallLayers.
 Import Order.TTheory GRing.Theory Num.Theory.
 Set Implicit Arguments.
@@ -18,7 +19,8 @@ Qed.
 
 Theorem channels_suffice_full_proof : channels_suffice_full.
 Proof.
-move=> F D K before after R C W D0 K0 wide RC; apply: (slides_attains (slides_padded_after D before wide)); first by lia.
+move=> F D K before after R C W D0 K0 wide RC.
+apply: (slides_attains (slides_padded_after D before wide)); first by lia.
 by apply: covers_sdp_value; apply: covers_padded; lia.
 Qed.
 
@@ -128,6 +130,46 @@ have /eqP : layer T u v 0 * layer T u v 3 = layer T u v 1 * layer T u v 2 by rew
 by rewrite !uv // sqrtn4 /= !mulr0 !mulr1 -natrM pnatr_eq0.
 Qed.
 
+Let same_rule (m k d : nat) := (m * 1 + k * 1 == 1 + d)%N.
+
+Lemma same5 : let A := padded 5 3 1 1 1 1 in let w := listed F 5 [:: 1; 0; 1; 0; 1]%N in
+  let s2 := 10%:R / 3%:R * sqrtn 5 in
+  exists s1, [/\ least_cost A 1 w s1, least_cost A 2 w s2, sdp_value A w s2 & s2 < s1].
+Proof.
+move=> A w s2; pose T := [:: [:: (0, 1); (1, 0)]; [:: (0, 2); (1, 1); (2, 0)]; [:: (1, 2); (2, 1); (3, 0)];
+                             [:: (2, 2); (3, 1); (4, 0)]; [:: (3, 2); (4, 1)]]%N.
+have tab : tabulates 5 3 5 same_rule T by [].
+pose z : seq F := [:: 2%:R / 3%:R; 0; 3%:R^-1; 0; 2%:R / 3%:R].
+pose best u m := (0 :: z)`_m * u 0%N + z`_m * u 1%N + z`_m.+1 * u 2%N.
+pose slack u v m := if m == 5%N then 2%:R / 3%:R * (u 0%N - u 2%N) else v m - best u m.
+have gap u v :
+    squares 3 u + squares 5 v - 2%:R * add_up (iota 0 5) (fun d => z`_d * layer T u v d) = squares 6 (slack u v).
+  by rewrite /squares /layer /slack /best /=; field.
+have s2E : s2 = 2%:R * add_up (iota 0 5) (fun d => z`_d * (sqrtn 5 * (nth 0%N [:: 1; 0; 1; 0; 1]%N d)%:R)).
+  by rewrite /s2 /=; field.
+have [|| U [V [UV e]]] := @small_upper F _ _ _ _ _ [:: 1; 0; 1; 0; 1]%N tab isT 3
+  [:: (3%:R, [:: 0; 1; 0], [:: 2%:R; 0; 1; 0; 2%:R]); (1, [:: 1; 0; 1], [:: 0; 1; 0; 1; 0])] isT.
+- by rewrite /= ltr01 ltr0n.
+- by case=> [|[|[|[|[|]]]]] // _; rewrite /layer /=; ring.
+have [|s|least sdp] := @meeting _ _ _ A 2 w U V s2 UV; first by rewrite e /s2 /squares /=; field.
+  move/(small_lower tab isT (z := z)) => lo; apply: le_trans (lo _) => [|u v].
+    by apply: (le_by (lexx 0)); rewrite /s2 /=; field.
+  exact: le_by (squares_ge0 _ _) (gap u v).
+have [|| U1 [V1 [/least_cost_exists[s1 least1] _]]] := @small_upper F _ _ _ _ _ [:: 1; 0; 1; 0; 1]%N tab isT 1
+  [:: (1, [:: 0; 1; 0], [:: 1; 0; 1; 0; 1])] isT; first by rewrite /= ltr01.
+  by case=> [|[|[|[|[|]]]]] // _; rewrite /layer /=; ring.
+exists s1; split=> //; have [[U' [V' [/(one_channel tab isT)[u [v [-> uv]]] <-]]] _] := least1.
+have := gap u v; rewrite [add_up _ _]/= !uv // -s2E -subr_gt0 => ->.
+rewrite /squares add_up_ord; case: ltP => // /sqnorm_le0 tight.
+have vE m (m5 : (m < 5)%N) : v m = best u m.
+  by apply: subr0_eq; have := tight (Ordinal (leqW m5)); rewrite /slack /= ltn_eqF.
+have uE : u 0%N = u 2%N by have /eqP := tight ord_max; rewrite !mulf_eq0 invr_eq0 !pnatr_eq0 subr_eq0 => /eqP.
+have /eqP : 4%:R * ((2%:R * layer T u v 0 - layer T u v 2) * (2%:R * layer T u v 2 - layer T u v 0)) =
+    3%:R * layer T u v 1 ^+ 2 by rewrite /layer /= !vE // /best /= uE; field.
+rewrite !uv //= !mulr1 mulr0 (mulr_natl (sqrtn 5)) mulr2n addrK expr2 !mulr0 -expr2 sqr_sqrtn.
+by rewrite -natrM pnatr_eq0.
+Qed.
+
 Let same_table := [:: [:: (0, 1); (1, 0)]; [:: (0, 2); (1, 1); (2, 0)]; [:: (1, 2); (2, 1); (3, 0)];
                       [:: (2, 2); (3, 1)]]%N.
 
@@ -170,7 +212,7 @@ Qed.
 Lemma same4 : let A := padded 4 3 1 1 1 1 in let w := listed F 4 [:: 0; 1; 1; 0]%N in
   exists s1 s2, [/\ least_cost A 1 w s1, least_cost A 2 w s2, sdp_value A w s2 & s2 < 5%:R <= s1].
 Proof.
-move=> A w; have tab : tabulates 4 3 4 (fun m k d => m * 1 + k * 1 == 1 + d)%N same_table by [].
+move=> A w; have tab : tabulates 4 3 4 same_rule same_table by [].
 have [|| U1 [V1 [/least_cost_exists[s1 least1] _]]] := @small_upper F _ _ _ _ _ [:: 0; 1; 1; 0]%N tab isT 1
   [:: (1, [:: 0; 1; 0], [:: 0; 1; 1; 0])] isT; first by rewrite /= ltr01.
   by case=> [|[|[|[|]]]] // _; rewrite /layer /=; ring.
@@ -191,7 +233,7 @@ Theorem theorem_4_valid_fails_proof : theorem_4_valid_fails.
 Proof. by move=> F; split; [apply: valid3 | apply: valid4]. Qed.
 
 Theorem theorem_4_same_fails_proof : theorem_4_same_fails.
-Proof. exact: same4. Qed.
+Proof. by move=> F; split; [apply: same5 | apply: same4]. Qed.
 
 Theorem theorem_4_stride_fails_proof : theorem_4_stride_fails.
 Proof. exact: stride4. Qed.

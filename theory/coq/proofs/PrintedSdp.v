@@ -3,7 +3,7 @@
      printed_feasibleE, printed_valueE   so the two programs agree
      constraints_rank                    and have as many independent constraints as there are pixels
    Statements proved: roots_of_unity_exist, sdp_forms_agree, eq_8, d_constraints. *)
-From mathcomp Require Import all_ssreflect all_algebra complex ring.
+From mathcomp Require Import all_ssreflect ssralg ssrnum poly matrix mxalgebra complex ring.
 From Convcost Require Import Definitions Sdp Compat Atoms Complex Fourier Sums Gram Networks Realising Duality.
 Import Order.TTheory GRing.Theory Num.Theory.
 Set Implicit Arguments.

@@ -4,7 +4,7 @@
      covers_sdp_value     then the SDP has a value
      tight_circular       Theorem 4 and Conjecture 10, with the SDP of any architecture
      tight_circular2      the same for images *)
-From mathcomp Require Import all_ssreflect all_algebra ring zify.
+From mathcomp Require Import all_ssreflect ssralg ssrnum ring zify.
 From Convcost Require Import Definitions Compat Sums Gram Networks Sliding.
 Import Order.TTheory GRing.Theory Num.Theory.
 Set Implicit Arguments.

@@ -4,7 +4,7 @@
      sliding_channels    then R n + e channels are enough
      rank_channels       and rank W can stand for R
      slides_circular, slides_strided, slides_padded, slides_padded_after, slides_rows, slides_columns *)
-From mathcomp Require Import all_ssreflect all_algebra ring zify.
+From mathcomp Require Import all_ssreflect ssralg ssrnum matrix mxalgebra ring zify.
 From Convcost Require Import Definitions Compat Sums Gram Networks LeastDelay.
 Import Order.TTheory GRing.Theory Num.Theory.
 Set Implicit Arguments.
@@ -40,7 +40,8 @@ rewrite addr0 sum_pair [RHS](bigD1 r) //= [X in _ + X]big1 => [|s /negPf sr]; la
   by apply: big1 => k _; apply: big1 => -[?|?] _; rewrite /coupling ?sr mulr0 mul0r.
 rewrite addr0 (exchange_big_dep predT) //=; apply: eq_bigr => k _.
 rewrite big_sumType /= [X in X + _]big1 => [|i _]; last by rewrite mulr0 mul0r.
-by rewrite add0r big_mkcond; apply: eq_bigr => m _; rewrite /coupling eqxx /=; case: reads; rewrite ?mulr1 ?mulr0 ?mul0r.
+rewrite add0r big_mkcond; apply: eq_bigr => m _; rewrite /coupling eqxx /=.
+by case: reads; rewrite ?mulr1 ?mulr0 ?mul0r.
 Qed.
 
 Lemma sliding_channels n e R (W : 'I_R -> pixel -> F) : slides n e -> enough W (R * n + e).

@@ -3,7 +3,7 @@
      one_channel                what a network with one channel says of u and v
      small_lower                a lower bound on the SDP's value, from an inequality in u and v
      small_upper                a network, from a list of channels *)
-From mathcomp Require Import all_ssreflect all_algebra ring.
+From mathcomp Require Import all_ssreflect ssralg ssrnum zmodp ring.
 From Convcost Require Import Definitions Padding Compat Sums Gram Networks.
 Import Order.TTheory GRing.Theory Num.Theory.
 Set Implicit Arguments.

@@ -4,7 +4,7 @@
      dual_attained        the transform of a real dual optimum attains the SDP's value
      complementary        at an optimum, u = B v and v = B^* u in each channel
    Statements proved: those of statements/Kkt.v. *)
-From mathcomp Require Import all_ssreflect all_algebra complex ring.
+From mathcomp Require Import all_ssreflect ssralg ssrnum zmodp poly complex ring.
 From Convcost Require Import Definitions Kkt Compat Atoms Complex Fourier Sums Gram Networks Realising Duality.
 From Convcost Require Import PrintedSdp Contractions.
 Import Order.TTheory GRing.Theory Num.Theory.
@@ -41,7 +41,8 @@ Qed.
 Lemma inverse_real (v : 'I_D -> F) d : inverse FD (fun m => cplx (v m)) d = conj (hat z D v d).
 Proof. by rewrite conj_sum; apply: eq_bigr => m _; rewrite (dft_sym pair m d) [RHS]conjM conj_cplx. Qed.
 
-Lemma csqnorm_adjoint_B lambda x : csqnorm (times (adjoint (B lambda)) x) = \sum_d abs2 (times FK x d) * abs2 (lambda d).
+Lemma csqnorm_adjoint_B lambda x :
+  csqnorm (times (adjoint (B lambda)) x) = \sum_d abs2 (times FK x d) * abs2 (lambda d).
 Proof.
 rewrite (eq_csqnorm (times_adjoint_B _ _)) (times_csqnorm pair).
 by apply: eq_bigr => d _; rewrite abs2M abs2_conj mulrC.
@@ -49,7 +50,8 @@ Qed.
 
 Definition stacked_B R (Xi : 'I_R -> 'I_D -> F[i]) (rk : 'I_R * 'I_K) := B (Xi rk.1) rk.2.
 
-Lemma stacked_bound R (Xi : 'I_R -> 'I_D -> F[i]) rho : (forall d, cnorm2 (Xi^~ d) <= rho) -> spectral_le (stacked_B Xi) rho.
+Lemma stacked_bound R (Xi : 'I_R -> 'I_D -> F[i]) rho :
+  (forall d, cnorm2 (Xi^~ d) <= rho) -> spectral_le (stacked_B Xi) rho.
 Proof.
 move=> rows; have rho0 : 0 <= rho := le_trans (sqrtr_ge0 _) (rows (Ordinal (prim_order_gt0 prim))).
 have /contraction_adjoint small : contraction FK by move=> x; rewrite (pair_csqnorm pair).
@@ -110,7 +112,8 @@ Proof. by rewrite /cost -big_split; apply: eq_bigr => l _; rewrite big_ord1 !csq
 Lemma primal_optimalE : primal_optimal z w U V <-> realises A U1 V (single w) /\ sdp_value A (single w) (cost U1 V).
 Proof.
 have [UV <-] := feasible_lifted A (single w) (fun i j => erefl (lifted U1 V i j)).
-by split=> [[/(printed_feasibleE pair)/UV ? /(printed_valueE pair)]|[/UV/(printed_feasibleE pair) ? /(printed_valueE pair)]].
+by split=> [[/(printed_feasibleE pair)/UV ? /(printed_valueE pair)]
+          |[/UV/(printed_feasibleE pair) ? /(printed_valueE pair)]].
 Qed.
 
 Hypothesis UV : realises A U1 V (single w).
@@ -143,7 +146,8 @@ Qed.
 End Network.
 
 Lemma value_network s : sdp_value A (single w) s ->
-  exists L (U : 'I_L -> 'I_K -> F) V, realises A (fun l => single (U l)) V (single w) /\ cost (fun l => single (U l)) V = s.
+  exists L (U : 'I_L -> 'I_K -> F) V,
+    realises A (fun l => single (U l)) V (single w) /\ cost (fun l => single (U l)) V = s.
 Proof.
 move=> /sdp_value_network[L [U [V [UV <-]]]]; exists L, (U^~ ord0), V; split=> [r d|]; first exact: (UV ord0).
 by congr (_ + _); apply: eq_bigr => l _; rewrite !big_ord1.
@@ -163,7 +167,8 @@ Qed.
 
 Hypothesis K0 : (0 < K)%N.
 
-Lemma dual_attained s : sdp_value A (single w) s -> exists2 lambda, contraction (B lambda) & dual_objective z w lambda = s.
+Lemma dual_attained s :
+  sdp_value A (single w) s -> exists2 lambda, contraction (B lambda) & dual_objective z w lambda = s.
 Proof.
 move=> /(strong_duality (covers_circular K0))[y dy <-]; exists (hat z D (y ord0)); last first.
   by rewrite /dual_objective (plancherel pair) /inner big_ord1.
@@ -233,7 +238,9 @@ by rewrite (le_trans (re_le_abs _)) // absM abs_conj.
 Qed.
 
 Theorem kkt_1_proof : kkt_1.
-Proof. by move=> F D K L z w U V prim /andP[_ KD] /(primal_optimalE prim KD)[UV _] d; rewrite (hat_channels prim KD UV). Qed.
+Proof.
+by move=> F D K L z w U V prim /andP[_ KD] /(primal_optimalE prim KD)[UV _] d; rewrite (hat_channels prim KD UV).
+Qed.
 
 Theorem kkt_2_proof : kkt_2.
 Proof.

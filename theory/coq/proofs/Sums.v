@@ -3,7 +3,7 @@
      cauchy_schwarz, dot_le     the Cauchy-Schwarz inequality, squared and not
      am_gm                      2 |x| |y| <= |x|^2 + |y|^2
      shiftE, shiftK, unshiftK   (d + k) mod D and its inverse *)
-From mathcomp Require Import all_ssreflect all_algebra ring.
+From mathcomp Require Import all_ssreflect ssralg ssrnum ring.
 From Convcost Require Import Definitions Compat.
 Import Order.TTheory GRing.Theory Num.Theory.
 Set Implicit Arguments.

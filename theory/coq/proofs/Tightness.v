@@ -1,7 +1,7 @@
 (* The main theorems on the paper's architecture, as instances of the general ones.
      merge_filters    any number of filters have the summed autocorrelation of one
    Statements proved: those of statements/Sdp.v that PrintedSdp.v does not prove. *)
-From mathcomp Require Import all_ssreflect all_algebra complex ring zify.
+From mathcomp Require Import all_ssreflect ssralg ssrnum complex ring zify.
 From Convcost Require Import Definitions Sdp Compat Fourier Sums Gram Networks LeastDelay Sliding Realising Duality.
 From Convcost Require Import PrintedSdp.
 Import Order.TTheory GRing.Theory Num.Theory.
@@ -113,14 +113,16 @@ Qed.
 Lemma quadratic_star d : quadratic (fun u : 'I_K -> F => star u (pad D u) d).
 Proof.
 apply: quadraticZ; apply: quadratic_sum => k.
-apply: (@eq_quadratic _ _ (fun u => \sum_(l < K | l == shift d k :> nat) u k * u l)) => [u|]; first by rewrite mulr_sumr.
+apply: (@eq_quadratic _ _ (fun u => \sum_(l < K | l == shift d k :> nat) u k * u l)) => [u|].
+  by rewrite mulr_sumr.
 by apply: quadratic_sum => l; apply: quadratic_mul.
 Qed.
 
 Lemma merge_filters (X : seq ('I_K -> F)) :
   exists c : 'I_K -> F, forall d, star c (pad D c) d = total (fun u => star u (pad D u) d) X.
 Proof.
-have [|Y [+ YX _]] := @least_delay F _ _ _ _ (fun _ : 'I_1 => Ordinal K0) (@nat_of_ord K) quadratic_star _ X; last first.
+have [|Y [+ YX _]] := @least_delay F _ _ _ _ (fun _ : 'I_1 => Ordinal K0) (@nat_of_ord K) quadratic_star _ X;
+  last first.
   by rewrite card_ord; case: Y YX => [|c []] // YX _; exists c => d; rewrite -YX total1.
 move=> u /(_ ord0) u0; have late k : u k != 0 -> ~~ (k < 1)%N.
   by apply: contra_neqN; rewrite ltnS leqn0 -u0 => /eqP k0; congr u; apply: ord_inj.

@@ -1,6 +1,6 @@
 (* What a certificate means: the inequalities on which theory/certificates/checker.py rests, for every architecture.
    The norm of W is the SDP's value. As in the checker, P(z) and the network's predictor lack the 1 / sqrt D. *)
-From mathcomp Require Import all_ssreflect all_algebra.
+From mathcomp Require Import all_ssreflect ssralg ssrnum.
 From Convcost Require Import Definitions.
 Set Implicit Arguments.
 Unset Strict Implicit.

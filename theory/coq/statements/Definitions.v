@@ -6,7 +6,7 @@
        U c r k  is  U_r[k, c]        V c m  is  V[m, c]        W r d  is  W[d, r]
 
    so that U c r is a kernel, V c a column of V, and W r a column of W. *)
-From mathcomp Require Import all_ssreflect all_algebra complex.
+From mathcomp Require Import all_ssreflect ssralg ssrnum matrix mxalgebra complex.
 Set Implicit Arguments.
 Unset Strict Implicit.
 Unset Printing Implicit Defensive.

@@ -1,5 +1,5 @@
 (* The dual of the SDP, and the KKT conditions: Appendices A, C.2 and D.4. *)
-From mathcomp Require Import all_ssreflect all_algebra complex.
+From mathcomp Require Import all_ssreflect ssralg ssrnum poly complex.
 From Convcost Require Import Definitions.
 Set Implicit Arguments.
 Unset Strict Implicit.

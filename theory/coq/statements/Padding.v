@@ -1,5 +1,5 @@
 (* Beyond the paper: zero padding and strides in one dimension. The scale is 1 / sqrt D throughout. *)
-From mathcomp Require Import all_ssreflect all_algebra.
+From mathcomp Require Import all_ssreflect ssralg ssrnum.
 From Convcost Require Import Definitions.
 Set Implicit Arguments.
 Unset Strict Implicit.
@@ -46,10 +46,13 @@ Definition theorem_4_valid_fails : Prop := forall (F : rcfType),
    [/\ least_cost A 1 w (4%:R * sqrtn 2), least_cost A 2 w (16%:R / 3%:R), sdp_value A w (16%:R / 3%:R)
      & 16%:R / 3%:R < 4%:R * sqrtn 2 :> F]).
 
-(* It fails for "same" padding and K = 3: (0, 1, 1, 0) costs at least 5 with one channel, and less with two. *)
+(* It fails for "same" padding and K = 3. (1, 0, 1, 0, 1) costs 10 sqrt 5 / 3 with two channels, and more with one.
+   And (0, 1, 1, 0) costs at least 5 with one channel, and less with two. *)
 Definition theorem_4_same_fails : Prop := forall (F : rcfType),
-  let A := padded 4 3 1 1 1 1 in let w := listed F 4 [:: 0; 1; 1; 0]%N in
-  exists v1 v2, [/\ least_cost A 1 w v1, least_cost A 2 w v2, sdp_value A w v2 & v2 < 5%:R <= v1].
+  (let A := padded 5 3 1 1 1 1 in let w := listed F 5 [:: 1; 0; 1; 0; 1]%N in let v2 := 10%:R / 3%:R * sqrtn 5 in
+   exists v1, [/\ least_cost A 1 w v1, least_cost A 2 w v2, sdp_value A w v2 & v2 < v1]) /\
+  (let A := padded 4 3 1 1 1 1 in let w := listed F 4 [:: 0; 1; 1; 0]%N in
+   exists v1 v2, [/\ least_cost A 1 w v1, least_cost A 2 w v2, sdp_value A w v2 & v2 < 5%:R <= v1]).
 
 (* It fails for circular padding with stride 2 and K = 2: one channel cannot realise (1, 0, 0, 1), which costs 8 with
    two. *)

@@ -1,5 +1,5 @@
 (* The SDP and the number of channels that attain its value: Sections 2 to 4. *)
-From mathcomp Require Import all_ssreflect all_algebra complex.
+From mathcomp Require Import all_ssreflect ssralg ssrnum poly complex.
 From Convcost Require Import Definitions.
 Set Implicit Arguments.
 Unset Strict Implicit.
