@@ -14,7 +14,9 @@ from tests.numerics.geometries import architectures, patch_tensor
 from theory import InvalidCertificate, check_certificate
 from theory.architecture import Architecture
 from theory.certificates import dominance, patches
+from theory.certificates.format import read_certificate
 from theory.certificates.losses import gain_below, loss_above
+from theory.certificates.upper import upper_bound
 
 KINDS = ["norm", "margin", "interpolate", "squared", "hinge", "logistic"]
 NETS = [
@@ -261,7 +263,11 @@ def test_the_limits(arguments, message):
         ("hinge", "problem", {"stride": None}, "stride=None"),
         ("hinge", "problem", {"stride": 2}, '"linear" has shape'),
         ("hinge", "witnesses", {"dual_tail": [-9, 0, 0, 0]}, "negative"),
-        ("hinge", "witnesses", {"predictor": [1]}, '"predictor" has shape'),
+        ("hinge", "witnesses", {"predictor": [1]}, r'"predictor" has shape \(1,\), not \(2, 5\)'),
+        ("hinge", "witnesses", {"conv": [[[[1, 1], [1, 1]]]]}, r"not \(any, 2, 2\)"),
+        ("hinge", "witnesses", {"bias": 0, "dual": [True, 1.0, 1.0, 1.0]}, "finite float64"),
+        ("hinge", "problem", {"samples": [[[]]]}, '"samples" has shape'),
+        ("hinge", "problem", {"kernel_size": [0]}, "positive integers"),
         ("hinge", None, {"version": 1}, '"kind" must be'),
         ("norm", None, {"version": 0}, "version 0"),
         ("norm", None, {"version": True}, "version True"),
@@ -283,3 +289,27 @@ def test_a_problem_says_and_compares_all_that_defines_it():
         "zero padding (1, 0) x (2, 1), stride 1x2, dilation 2x1, with a free bias"
     )
     assert f"hinge loss plus {problems[4].penalty!r} times the norm" in str(problems[4])
+    margin = check_certificate(witnessed("margin", NETS[0], False, 0)[0]).problem
+    assert str(margin) == "the max-margin value of 4 samples of size 5 with 2 input channels, at kernel size 2"
+    assert [problem.kind for problem in problems[:3]] == ["induced_norm", "max_margin", "fit"]
+    assert not margin.data.flags.writeable
+
+
+def test_weights_of_one_unit_in_the_last_place_are_balanced_too():
+    ulp = 2.0**-52
+    witnesses = {"dual": [1 + ulp, 1 + 2 * ulp], "dual_tail": [-1, -1], "predictor": [[1]], "bias": -2}
+    certificate = tiny("max_margin", witnesses, 1.999, 2, samples=[[[3]], [[1]]], labels=[1, -1], bias=True)
+    assert check_certificate(certificate).lower == 1.999
+    with pytest.raises(InvalidCertificate, match="lower"):
+        check_certificate(certificate | {"lower": 2.001})
+
+
+@pytest.mark.parametrize(
+    ("samples", "labels", "bias", "square"),
+    [([[1, 0, 0], [0, 0, 1]], [2.0**63, -1], False, 12 * (4**63 + 1)), ([[1, 0, 0]], [5], True, 0)],
+)
+def test_an_interpolant_is_exact_whatever_its_integers(samples, labels, bias, square):
+    problem = {"samples": [[x] for x in samples], "labels": labels, "loss": "interpolate", "bias": bias}
+    witnesses = {"dual": [0] * len(labels), "bias": 0, "linear": [[0] * 3], "predictor": [[0] * 3]}
+    certificate = read_certificate(tiny("fit", witnesses, 0, 0, **problem))[0]
+    assert square <= upper_bound(certificate) ** 2 <= square * (1 + Fraction(1, 2**60))
