@@ -31,3 +31,17 @@ Definition lemma_8_stronger : Prop := forall (F : rcfType) (D K R C m : nat),
 Definition d2_sufficient : Prop := forall (F : rcfType),
   (forall D K R C, (0 < K <= D)%N -> (minn R D <= C)%N \/ (minn R (ceil_div D K) <= C)%N -> realises_all F D K R C) /\
   exists D K R C, [/\ (0 < K <= D)%N, (C < minn R D)%N & realises_all F D K R C].
+
+(* R - 1 channels need not attain the SDP's value. For D = 3, K = 2 and the columns (1, 1, 0) and (0, 1, 1), one
+   channel costs 4 sqrt 3, and two cost 4 + 2 sqrt 2, which is less. *)
+Definition conjecture_10_sharp : Prop := forall (F : rcfType),
+  let W (r : 'I_2) (d : 'I_3) : F := (nth [::] [:: [:: 1; 1; 0]; [:: 0; 1; 1]] r)`_d in
+  let one := 4%:R * sqrtn 3 in let two := 4%:R + 2%:R * sqrtn 2 in
+  [/\ least_cost (circular 3 2) 1 W one, least_cost (circular 3 2) 2 W two, sdp_value (circular 3 2) W two & two < one].
+
+(* For R impulses that lie 2K - 1 apart, no network at the SDP's cost has fewer than R channels. *)
+Definition conjecture_10_sharp_impulses : Prop := forall (F : rcfType) (D K R : nat),
+  (0 < K)%N -> (0 < R)%N -> (R * (2 * K - 1) <= D)%N ->
+  let W (r : 'I_R) (d : 'I_D) : F := (d == r * (2 * K - 1) :> nat)%N%:R in let v := 2%:R * R%:R * sqrtn D in
+  sdp_value (circular D K) W v /\
+  forall C (U : 'I_C -> 'I_R -> 'I_K -> F) V, realises (circular D K) U V W -> cost U V <= v -> (R <= C)%N.
