@@ -11,12 +11,13 @@ import numpy as np
 from numerics.arrays import Array
 from numerics.learning import feasibility
 from numerics.learning.central_path import LossIterate, Space
+from numerics.learning.features import Features
 from numerics.learning.norms import Norm
-from numerics.learning.reduced import Features, ReducedLoss
+from numerics.learning.reduced import ReducedLoss
 from numerics.solver.few_kernels import descend
 from numerics.solver.interior_point import Bracket, Progress
 from numerics.solver.losses import Interpolation, Loss, Margin
-from numerics.solver.samples import Graded, Samples, Tall, Wide
+from numerics.solver.samples import Graded, Samples, quick_form
 from numerics.solver.weights import Program
 from numerics.threads import threads_for
 from theory.architecture import Indices
@@ -112,7 +113,7 @@ class Learner:
 
     @cached_property
     def _quick(self) -> Samples:
-        return Wide(self.x) if len(self.x) <= self.x.shape[1] else Tall(self.x)
+        return quick_form(self.x)
 
     @cached_property
     def _graded(self) -> Samples:
@@ -123,12 +124,12 @@ class Learner:
         if isinstance(program.samples, Graded):
             self._size(program.loss)  # before a slow attempt at what may be impossible
         if program.samples not in self._features:
-            self._features[program.samples] = Features(self.norm.patches, program.samples)
+            self._features[program.samples] = Features(self.norm.patches, program.samples.basis)
         features, previous = self._features[program.samples], self._previous
         with np.errstate(over="raise", divide="raise", invalid="raise", under="ignore"):
-            if previous is not None and previous.weights.program.loss is not program.loss:
+            if previous is not None and previous.estimate.loss is not program.loss:
                 assert previous.kernels is not None
-                start = ReducedLoss.resume(features, program, previous.kernels, previous.weights, previous.upper)
+                start = ReducedLoss.resume(features, program, previous.kernels, previous.estimate)
             else:
                 start = ReducedLoss.start(features, program)
             below, above = descend(start, self.tol, self.progress)
@@ -157,12 +158,11 @@ class Learner:
 
 def _found(below: _Point, above: _Point, last: _Point) -> Found:
     low, high = below.estimate, above.estimate
-    shrink, weights = low.shrink(below.largest), last.weights
-    support = np.zeros(0, dtype=np.intp)
-    if isinstance(weights.program.loss, Margin):
+    shrink, support = low.shrink(below.largest), np.zeros(0, dtype=np.intp)
+    if isinstance(high.loss, Margin):
         # On the central path a sample's share of the dual weight, times its slack, is about the gap.
-        slack = weights.program.loss.y * (weights.program.samples.x @ high.predictor + high.bias) - 1
-        support = np.flatnonzero(weights.room[0] / weights.room[0].max() > slack)
+        shares, margins = np.abs(last.estimate.a), high.loss.y * last.estimate.outputs
+        support = np.flatnonzero(shares / shares.max() > margins / margins.min() - 1)
     primal = above.kernels, high.source, high.cost
     return Found(below.lower, above.upper, high.predictor, high.bias, shrink * low.a, shrink * low.z, *primal, support)
 

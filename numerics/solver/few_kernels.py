@@ -7,6 +7,7 @@ products with T are needed, and no matrix of G's side is formed.
 """
 
 import math
+from contextlib import suppress
 from typing import Protocol, Self, TypeVar
 
 import numpy as np
@@ -15,12 +16,26 @@ from numerics.arrays import Array
 from numerics.solver.interior_point import Progress
 
 _MAX_STEPS = 300
-_PATIENCE = 25  # steps without a tenth off the gap
+_PATIENCE, _PROGRESS = 30, 0.9  # the steps that may pass before the gap falls to this share of itself
+_VALUE_ROUNDING = 1e-13  # of phi: a step that promises less cannot be judged by phi, and is taken unless phi jumps
+
+# The trust region's radius is relative to |U|, and follows the share of its promise that a step delivers.
+_FIRST_RADIUS, _SHRINKAGE, _GROWTH = 0.25, 3, 2
+_ACCEPTED, _POOR, _GOOD = 0.01, 0.25, 0.7
+
 _MAX_PRODUCTS = 300  # with the Hessian, in one step
+_FORCING = 0.1  # of the gradient: what conjugate gradients may leave
+_QUICKENING = 10  # times the root of the slope: the same, once that is smaller, which makes the end superlinear
+_VALLEY_PRODUCTS = 3  # a step that took more than these ran along a valley, whose bend may have thrown it up a side
+_RETURN_PRODUCTS = 8  # bring it down again, as the sides are the Hessian's large eigenvalues
+_HOPELESS = -50  # a share below this is not worth that
+
 _PROBES = 4  # the most kernels that join in one step
 _KRYLOV_DEPTH = 6
-_VALUE_ROUNDING = 1e-13  # a step that promises less than this share of phi is judged by the gradient instead
 _DEPENDENT = 1e-10  # a unit vector with less than this outside a subspace adds nothing to it
+_JOINING = 4  # times the slope: a smaller excess of T over I may yet go away by itself
+_SEED = 0.1  # of the mean kernel's energy, times that excess: a new kernel's energy
+_FADED = 1e-2  # of the strongest kernel's energy, times the gap up to a tenth: a weaker kernel is dropped
 
 
 class Reduced(Protocol):
@@ -43,6 +58,9 @@ class Reduced(Protocol):
     def curvature(self, du: Array) -> Array:
         """Return the derivative of U T along du."""
 
+    def precondition(self, residual: Array) -> Array:
+        """Apply a positive definite guess at the Hessian's inverse, of any scale."""
+
     def moved(self, kernels: Array) -> Self:
         """Return the program at other kernels, or raise LinAlgError if they will not do."""
 
@@ -58,7 +76,7 @@ def descend(point: ReducedT, tol: float, progress: Progress | None) -> tuple[Red
     below = above = point
     lower, milestone, waited = -math.inf, math.inf, 0
     rng = np.random.default_rng(0)
-    probes, radius = rng.standard_normal((_PROBES, point.kernels.shape[1])), 0.25
+    probes, radius = rng.standard_normal((_PROBES, point.kernels.shape[1])), _FIRST_RADIUS
     for _ in range(_MAX_STEPS):
         largest, gains, probes = _leading(point, probes, rng)
         above = min(above, point, key=lambda other: other.upper)
@@ -70,7 +88,7 @@ def descend(point: ReducedT, tol: float, progress: Progress | None) -> tuple[Red
         gap = 1 - lower / above.upper
         if progress:
             progress(max(gap, 0.0))
-        milestone, waited = (gap, 0) if gap < 0.9 * milestone else (milestone, waited + 1)
+        milestone, waited = (gap, 0) if gap < _PROGRESS * milestone else (milestone, waited + 1)
         if gap <= tol or waited > _PATIENCE:
             break
         try:
@@ -114,40 +132,49 @@ def _extension(basis: Array, block: Array) -> Array:
 def _step(
     point: ReducedT, radius: float, gains: Array, probes: Array, gap: float, tol: float
 ) -> tuple[ReducedT, float]:
-    """Return the next point and the next radius, which is relative to the kernels' length."""
+    """Return the next point and the next radius."""
     kernels = point.kernels
-    size = float(np.linalg.norm(kernels))
+    size, rounding = float(np.linalg.norm(kernels)), _VALUE_ROUNDING * abs(point.value)
     descent = point.times(kernels) - kernels
     slope = float(np.linalg.norm(descent)) / size
-    forcing = max(min(0.1, math.sqrt(slope)), min(0.1, 0.05 * tol / gap))
-    path = _conjugate_gradients(point, descent, radius * size, forcing)
-    joining = gains > max(slope, 0.5 * gains.max(initial=0), 0.1 * tol)
-    new = probes[joining] * (size * np.sqrt(0.1 * np.minimum(gains[joining], 1) / len(kernels)))[:, None]
+    forcing = min(_FORCING, max(_QUICKENING * math.sqrt(slope), _FORCING * tol / gap))
+    path = _conjugate_gradients(point, descent, radius * size, forcing, _MAX_PRODUCTS)
+    joining = gains > max(_JOINING * slope, gains.max(initial=0) / 2, _FORCING * tol)
+    new = probes[joining] * (size * np.sqrt(_SEED * np.minimum(gains[joining], 1) / len(kernels)))[:, None]
+    faded = _FADED * min(gap, _FORCING)
     while radius > _VALUE_ROUNDING:
         step, promised = path.within(radius * size)
-        length = float(np.linalg.norm(step)) / size
-        try:
-            trial = point.moved(np.vstack([_pruned(kernels + step, gap), new]))
-        except (np.linalg.LinAlgError, FloatingPointError):
-            share = -1.0
-        else:
-            share = (point.value - trial.value) / promised if promised > 0 else 1.0
-            if promised < _VALUE_ROUNDING * abs(point.value):
-                share = 1.0 if trial.value - point.value < 10 * _VALUE_ROUNDING * abs(point.value) else -1.0
-        if share < 0.25:
-            radius = (length or radius) / 3
-        elif share > 0.7:
-            radius = min(max(radius, 2 * length), 1.0)
-        if share > 0.01:
+        length, share = float(np.linalg.norm(step)), -math.inf
+        with suppress(np.linalg.LinAlgError, FloatingPointError):
+            trial = point.moved(np.vstack([_pruned(kernels + step, faded), new]))
+            if promised <= rounding:
+                share = 1.0 if trial.value < point.value + 10 * rounding else -1.0
+            else:
+                share = (point.value - trial.value) / promised
+                if _HOPELESS < share < _POOR and len(path.corners) > _VALLEY_PRODUCTS:
+                    trial = _returned(trial, length / 2, (_POOR - share) * promised)
+                    share = (point.value - trial.value) / promised
+        if share < _POOR:
+            radius = (length / size or radius) / _SHRINKAGE
+        elif share > _GOOD:
+            radius = min(max(radius, _GROWTH * length / size), 1.0)
+        if share > _ACCEPTED:
             return trial, radius
-        new = new / 3
+        new, faded = new / _SHRINKAGE, 0.0
     raise np.linalg.LinAlgError("no step lowers the objective")
 
 
-def _pruned(kernels: Array, gap: float) -> Array:
-    """Return orthogonal kernels with the same Gram matrix, but for those too weak to matter at this gap."""
+def _returned(point: ReducedT, radius: float, needed: float) -> ReducedT:
+    """Return the point a short step further, back on the valley's floor, if that promises the `needed` fall in phi."""
+    descent = point.times(point.kernels) - point.kernels
+    step, promised = _conjugate_gradients(point, descent, radius, _FORCING / 3, _RETURN_PRODUCTS).within(radius)
+    return point.moved(point.kernels + step) if promised > needed else point
+
+
+def _pruned(kernels: Array, faded: float) -> Array:
+    """Return orthogonal kernels with the same Gram matrix, but for those below this share of the strongest's energy."""
     _, values, rows = np.linalg.svd(kernels, full_matrices=False)
-    kept = values > 1e-2 * min(gap, 1e-1) * values[0]
+    kept = values > math.sqrt(faded) * values[0]
     return np.asarray(rows[kept] * values[kept, None])
 
 
@@ -171,14 +198,13 @@ class _Path:
         return step, promised
 
 
-def _conjugate_gradients(point: Reduced, descent: Array, radius: float, forcing: float) -> _Path:
+def _conjugate_gradients(point: Reduced, descent: Array, radius: float, forcing: float, most: int) -> _Path:
     """Steihaug's method, on half the Hessian."""
     path, residual, step = _Path(descent), descent, np.zeros_like(descent)
-    precondition = getattr(point, "precondition", lambda r: r)
-    direction = precondition(residual)
+    direction = point.precondition(residual)
     slope = float(np.vdot(residual, direction))
     goal = forcing**2 * slope
-    while slope > goal and len(path.corners) < _MAX_PRODUCTS:
+    while slope > goal and len(path.corners) < most:
         image = direction - point.curvature(direction)
         bend = float(np.vdot(direction, image))
         length = slope / bend if bend > 0 else math.inf
@@ -186,7 +212,7 @@ def _conjugate_gradients(point: Reduced, descent: Array, radius: float, forcing:
         if bend <= 0 or np.linalg.norm(step := step + length * direction) >= radius:
             break
         residual = residual - length * image
-        smoothed = precondition(residual)
+        smoothed = point.precondition(residual)
         previous, slope = slope, float(np.vdot(residual, smoothed))
         direction = smoothed + slope / previous * direction
     return path

@@ -7,12 +7,13 @@ the inverse of the loss's gradient: the outputs f at which a = -L'(f) / 2.
 
 import math
 from abc import ABC, abstractmethod
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 from scipy import special
 
 from numerics.arrays import Array
+from theory.architecture import Indices
 
 _EPSILON = float(np.finfo(float).eps)
 _REALISED = 1e-11  # an interpolant that misses by more than this, relative, is not near enough to its network
@@ -30,14 +31,19 @@ class Loss(ABC):
     """`weight` times a sum over the samples, whose targets are y.
 
     The conjugate's domain has `walls` for each sample: none, y a >= 0, or that and y a <= cap. A `hard` loss is a
-    constraint on f, and its conjugate is linear.
+    constraint on f, and its conjugate is linear. A loss that `ends` is 0 where y f >= 1.
     """
 
     walls: ClassVar[int] = 0
     hard: ClassVar[bool] = False
+    ends: ClassVar[bool] = False
 
     def __init__(self, y: Array, weight: float = math.inf) -> None:
         self.y, self.weight, self.cap = y, weight, weight / 2
+
+    def on(self, kept: Indices) -> Self:
+        """Return the sum over some of the samples."""
+        return type(self)(self.y[kept], self.weight)
 
     @abstractmethod
     def value(self, f: Array) -> float:
@@ -87,7 +93,7 @@ class Squared(Loss):
 class Hinge(Loss):
     """max(0, 1 - y f), for y = +1 or -1."""
 
-    walls = 2
+    walls, ends = 2, True
 
     def value(self, f: Array) -> float:
         return self.weight * float(np.maximum(1 - self.y * f, 0).sum())
@@ -127,7 +133,7 @@ class Logistic(Loss):
 class Margin(Loss):
     """The constraints y f >= 1, for y = +1 or -1."""
 
-    walls, hard = 1, True
+    walls, hard, ends = 1, True, True
 
     def value(self, f: Array) -> float:
         return 0.0 if (self.y * f).min() >= 1 else math.inf

@@ -11,21 +11,25 @@ where the error is what c lacks of coefficients^T a. `Wide` and `Tall` are quick
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from functools import cache, cached_property
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import linalg
 from scipy.linalg import lapack
 
 from numerics.arrays import Array
 from numerics.solver.cones import positive_solver
 
+_YIELDING = 1e-2  # a sample whose entry of M is below this share of its diagonal hardly resists a change
+
 
 class Solver(NamedTuple):
     """Newton's equation, factored."""
 
     solve: Callable[[Array, Array], tuple[Array, Array]]  # (residual, error) -> (da, dc)
-    respond: Callable[[Array], Array]  # t -> dc, for the residual coefficients @ t and no error
+    respond: Callable[[Array], Array]  # dw -> dc @ basis, for the residual x @ dw; a few digits are enough
 
 
 Factor: TypeAlias = Callable[[Array], Solver]  # from M
@@ -87,9 +91,23 @@ class Wide(Samples):
                 dc = inverse(residual + diagonal * error)
                 return dc - error, dc
 
-            return Solver(solve, inverse)
+            @cache
+            def firm() -> tuple[NDArray[np.float32], Callable[[Array], Array]]:
+                kept = np.flatnonzero(diagonal * _YIELDING <= matrix.diagonal())
+                return self._single[kept], positive_solver(total[np.ix_(kept, kept)]) if len(kept) else np.asarray
+
+            def respond(dw: Array) -> Array:
+                rows, solved = firm()
+                return solved(rows @ dw.astype(np.float32)).astype(np.float32) @ rows
+
+            return Solver(solve, respond)
 
         return factor
+
+    @cached_property
+    def _single(self) -> NDArray[np.float32]:
+        """Reading the samples is most of the work of a response, so it reads half the bytes."""
+        return self.x.astype(np.float32)
 
 
 class Tall(Samples):
@@ -117,7 +135,7 @@ class Tall(Samples):
                 dc = inverse((residual / diagonal) @ x + error)
                 return (residual - x @ (matrix @ dc)) / diagonal, dc
 
-            return Solver(solve, lambda t: inverse(gram @ t))
+            return Solver(solve, lambda dw: inverse(gram @ dw))
 
         return factor
 
@@ -154,9 +172,14 @@ class Graded(Samples):
                 outside = right - q @ inside
                 return weight * (outside + q @ (solved - outside @ q)), solved @ directions + error
 
-            return Solver(solve, lambda t: inverse(directions @ t) @ directions)
+            return Solver(solve, lambda dw: self.signal(inverse(directions @ self.measure(dw)) @ directions))
 
         return factor
+
+
+def quick_form(x: Array) -> Samples:
+    """Return the samples in the form whose equation is the smaller."""
+    return Wide(x) if len(x) <= x.shape[1] else Tall(x)
 
 
 def graded_qr(matrix: Array) -> tuple[Array, Array]:

@@ -17,10 +17,11 @@ import numpy as np
 from numerics.arrays import Array
 from numerics.solver.losses import Loss, levelled
 from numerics.solver.samples import Factor, Graded, Samples
+from theory.architecture import Indices
 
 _CENTRING_STEPS = 60
-_LOOSENING = 0.3
-_LEAPS = 12
+_LEAPS = 12  # after these, steps stop short of the walls, which is slower but sure
+_FIRMNESS = 0.3  # of a sample's own entry of M: about what is left of it once the other samples have given way
 _INSIDE = 0.99  # of the way to a wall: the longest step
 _OFF_CENTRE = 0.3  # how far a wall's slack times its room may be from mu, relative, once centred
 _SUM_ROUNDING = 8 * float(np.finfo(float).eps)  # of a sum, relative to the sizes of its terms
@@ -67,6 +68,14 @@ class Weights:
         near = np.minimum(mu / 2 / margins, np.full_like(loss.y, loss.cap / 2))
         room = np.array([near, loss.cap - near])[: loss.walls]
         return cls(program, np.zeros_like(near), np.zeros(samples.rank), 0.0, mu / room, room)
+
+    @classmethod
+    def near(cls, program: Program, a: Array, bias: float, mu: float) -> Self:
+        """Return a centred start at weights that may lie on the walls, and are moved off them as for a slack of 1."""
+        samples, loss, _ = program
+        least = min(mu, loss.cap / 2)
+        room = np.clip(np.array([loss.y * a, loss.cap - loss.y * a])[: loss.walls], least, loss.cap - least)
+        return cls(program, a, samples.combine(loss.y * room[0] if loss.walls else a), bias, mu / room, room)
 
     @cached_property
     def factor(self) -> Factor:
@@ -131,12 +140,15 @@ class Linearised:
         room = at.signs * da
         return Change(da, dc, db, push - at.slack / at.room * room, room)
 
-    def response(self, t: Array) -> Array:
-        """Return the change in c that undoes a change t in basis @ w."""
-        dc = self._solver.respond(t)
-        if self._unit is not None:
-            dc = dc - self._unit[1] * (self._unit[1] @ t / self._unit[0].sum())
-        return -dc
+    def response(self, dw: Array) -> Array:
+        """Return, to a few digits, the change in z that undoes a change in the predictor."""
+        dz = self._solver.respond(dw)
+        return -dz if self._unit is None else self._level * (self._level @ dw / self._unit[0].sum()) - dz
+
+    @cached_property
+    def _level(self) -> Array:
+        assert self._unit is not None
+        return self.weights.program.samples.signal(self._unit[1])
 
 
 def centred(weights: Weights, matrix: Array, mu: float, accuracy: float) -> tuple[Weights, Linearised]:
@@ -145,7 +157,7 @@ def centred(weights: Weights, matrix: Array, mu: float, accuracy: float) -> tupl
     The last step was a full one that changed the objective by less than `accuracy`, and its equation is returned too.
     """
     samples = weights.program.samples
-    firmness = _LOOSENING * samples.diagonal(matrix)
+    firmness = _FIRMNESS * samples.diagonal(matrix)
     for count in range(_CENTRING_STEPS):
         newton = Linearised(weights, matrix)
         miss = weights.wanted() - samples.expand(matrix @ weights.c)
@@ -167,11 +179,19 @@ class Estimate:
     """Both ends of a bracket, from kernels with this `trace` that map z to `predict(z)`, and their `fixed` equation.
 
     The `predictor` is predict(`source`), and with `bias` it attains `upper`. The weights `a`, whose dual point is `z`,
-    give `bound`.
+    give `bound`. If the weights are for some samples `within` a larger program, the bracket is that program's.
     """
 
-    def __init__(self, weights: Weights, fixed: Linearised, trace: float, predict: Callable[[Array], Array]) -> None:
-        (samples, loss, biased), self.weights = weights.program, weights
+    def __init__(
+        self,
+        weights: Weights,
+        fixed: Linearised,
+        trace: float,
+        predict: Callable[[Array], Array],
+        within: tuple[Program, Indices] | None = None,
+    ) -> None:
+        samples, loss, biased = weights.program
+        whole, kept = within or (weights.program, np.arange(len(loss.y)))
         careful = isinstance(samples, Graded)
         # Newton steps with the kernels held fixed restore the outputs, so errors in G reach the bound in second order.
         # A second step takes away the rounding in w, which a large feature magnifies.
@@ -183,29 +203,31 @@ class Estimate:
             source, w, bias = source + more, w + predict(more), bias + step.bias
             wanted = wanted - fixed.weights.diagonal * step.a - step.bias
         cost = 2 * math.sqrt(trace * abs(float(source @ w)))
-        self.upper, factor, self.bias = loss.attained(samples.x @ w, cost, bias if biased else None)
+        outputs, self.loss = whole.samples.x @ w, whole.loss
+        self.upper, factor, self.bias = self.loss.attained(outputs, cost, bias if biased else None)
+        self.outputs = outputs + bias  # before the factor, which a sample that is not kept may have raised
         self.predictor, self.source, self.cost = factor * w, factor * source, factor * cost
 
         a, c = weights.a, weights.c
-        if weights is fixed.weights:
+        if weights is fixed.weights:  # else a full step has just made z = a @ x
             step = fixed.change(np.zeros_like(a))
             a, c = a + step.a, c + step.c
         if loss.walls:
             a = loss.y * np.clip(loss.y * a, 0, loss.cap)
-        self.a = levelled(a) if biased else a
-        self.z, self._doubt = self.a @ samples.x, 0.0
+        a, self.a = levelled(a) if biased else a, np.zeros_like(outputs)
+        self.a[kept], self.z, self._doubt = a, a @ samples.x, 0.0
         if careful:
             # Within its rounding the sum may as well be the carried z, and weak duality says what the swap can cost.
-            rounding = _SUM_ROUNDING * (np.abs(self.a) @ np.abs(samples.x))
+            rounding = _SUM_ROUNDING * (np.abs(a) @ np.abs(samples.x))
             swap = np.clip(samples.signal(c) - self.z, -rounding, rounding)
             self.z, self._doubt = self.z + swap, 2 * float(np.abs(swap) @ np.abs(self.predictor))
 
     def shrink(self, largest: float) -> float:
         """Return the factor that makes a and z feasible, if the largest eigenvalue of z's Gram matrix is `largest`."""
         size = math.sqrt(max(largest, 0.0))
-        return 1 / size if size > (0 if self.weights.program.loss.hard else 1) else 1.0
+        return 1 / size if size > (0 if self.loss.hard else 1) else 1.0
 
     def bound(self, largest: float) -> float:
         """Return the lower bound that goes with `shrink`."""
         factor = self.shrink(largest)
-        return max(self.weights.program.loss.conjugate(factor * self.a) - factor * self._doubt, 0.0)
+        return max(self.loss.conjugate(factor * self.a) - factor * self._doubt, 0.0)
