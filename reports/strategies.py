@@ -1,19 +1,28 @@
 """Hypothesis strategies for predictors, kernels and networks. They reach degenerate ones and shrink to integers."""
 
+import functools
 import math
+from collections.abc import Callable
 from fractions import Fraction
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from hypothesis import strategies as st
+from numpy.random import Generator
 
-from numerics.arrays import Array
+from numerics.arrays import Array, Shape
+from reports.checking.families import structured
 from reports.checking.profiles import Profile
+from reports.checking.search import SUPPLIED, supplier
+
+T = TypeVar("T")
 
 __all__ = ["every_size", "exact_kernels", "multichannel_signals", "networks", "signals"]
 
 _SMALL = st.integers(-4, 4)
-_GENERATORS = st.integers(0, 2**32 - 1).map(np.random.default_rng)
+_SEEDS = st.integers(0, 2**32 - 1)
+_HEIGHTS = st.sampled_from([1, -1, 2, -3])
+_TAPS = _SMALL.map(Fraction) | st.builds(Fraction, st.integers(-64, 64), st.integers(1, 16))
 # Mostly None, which leaves a signal as it is. The integers come first, so that shrinking rounds a counterexample.
 _LARGEST_ENTRIES = st.sampled_from([1, 2, 3, 5, 9, 99, *[None] * 26])
 
@@ -30,27 +39,14 @@ def signals(*shape: int) -> st.SearchStrategy[Array]:
     """Draw a float64 array: `signals(D)` is a predictor, `signals(K)` a kernel and `signals(D1, D2)` an image.
 
     The families are small integers, Gaussian, sparse, constant (zero among them), zero-mean, a few frequencies, a
-    fast-decaying spectrum, and entries up to 2**20 apart.
+    fast-decaying spectrum, entries up to 2**20 apart, and combs, periodic, symmetric and other small patterns.
     """
-    whole = [family(shape) for family in (_integers, _sparse, _constant, _zero_mean)]
-    real = [family(shape) for family in (_gaussian, _few_frequencies, _smooth, _uneven)]
-    return st.one_of(*whole, *(st.builds(_rounded, family, _LARGEST_ENTRIES) for family in real))
+    return _steerable(_signal, shape)
 
 
-@st.composite
-def multichannel_signals(draw: st.DrawFn, R: int, *shape: int) -> Array:
+def multichannel_signals(R: int, *shape: int) -> st.SearchStrategy[Array]:
     """Draw an array (R, *shape) of R signals, which are independent, of lower rank, or shifts of one another."""
-    kind = draw(st.sampled_from(["independent", "joint", "low rank", "shifted"]))
-    if kind == "joint":
-        return draw(signals(R, *shape))
-    if kind == "independent":
-        return np.array([draw(signals(*shape)) for _ in range(R)])
-    if kind == "shifted":
-        signal = draw(signals(*shape))
-        return np.array([np.roll(signal, draw(st.integers(0, shape[-1] - 1)), axis=-1) for _ in range(R)])
-    rank = draw(st.integers(1, max(1, R - 1)))
-    basis = np.array([draw(_integers(shape)) for _ in range(rank)])  # integers keep the rank exact
-    return np.tensordot(draw(_integers((R, rank))), basis, axes=1)
+    return _steerable(_channels, (R, *shape))
 
 
 def networks(
@@ -64,12 +60,54 @@ def networks(
 
 def exact_kernels(K: int) -> st.SearchStrategy[list[Fraction]]:
     """Draw K rational taps, often with zero ends, or with repeated roots on the unit circle or in reciprocal pairs."""
-    taps = _SMALL.map(Fraction) | st.builds(Fraction, st.integers(-64, 64), st.integers(1, 16))
-    return st.lists(taps, min_size=K, max_size=K) | _factored(K)
+    return _steerable(_kernel, (K,), _fractions)
 
 
-@st.composite
-def _factored(draw: st.DrawFn, K: int) -> list[Fraction]:
+@functools.cache  # building a strategy costs Hypothesis more than a small solve
+def _steerable(
+    drawn: Callable[[st.DrawFn, Shape], T], shape: Shape, convert: Callable[[Array], Any] = np.asarray
+) -> st.SearchStrategy[T]:
+    """Return a strategy that draws by itself, unless the structured search is supplying the arrays."""
+
+    @st.composite
+    def arrays(draw: st.DrawFn) -> Any:
+        return convert(supply(shape)) if (supply := supplier.get()) else drawn(draw, shape)
+
+    strategy = arrays()
+    SUPPLIED[strategy] = lambda supply: convert(supply(shape))
+    return strategy
+
+
+def _signal(draw: st.DrawFn, shape: Shape) -> Array:
+    family = draw(st.integers(0, len(_WHOLE) + len(_REAL) - 1))
+    if family < len(_WHOLE):
+        return _WHOLE[family](draw, shape)
+    return _rounded(_REAL[family - len(_WHOLE)](np.random.default_rng(draw(_SEEDS)), shape), draw(_LARGEST_ENTRIES))
+
+
+def _channels(draw: st.DrawFn, shape: Shape) -> Array:
+    R, spatial = shape[0], shape[1:]
+    match draw(st.integers(0, 3)):
+        case 0:
+            return np.array([_signal(draw, spatial) for _ in range(R)])
+        case 1:
+            return _signal(draw, shape)
+        case 2:
+            rank = draw(st.integers(1, max(1, R - 1)))  # integers keep the rank exact
+            return np.tensordot(_integers(draw, (R, rank)), _integers(draw, (rank, *spatial)), axes=1)
+        case _:
+            signal = _signal(draw, spatial)
+            return np.array([np.roll(signal, draw(st.integers(0, shape[-1] - 1)), axis=-1) for _ in range(R)])
+
+
+def _fractions(taps: Array) -> list[Fraction]:
+    return [Fraction(tap).limit_denominator(64) for tap in taps]
+
+
+def _kernel(draw: st.DrawFn, shape: Shape) -> list[Fraction]:
+    (K,) = shape
+    if not draw(st.booleans()):
+        return [draw(_TAPS) for _ in range(K)]
     taps: Any = np.array([draw(_SMALL)], dtype=object)
     while len(taps) < K:
         factor = draw(st.sampled_from([factor for factor in _FACTORS if len(taps) + len(factor) - 1 <= K]))
@@ -78,48 +116,49 @@ def _factored(draw: st.DrawFn, K: int) -> list[Fraction]:
     return [Fraction(tap) for tap in taps]
 
 
-def _integers(shape: tuple[int, ...]) -> st.SearchStrategy[Array]:
-    size = math.prod(shape)
-    if size > 64:  # Hypothesis takes a tenth of a millisecond for each entry that it draws itself
-        return _GENERATORS.map(lambda generator: generator.integers(-4, 5, shape).astype(float))
-    return st.lists(_SMALL, min_size=size, max_size=size).map(lambda items: np.array(items, float).reshape(shape))
+def _integers(draw: st.DrawFn, shape: Shape) -> Array:
+    if math.prod(shape) > 32:  # Hypothesis takes a tenth of a millisecond for each entry that it draws itself
+        return np.random.default_rng(draw(_SEEDS)).integers(-4, 5, shape).astype(float)
+    return np.array([draw(_SMALL) for _ in range(math.prod(shape))], float).reshape(shape)
 
 
-def _gaussian(shape: tuple[int, ...]) -> st.SearchStrategy[Array]:
-    return _GENERATORS.map(lambda generator: generator.standard_normal(shape))
-
-
-@st.composite
-def _sparse(draw: st.DrawFn, shape: tuple[int, ...]) -> Array:
+def _sparse(draw: st.DrawFn, shape: Shape) -> Array:
     signal = np.zeros(shape)
     for _ in range(draw(st.integers(1, 3))):
-        signal.flat[draw(st.integers(0, signal.size - 1))] = draw(st.sampled_from([1, -1, 2, -3]))
+        signal.flat[draw(st.integers(0, signal.size - 1))] = draw(_HEIGHTS)
     return signal
 
 
-def _constant(shape: tuple[int, ...]) -> st.SearchStrategy[Array]:
-    return _SMALL.map(lambda value: np.full(shape, float(value)))
+def _constant(draw: st.DrawFn, shape: Shape) -> Array:
+    return np.full(shape, float(draw(_SMALL)))
 
 
-def _zero_mean(shape: tuple[int, ...]) -> st.SearchStrategy[Array]:
-    return _integers(shape).map(lambda signal: signal - np.roll(signal, 1))
+def _zero_mean(draw: st.DrawFn, shape: Shape) -> Array:
+    signal = _integers(draw, shape)
+    return signal - np.roll(signal, 1)
 
 
-@st.composite
-def _few_frequencies(draw: st.DrawFn, shape: tuple[int, ...]) -> Array:
-    phases = np.array([1, 1j])[draw(st.integers(0, 1))] + draw(st.integers(0, 1))
-    return np.fft.ifftn(phases * draw(_sparse(shape)), norm="forward").real.copy()
+def _gaussian(rng: Generator, shape: Shape) -> Array:
+    return rng.standard_normal(shape)
 
 
-@st.composite
-def _smooth(draw: st.DrawFn, shape: tuple[int, ...]) -> Array:
+def _few_frequencies(rng: Generator, shape: Shape) -> Array:
+    spectrum, count = np.zeros(shape, dtype=complex), rng.integers(1, 4)
+    spectrum.flat[rng.integers(spectrum.size, size=count)] = rng.choice([1, -1, 2, -3, 1j, 1 + 1j], count)
+    return np.fft.ifftn(spectrum, norm="forward").real.copy()
+
+
+def _smooth(rng: Generator, shape: Shape) -> Array:
     frequency = sum(np.meshgrid(*(np.abs(np.fft.fftfreq(n, 1 / n)) for n in shape), indexing="ij"))
-    decay = draw(st.sampled_from([0.5, 0.1, 0.01]))
-    return np.fft.ifftn(np.fft.fftn(draw(_gaussian(shape))) * decay**frequency).real.copy()
+    return np.fft.ifftn(np.fft.fftn(_gaussian(rng, shape)) * rng.choice([0.5, 0.1, 0.01]) ** frequency).real.copy()
 
 
-def _uneven(shape: tuple[int, ...]) -> st.SearchStrategy[Array]:
-    return _GENERATORS.map(lambda rng: np.ldexp(rng.standard_normal(shape), rng.integers(-10, 11, shape)))
+def _uneven(rng: Generator, shape: Shape) -> Array:
+    return np.ldexp(_gaussian(rng, shape), rng.integers(-10, 11, shape))
+
+
+_WHOLE = (_integers, _sparse, _constant, _zero_mean)
+_REAL = (_gaussian, _few_frequencies, _smooth, _uneven, structured)
 
 
 def _rounded(signal: Array, largest: int | None) -> Array:

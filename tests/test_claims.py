@@ -46,9 +46,11 @@ def test_claim(id, runner):
     if not runner.report.passed:
         pytest.fail("\n".join([*explanation(result), *runner.report.errors]), pytrace=False)
 
+    if result.source != "library":
+        assert all(part.earned for part in filter(None, (result, result.correction)))
     if result.expected == "refuted":
         assert result.counterexample.input is not None
-        return
+        result = result.correction
     assert result.mutants
     assert all(mutant.case.input is not None for mutant in result.mutants)
     if result.sampled and result.evidence != "empirical":
@@ -74,6 +76,13 @@ def test_errata_have_an_exact_witness_and_a_correction():
         assert claim.correction is not None, id
 
 
+def test_the_papers_refuted_statements_are_sorted_and_no_others():
+    for id, claim in PAPER.claims.items():
+        assert claim.source in (("talk",) if id.startswith("slides-") else ("paper", "ours")), id
+        assert (claim.erratum is not None) == (claim.expected == "refuted" and claim.source != "ours"), id
+        assert not claim.repeats or PAPER.claims[claim.repeats].erratum == claim.erratum
+
+
 def test_every_claim_has_its_place_and_rests_on_claims_that_exist():
     for id, claim in PAPER.claims.items():
         assert id in SECTION_OF
@@ -91,7 +100,7 @@ def test_no_claim_rests_on_itself():
 def test_all_the_latex_can_be_typeset():
     for claim in PAPER.claims.values():
         for part in filter(None, (claim, claim.correction)):
-            for text in (part.statement, *part.notes, *part.mutants):
+            for text in (part.statement, *part.notes, *part.argument, *part.mutants):
                 left_over = "".join(piece.text for piece in pieces(text) if piece.mathml is None)
                 assert not re.search(r"[$\\]", left_over), (claim.id, text)
 

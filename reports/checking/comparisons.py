@@ -72,6 +72,11 @@ def premise(comparison: Comparison) -> Comparison:
     return msgspec.structs.replace(comparison, premise=True)
 
 
+def constructed(comparison: Comparison) -> Comparison:
+    """Mark the test of an object that was built to show that one exists. If it fails, another still may."""
+    return msgspec.structs.replace(comparison, verdict="undecided") if comparison.verdict == "violated" else comparison
+
+
 def ball(value: Any) -> flint.arb:
     """Return an int, Fraction, float (read exactly) or enclosure as an Arb ball, to compute a side rigorously."""
     span = _span(value)

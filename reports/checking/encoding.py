@@ -43,7 +43,7 @@ def encode(value: Any) -> Any:
 
 
 def decode(stored: Any) -> Any:
-    """Invert `encode`. Nothing is evaluated: anything else raises ValueError."""
+    """Invert `encode`. Nothing is evaluated: anything else raises InvalidInput."""
     try:
         match stored:
             case None | bool() | int() | float() | str():
@@ -64,7 +64,9 @@ def decode(stored: Any) -> Any:
                 return tuple(decode(items))
             case {"dict": list(items)}:
                 return dict(decode(items))
-    except (TypeError, ArithmeticError) as error:
+    except InvalidInput:
+        raise
+    except (TypeError, ValueError, ArithmeticError) as error:
         raise InvalidInput(f"{show(stored)} is not a stored value: {error}") from None
     raise InvalidInput(f"{show(stored)} is not a stored value")
 

@@ -75,8 +75,7 @@ class Claim:
         return f"Claim({self.id!r}, expected={self.expected!r}, evidence={self.evidence!r})"
 
 
-defined: ContextVar[list[Claim]] = ContextVar("defined")
-"""Where set, every claim made is noted here, so that one whose function name is reused is not lost."""
+_SOURCES: dict[str, Source] = {"reports.paper": "paper", "reports.library": "library"}
 
 MADE = "__convcost_claims__"
 """The global in which a module lists the claims that it made, whatever became of their names."""
@@ -145,6 +144,7 @@ def claim(
         raise InvalidInput(f"claim {id} is expected to hold, so it can have no witnesses; pass them as examples")
 
     def decorate(check: Check) -> Claim:
+        module = _running_module()
         made = Claim(
             id=id,
             check=check,
@@ -163,7 +163,7 @@ def claim(
             reaches=_strings(reaches),
             needs=_strings(needs),
             least_cases=least_cases,
-            source=source or _source(check),
+            source=source or _SOURCES.get(".".join(str(module.get("__name__")).split(".")[:2]), "user"),
             proof=proof,
             erratum=erratum,
             repeats=str(repeats),
@@ -171,20 +171,18 @@ def claim(
         )
         if correction is not None:
             made = replace(made, correction=_corrected(made, correction))
-        defined.get([]).append(made)
-        _list_in_module(made)
+        module.setdefault(MADE, []).append(made)
         return made
 
     return decorate
 
 
-def _list_in_module(made: Claim) -> None:
+def _running_module() -> dict[str, Any]:
     """A claim belongs to the module whose top-level code is running, even if a helper from elsewhere makes it."""
     frame = inspect.currentframe()
     while frame is not None and frame.f_code.co_name != "<module>":
         frame = frame.f_back
-    if frame is not None:
-        frame.f_globals.setdefault(MADE, []).append(made)
+    return {} if frame is None else frame.f_globals
 
 
 def _one_of(name: str, value: Any, choices: tuple[Any, ...]) -> None:
@@ -200,17 +198,6 @@ def _proof(theorems: Sequence[str], scope: str, part: str) -> Proof | None:
     if bool(theorems) != bool(scope) or (part and not theorems):
         raise InvalidInput("theorems and scope must be given together, and part only with them")
     return Proof(theorems=list(_strings(theorems)), scope=str(scope), part=str(part)) if theorems else None
-
-
-def _source(check: Check) -> Source:
-    module = f"{getattr(getattr(check, 'func', check), '__module__', '')}."
-    return (
-        "paper"
-        if module.startswith("reports.paper.")
-        else "library"
-        if module.startswith("reports.library.")
-        else "user"
-    )
 
 
 def _variant(check: Check, variant: Variant) -> Check:
@@ -274,17 +261,24 @@ def label(name: str, when: Any = True) -> None:
         labels.get(set()).add(str(name))
 
 
+retries: ContextVar[int] = ContextVar("retries", default=0)
+"""How often the input that is being checked has come out undecided. A check may work harder for each time."""
+
+_REMEMBERED = 512  # more than the inputs of one claim in the quick profile, so that the next claim can reuse them
+
+
+@dataclass(frozen=True)
+class _Call:
+    key: bytes
+    run: Callable[[], Any] = field(compare=False)
+
+
 def cached(function: Callable[P, T]) -> Callable[P, T]:
-    """Remember the last few results of a costly function, arrays among its arguments, so that mutants reuse them."""
-    results: dict[bytes, T] = {}
+    """Remember the last results of a costly function, arrays among its arguments, so that mutants reuse them."""
+    remembered: Callable[[_Call], T] = functools.lru_cache(_REMEMBERED)(lambda call: call.run())
 
     @functools.wraps(function)
     def remembering(*args: P.args, **kwargs: P.kwargs) -> T:
-        key = pickle.dumps((args, kwargs))
-        if key not in results:
-            results[key] = function(*args, **kwargs)
-            if len(results) > 128:
-                del results[next(iter(results))]
-        return results[key]
+        return remembered(_Call(pickle.dumps((args, kwargs, retries.get())), lambda: function(*args, **kwargs)))
 
     return remembering

@@ -62,12 +62,15 @@ class Sizes:
         members = {name: [sizes for sizes in self.spatial if name in corner_labels(sizes)] for name in _CORNERS}
         return {name: self._among(spatial) for name, spatial in members.items() if spatial}
 
+    def every(self) -> list[dict[str, int]]:
+        """List the sizes, the least sum first."""
+        channels = list(self._combinations([name for name in self.ranges if name in _CHANNELS], {}))
+        return sorted((spatial | counts for spatial in self.spatial for counts in channels), key=_total)
+
     def below(self, case: Mapping[str, Any]) -> list[dict[str, int]]:
         """List the sizes whose sum is less than an input's, the least first."""
         total = _total({name: case[name] for name in self.ranges})
-        channels = list(self._combinations([name for name in self.ranges if name in _CHANNELS], {}))
-        every = (spatial | counts for spatial in self.spatial for counts in channels)
-        return sorted((sizes for sizes in every if _total(sizes) < total), key=_total)
+        return [sizes for sizes in self.every() if _total(sizes) < total]
 
     def _among(self, spatial: list[dict[str, int]]) -> st.SearchStrategy[dict[str, int]]:
         # Most pairs K <= D have a large D, and most surprises a small one.

@@ -1,4 +1,4 @@
-"""The findings: what the checks say about the paper as a whole. Reading a stored record needs only `record`."""
+"""The findings: what the checks say about the paper as a whole."""
 
 from reports.records.findings import Findings
 
@@ -6,7 +6,7 @@ __all__ = ["Findings", "gather"]
 
 
 def gather(seed: int, thorough: bool) -> Findings:
-    """Run the catalogue's own checks and the live part of the gap study."""
+    """Measure the live part of the gap study, and add what is stored."""
     from reports.findings.catalogue import catalogue
     from reports.findings.counterexample import counterexample
     from reports.findings.gap import gap_study

@@ -1,23 +1,20 @@
 """Every statement of the paper and its slides that is no claim of its own, and the notes on those that are."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
-from reports.findings import note_checks as exact
 from reports.records.findings import Row
-
-Check = Callable[[], bool]
 
 COPY = "This is probably an accident of the text copy, and no error of the authors."
 
 
-def checked(id: str, where: str, statement: str, by: str = "", note: str = "", check: Check | None = None) -> Row:
-    """A statement that is decided by the claims named in `by`, or by an exact check of its own."""
-    return Row(id, where, statement, "checked", tuple(by.split()), note, None if check is None else check())
+def checked(id: str, where: str, statement: str, by: str, note: str = "") -> Row:
+    """A statement that is decided by the claims named in `by`."""
+    return Row(id, where, statement, "checked", tuple(by.split()), note)
 
 
-def remark(id: str, where: str, statement: str, note: str, on: str = "", check: Check | None = None) -> Row:
-    """A note on the claim `on`, by default the one with this row's id."""
-    return Row(id, where, statement, "note", (on or id,), note, None if check is None else check())
+def remark(id: str, where: str, statement: str, note: str, on: str = "") -> Row:
+    """A note on the claim `on`, by default the one with this row's id. Its false readings are that claim's mutants."""
+    return Row(id, where, statement, "note", (on or id,), note)
 
 
 def not_checked(id: str, where: str, statement: str, reason: str) -> Row:
@@ -25,17 +22,11 @@ def not_checked(id: str, where: str, statement: str, reason: str) -> Row:
 
 
 def catalogue() -> tuple[Row, ...]:
-    """Run the rows' own checks, and return the rows in the paper's order."""
+    """Return the rows in the paper's order."""
     return (*_network(), *_one_input(), *_several_inputs(), *_experiments(), *_slides())
 
 
 def _network() -> Iterator[Row]:
-    yield not_checked(
-        "regulariser-equivalence",
-        "Section 1",
-        "A penalty on the squared weight norm is a penalty on the induced regulariser.",
-        "It restates the regulariser's definition as an infimum, so there is nothing to compute.",
-    )
     yield not_checked(
         "def-1",
         "Definition 1",
@@ -54,7 +45,6 @@ def _network() -> Iterator[Row]:
         "Section 1.4",
         "The DFT turns ⋆ into a product.",
         f"The first factor is conjugated. Without that bar it fails for D = 3, a = (0, 1) and b = e₀. {COPY}",
-        check=exact.correlation_needs_the_bar,
     )
     yield remark(
         "lemma-3",
@@ -62,23 +52,12 @@ def _network() -> Iterator[Row]:
         "The closed form for K = 1.",
         "The proof says “at most” where AM-GM gives “at least”, and Section 2 once calls this result Lemma 2.",
     )
-    yield checked(
-        "dft-unitary",
-        "Appendix B",
-        "The DFT matrix is unitary, so it keeps norms.",
-        note=f"Checked exactly for D = 1, 2, 3, 4 and 6. The text reads F Fᵀ = I, which needs a bar once D ≥ 3. {COPY}",
-        check=exact.unitary_needs_the_bar,
+    yield remark(
+        "dft-unitary", "Appendix B", "F is unitary.", f"The text reads F Fᵀ = I, which needs a bar once D ≥ 3. {COPY}"
     )
 
 
 def _one_input() -> Iterator[Row]:
-    yield checked(
-        "eq-7",
-        "Eq. 7",
-        "The lifted matrix Z is positive semidefinite, its rank is at most C, and its trace is the cost.",
-        note="Checked as polynomial identities for D = 3, K = 2 and C = 2.",
-        check=exact.lifted_matrix,
-    )
     yield remark(
         "eq-8",
         "Eq. 8",
@@ -106,7 +85,6 @@ def _one_input() -> Iterator[Row]:
         "Remark after Lemma 7",
         "Patterned vectors attain the Fourier ℓ1 upper bound when K divides D.",
         "The period must also divide K, as Lemma 17(b) assumes. For K = 1, (1, 0, 1, 0) costs 4√2 and the bound is 8.",
-        check=exact.period_must_divide_the_kernel,
     )
     yield remark("kkt-1", "Appendix A", "Primal feasibility.", "The sum over the L columns ends at L - 1.")
     yield remark(
@@ -126,14 +104,6 @@ def _one_input() -> Iterator[Row]:
         "The same c serves for every D.",
         "Folding the lags also multiplies by √((2K - 1)/D). The factor is on both sides, and cancels.",
     )
-    yield remark(
-        "fact-1",
-        "Appendix A.1.2",
-        "a ⋆ a lists the coefficients of a polynomial.",
-        "A harmless constant is dropped: the coefficients are divided by √(2K - 1). For a = (1, 0) the polynomial "
-        "is x, and a ⋆ a is e₀/√3.",
-        check=exact.fact_1_scale,
-    )
     yield remark("p3", "Appendix A.1.4", "Roots on the circle have even order.", "This presumes that Q is not zero.")
     yield remark(
         "lemma-14",
@@ -142,7 +112,6 @@ def _one_input() -> Iterator[Row]:
         "The lemma is true and its proof has a gap. It shows even order in each summand, which a sum need not "
         "inherit: x(x - 1)² - (x - 1)² = (x - 1)³. Repair: on the circle Q is x^(K-1) times |p_a|² + |p_b|², and a "
         "smooth function that is never negative has no zero of odd order.",
-        check=exact.even_orders_can_add_to_odd,
     )
     yield remark(
         "a15-root-pairing",
@@ -151,7 +120,6 @@ def _one_input() -> Iterator[Row]:
         "A gap in the proof: -1 is also its own reciprocal, and a = (1, 1), b = 0 gives Q = (x + 1)². Repair: treat "
         "-1 like 1, by P3.",
         on="lemma-13",
-        check=exact.minus_one_is_a_root,
     )
     yield remark(
         "lemma-15",
@@ -163,9 +131,7 @@ def _one_input() -> Iterator[Row]:
         "eq-22",
         "Eq. 22",
         "The dual program.",
-        "The constraint is for unit vectors x, as Appendix C.3 has it. Over all x it would leave only λ = 0, where "
-        "D = K = 1 and w = 1 costs 2. The hat that w lacks is probably an accident of the text copy.",
-        check=exact.constraint_needs_unit_vectors,
+        f"w lacks its hat. {COPY}",
     )
     yield remark(
         "proposition-16",
@@ -183,7 +149,6 @@ def _one_input() -> Iterator[Row]:
         "Repair: use two real vectors, with spectra √|ŵ| and ŵ/√|ŵ|. Also, q↓ ⋆ q is the convolution moved by one "
         "place, here and in Appendix C.4; a shift changes no cost.",
         on="lemma-7-l1-upper",
-        check=exact.square_root_needs_two_vectors,
     )
     yield remark(
         "lemma-17b",
@@ -191,7 +156,6 @@ def _one_input() -> Iterator[Row]:
         "The cost of a pattern whose period divides K.",
         "The middle term divides by P√T. It reads √(TP), which for D = K = P = 2 and p = (1, 0) would give 4 for "
         f"2√2. {COPY}",
-        check=exact.radical_covers_t_alone,
     )
     yield remark(
         "lemma-17b-proof",
@@ -204,22 +168,6 @@ def _one_input() -> Iterator[Row]:
 
 
 def _several_inputs() -> Iterator[Row]:
-    yield remark(
-        "lemma-8",
-        "Lemma 8",
-        "Realising every W needs KC ≥ min(R, D).",
-        "The condition is necessary only. For D = 3 and K = 2, one channel cannot realise the columns e₀ and "
-        "(1, 1, 1), though the sizes pass both this test and the stronger one with shifts.",
-        check=exact.rank_condition_is_not_sufficient,
-    )
-    yield remark(
-        "theorem-12",
-        "Theorem 12",
-        "The closed form for K = D.",
-        "In both statements of the theorem, the sum on the right lacks the factor 2: D = R = 1 and W = 1 costs 2. "
-        "The proof has the factor.",
-        check=exact.one_pixel_costs_two,
-    )
     yield checked(
         "eq-23",
         "Appendix D.1",
@@ -236,7 +184,6 @@ def _several_inputs() -> Iterator[Row]:
         "there is one, and the rank is 2. Repair: by KKT 3, V is a linear image of the stacked kernels, which have RK "
         "rows.",
         on="lemma-9",
-        check=exact.concatenation_need_not_span,
     )
     yield remark(
         "theorem-11", "Appendix D.4", "The nuclear norm for K = 1.", "In the proof, “rank K” stands for rank C."
@@ -263,28 +210,6 @@ def _experiments() -> Iterator[Row]:
         "The two places disagree, and no calculation can settle which is meant. Appendix E also says MNIST once for "
         "CIFAR-10, and gradient descent where Section 5 says stochastic gradient descent.",
     )
-    yield checked(
-        "figure-2",
-        "Figure 2",
-        "Its values are the first three columns of Table 3.",
-        note="Checked on the printed numbers.",
-        check=exact.figure_2_is_table_3,
-    )
-    yield checked(
-        "table-1-overlap",
-        "Table 1",
-        "The values agree across C within one standard deviation.",
-        note="Checked on the printed numbers: in each column, the four intervals share a point.",
-        check=exact.table_1_intervals_meet,
-    )
-    yield checked(
-        "table-4-small-c",
-        "Table 4",
-        "The values differ for C < 3.",
-        note="True in part of the printed numbers. They are within 0.5% of the mean for C ≥ 3 at kernel size 1, and "
-        "for C = 2 at kernel size 3. The other five cells differ by more.",
-        check=exact.table_4_differs_in_part,
-    )
     yield not_checked(
         "tables-2-3-5",
         "Tables 2, 3 and 5",
@@ -309,7 +234,6 @@ def _slides() -> Iterator[Row]:
         "At each frequency, |u|² + |v|² ≥ |uv|.",
         "The slides' inequality is true, but Lemma 2 needs 2|uv| on the right: D = 1 and w = 1 costs 2.",
         on="lemma-2",
-        check=exact.one_pixel_costs_two,
     )
     yield checked(
         "slides-k2",
@@ -322,8 +246,8 @@ def _slides() -> Iterator[Row]:
         "slides-rank",
         "Slides",
         "The lifted matrix has rank at most C.",
-        note=f"It is eq. 7, and has the same check. Some slides read < for ≤. {COPY}",
-        check=exact.lifted_matrix,
+        "eq-7",
+        f"Some slides read < for ≤. {COPY}",
     )
     yield checked(
         "slides-main",

@@ -31,20 +31,28 @@ def headlines(gap: GapStudy) -> tuple[Headline, ...]:
         Headline(
             "Conjecture 10 is true in one dimension",
             "R output channels attain the SDP's value, and in fact the rank of W is enough. R - 1 can fall short. "
-            "The proof is in docs/findings.md; the claims check it on instances.",
+            "It is proved in Coq for all sizes, and the claim gives the argument in words.",
             ("conjecture-10", "conjecture-10-sharp"),
         ),
         Headline(
-            "The max-margin predictor need not be unique",
-            "Appendix E expects one minimiser whenever K < D, and so one learned predictor for every C. For K ≥ 2 "
-            "there can be several, even with a single sample. Their cost is the same.",
-            ("e1-unique-minimiser",),
+            "Padding and stride change how many channels are needed",
+            "This is beyond the paper, and no error of it. In 1-D, R channels attain the SDP's value with K - 1 zeros "
+            "after the signal, R + 1 with “valid” or “same” padding, and R · min(s, K) at a circular stride s that "
+            "divides D. In the last two cases one channel can fall short, even for one input channel.",
+            (
+                "channels-suffice-full",
+                "channels-suffice-valid-same",
+                "channels-suffice-stride",
+                "theorem-4-valid",
+                "theorem-4-same",
+                "theorem-4-stride",
+            ),
         ),
         Headline(
             "The 1-D theory holds, and two of its bounds can be sharpened",
-            "No check contradicts Theorem 4, Corollary 6, Lemmas 5 and 7 to 9, or Theorems 11 and 12 in one "
-            "dimension. Lemma 5 is the classical Fejér-Riesz theorem. Lemma 7 needs no ceiling, and realising every "
-            "predictor can take more channels than Lemma 8 asks for.",
+            "Theorem 4, Corollary 6, Lemmas 5 and 7 to 9, and Theorems 11 and 12 are proved in Coq for all sizes in "
+            "one dimension. Lemma 5 is the classical Fejér-Riesz theorem. Lemma 7 needs no ceiling, and realising "
+            "every predictor can take more channels than Lemma 8 asks for.",
             (
                 "theorem-4",
                 "lemma-5",
@@ -57,29 +65,35 @@ def headlines(gap: GapStudy) -> tuple[Headline, ...]:
             ),
         ),
         Headline(
-            "Small slips, which change no result",
-            "Two pairs of values are exchanged, a few constants are dropped, and some side remarks and slides need "
-            "a correction, which is checked beside each. Five steps of proofs have a gap or a slip; the catalogue "
-            "gives each its repair.",
+            "Misprints, which change no result",
+            "Two pairs of values are exchanged, and a few constants and words are dropped, in the paper and in the "
+            "talk. Each correction is checked. Five steps of proofs have a gap or a slip; the catalogue gives each its "
+            "repair.",
             (
                 "e31-values",
                 "lemma-15-end-cases",
+                "theorem-12-as-printed",
+                "eq-22-as-printed",
+                "dual-first-form",
+                "fact-1-as-printed",
                 "remark-u1-vw",
                 "a17-leading-coefficient",
-                "dual-first-form",
-                "q-root-count",
                 "ykm-filter-sign",
-                "d2-end-thresholds",
                 "slides-k2-folded",
                 "slides-group-norm",
-                "slides-beta",
                 "slides-sdp-constraint",
             ),
         ),
         Headline(
+            "Three remarks fail only on a strict reading",
+            "Appendix E expects one max-margin predictor whenever K < D, but for K ≥ 2 there can be several, at the "
+            "same cost. Two counts in the appendices are exact except in degenerate cases.",
+            ("e1-unique-minimiser", "q-root-count", "d2-end-thresholds"),
+        ),
+        Headline(
             "What was checked",
             "A text copy of arXiv 2102.12238 and of a talk on it, not the PDF. A bar, hat or radical that the copy "
-            "has probably lost is noted, and is not counted as an erratum. Sampled checks prove no theorem. No "
-            "priority is claimed for anything here.",
+            "has probably lost is noted, and is not counted as an erratum. Only a claim that names Coq theorems is "
+            "proved for all sizes: sampled checks test the code. No priority is claimed for anything here.",
         ),
     )

@@ -59,7 +59,7 @@ def main(
     try:
         study = margin_study(load_images(data), starts=starts)
         write_atomically(out, msgspec.json.format(msgspec.json.encode(study)) + b"\n")
-    except (ValueError, OSError, ImportError, NotConverged) as error:
+    except (InvalidInput, OSError, ImportError, NotConverged) as error:
         err.print(f"error: {error}")
         raise typer.Exit(1 if isinstance(error, NotConverged) else 2) from None
 

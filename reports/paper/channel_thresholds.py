@@ -4,15 +4,15 @@ from collections.abc import Iterator
 from fractions import Fraction
 from typing import Any
 
-import flint
 import numpy as np
 import sympy
 
 from reports import strategies
-from reports.checking.comparisons import at_most, equal, fact, less_than, premise, vacuous
+from reports.checking.comparisons import at_most, equal, less_than, premise, vacuous
 from reports.checking.model import Correction, claim, label
 from reports.checking.profiles import Profile
 from reports.records.report import Comparison
+from theory.counterexamples import channel_counts
 from theory.counterexamples.radicals import (
     ExactNetwork,
     convolve,
@@ -23,17 +23,7 @@ from theory.counterexamples.radicals import (
     optimum,
     unknowns,
 )
-
-
-def whole_numbers(array: Any) -> Any:
-    """A positive multiple of a float array whose entries are Python integers. No rank changes."""
-    entries = np.vectorize(Fraction, otypes=[object])(array)
-    return np.vectorize(int, otypes=[object])(entries * max(entry.denominator for entry in entries.flat))
-
-
-def shift_rank(w: Any, m: int) -> int:
-    """The exact dimension of the span of the rows of w and of their first m shifts."""
-    return int(flint.fmpz_mat(np.concatenate([np.roll(w, j, axis=1) for j in range(m + 1)]).tolist()).rank())
+from theory.networks import RationalNetwork, rationals, shift_rank
 
 
 def spread_impulses(D: int, R: int, m: int) -> Any:
@@ -57,6 +47,8 @@ def lemma_8_is_enough(D: int, K: int, R: int, C: int) -> Iterator[Comparison]:
     r"predictor and the first $m$ shifts of it span at most $C(K + m)$ dimensions, and for some $W$ they span "
     r"$\min(D, R(m + 1))$.",
     evidence="certified",
+    theorems=["lemma_8_stronger"],
+    scope="every D, K, R, C and m",
     inputs=lambda D, K, R, C: strategies.networks(D, K, C=C, R=R),
     examples=[
         {"D": 4, "K": 2, "R": 2, "C": 1, "conv": np.eye(2)[None], "linear": np.eye(4)[:1]},
@@ -70,14 +62,13 @@ def lemma_8_is_enough(D: int, K: int, R: int, C: int) -> Iterator[Comparison]:
     rests_on=["eq-25", "lemma-8"],
     notes=[
         r"Lemma 8 is the case $m = 0$. For $D = 32$ and $K = R = 3$ it asks for one channel, and this asks for three.",
-        r"The condition is not sufficient for every $W$: see the note on Lemma 8.",
+        r"The condition is not sufficient for every $W$: see lemma-8-not-sufficient.",
     ],
 )
 def shifts_bound_the_channels(
     conv: Any, linear: Any, D: int, K: int, R: int, C: int, ceiling: Any = lambda C, K, m: C * (K + m)
 ) -> Iterator[Comparison]:
-    u, v = whole_numbers(conv), whole_numbers(linear)
-    w = sum(u[:, :, k].T @ np.roll(v, k, axis=1) for k in range(K))
+    w = RationalNetwork(rationals(conv), rationals(linear)).predictor
     for m in range(D):
         yield at_most(shift_rank(w, m), ceiling(C, K, m), f"the network's rank at m = {m}")
         needed = min(D, R * (m + 1))
@@ -85,13 +76,32 @@ def shifts_bound_the_channels(
         label("stronger than Lemma 8", min(R, D) <= K * C and needed > C * (K + m))
 
 
+@claim(
+    "lemma-8-not-sufficient",
+    place="Beyond Lemma 8",
+    source="ours",
+    statement=r"Neither Lemma 8's condition nor the stronger one is sufficient. $D = 3$, $K = R = 2$ and $C = 1$ pass "
+    r"both, yet no such network realises the columns $e_0$ and $(1, 1, 1)$.",
+    evidence="symbolic",
+    examples=[{"w": [[1, 0, 0], [1, 1, 1]]}],
+    mutants={"nor the columns e₀ and e₁": {"w": [[1, 0, 0], [0, 1, 0]]}},
+    rests_on=["lemma-8-stronger"],
+)
+def the_condition_is_not_sufficient(w: Any) -> Iterator[Comparison]:
+    yield at_most([min(3, 2 * (m + 1)) for m in range(3)], [2 + m for m in range(3)], "the sizes pass, for each m")
+    u, v = unknowns("u", 1, 2, 2), unknowns("v", 1, 3)
+    equations = (ExactNetwork(u, v * ROOT3).predictor - w).ravel().tolist()
+    basis = sympy.groebner(equations, *u.flat, *v.flat, order="grevlex")
+    yield equal(basis.reduce(sympy.S.One)[1], 0, "1 modulo the equations, which is 0 if they have no solution")
+
+
 ROOT2, ROOT3 = sympy.sqrt(2), sympy.sqrt(3)
-OVERLAP = exact([[1, 1, 0], [0, 1, 1]])
+OVERLAP = exact(channel_counts.OVERLAP.w)
 OVERLAP_NETWORK = ExactNetwork(
     exact([[[1, 0], [0, 1]], [[1, 1], [1, 1]]]),
     exact([[1 + ROOT2, 1 + ROOT2, ROOT2 - 2], [1 - ROOT2 / 2] * 3]) / ROOT3,
 )
-OVERLAP_DUAL = exact([[1 + ROOT2, 1, 1 - ROOT2], [1 - ROOT2, 1, 1 + ROOT2]]) / 2
+OVERLAP_DUAL = exact(channel_counts.OVERLAP.direction) / 2
 
 
 def one_channel_falls_short(channels: int, ratio: Fraction) -> Iterator[Comparison]:
@@ -106,7 +116,7 @@ def one_channel_falls_short(channels: int, ratio: Fraction) -> Iterator[Comparis
     yield premise(equal(len(kernels), 1, "that fixes the kernels, up to scale"))
     bank = exact(kernels[0].reshape(2, 2).tolist())[None]
     (readout,) = sympy.linsolve((ExactNetwork(bank, v[None]).predictor - OVERLAP).ravel().tolist(), list(v))
-    yield premise(fact(not readout.free_symbols, "the kernels fix the readout"))
+    yield premise(equal(len(readout.free_symbols), 0, "the kernels fix the readout"))
 
     sdp = dual_bound(OVERLAP_DUAL, OVERLAP, (2,))
     yield premise(equal(OVERLAP_NETWORK.upper_bound(OVERLAP, (2,), 2), sdp, "two channels cost the dual bound"))
@@ -165,18 +175,24 @@ def fewer_channels_cost_more(
 @claim(
     "d2-end-thresholds",
     place="Appendix D.2",
-    statement=r"For $K = 1$ and for $K = D$, a network realises every $W$ exactly when $C \ge R/K$.",
+    statement=r"For $K = 1$ and for $K = D$, $C \ge R/K$ is what it takes to realise every $W$: no fewer channels do.",
     evidence="symbolic",
+    erratum="strict",
+    notes=[
+        r"The paper says that $C$ is large enough, “which in these cases is $C \ge R/K$”, and does not say that fewer "
+        "fail. Read as a sufficient condition, it is true."
+    ],
     witnesses=[{"D": 1, "K": 1, "R": 2}, {"D": 2, "K": 1, "R": 3}, {"D": 2, "K": 2, "R": 5}],
     correction=Correction(
         r"For $K = 1$ and $K = D$, realising every $W$ takes $C \ge \min(R, D)/K$. The printed $R/K$ is sufficient, "
         "and is the same unless $R > D$.",
         {"capped": True},
         examples=[{"D": D, "K": K, "R": R} for D in (1, 2, 3) for K in {1, D} for R in (1, 2, 3, 4)],
+        mutants={"the larger of R and D, over K": {"count": max}},
     ),
     rests_on=["lemma-8", "theorem-11", "theorem-12"],
 )
-def end_thresholds(D: int, K: int, R: int, capped: bool = False) -> Iterator[Comparison]:
+def end_thresholds(D: int, K: int, R: int, capped: bool = False, count: Any = min) -> Iterator[Comparison]:
     w, root = unknowns("w", R, D), sympy.sqrt(D)
     if K == D:
         network = ExactNetwork(w[None], exact([[root] + [0] * (D - 1)]))
@@ -187,4 +203,4 @@ def end_thresholds(D: int, K: int, R: int, capped: bool = False) -> Iterator[Com
     channels = len(network.conv)
     yield premise(equal(network.predictor, w, f"C = {channels} realises every W"))
     yield premise(less_than(K * (channels - 1), min(R, D), "Lemma 8 rules out fewer"))
-    yield equal(channels, -(-(min(R, D) if capped else R) // K), "the least C that realises every W")
+    yield equal(channels, -(-(count(R, D) if capped else R) // K), "the least C that realises every W")

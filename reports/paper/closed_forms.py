@@ -9,7 +9,7 @@ from fractions import Fraction
 from typing import Any
 
 import numpy as np
-from flint import acb, arb, ctx, fmpq
+from flint import acb, arb, fmpq
 
 from numerics.arrays import Array
 from reports import claim, equal, label, strategies
@@ -30,6 +30,10 @@ from theory.arithmetic.ball_arrays import (
     root,
     singular_values,
 )
+from theory.arithmetic.balls import precision
+
+INFIMUM_WIDTH = 1e-9  # far below the width of the enclosure that the infimum is compared with
+KNOWN_BITS = 32  # a modulus with fewer correct bits may be rounding noise, and is not divided by
 
 
 def any_length(D: int) -> dict[str, Any]:
@@ -49,10 +53,16 @@ def without_kernel(example: dict[str, Any]) -> dict[str, Any]:
     place="Lemma 2",
     statement=r"For $K = D$, $\mathcal{R}_{D,1}(w) = 2\|\hat w\|_1$.",
     evidence="certified",
+    theorems=["lemma_2"],
+    scope="every D",
     inputs=any_length,
     examples=[without_kernel(GENERIC), {"D": 2, "w": np.array([2.0, 1.0])}],
     rests_on=["eq-4"],
-    mutants={"constant 1% larger": {"c": 2 * ABOVE}, "already at K = D - 1": {"fewer_taps": 1}},
+    mutants={
+        "constant 1% larger": {"c": 2 * ABOVE},
+        "already at K = D - 1": {"fewer_taps": 1},
+        "no factor 2": {"c": 1},
+    },
 )
 def full_kernel(w: Array, D: int, c: Fraction | int = 2, fewer_taps: int = 0) -> Comparison:
     return equal(regulariser(w, max(1, D - fewer_taps)), ball(c) * l1(dft(w)))
@@ -63,6 +73,8 @@ def full_kernel(w: Array, D: int, c: Fraction | int = 2, fewer_taps: int = 0) ->
     place="Lemma 3",
     statement=r"For $K = 1$, $\mathcal{R}_{1,1}(w) = 2\sqrt{D}\,\|\hat w\|_2 = 2\sqrt{D}\,\|w\|_2$.",
     evidence="certified",
+    theorems=["lemma_3"],
+    scope="every D",
     inputs=any_length,
     examples=[without_kernel(GENERIC)],
     rests_on=["eq-4"],
@@ -78,17 +90,17 @@ def least_weighted_power(w: Array, reach: Fraction | int) -> arb:
 
     f is convex, so each point of a bisection bounds the infimum from above by its value, and from below by its tangent.
     """
-    with ctx.workprec(PRECISION):
+    with precision(PRECISION):
         power = np.array([energy([x]) for x in dft(w)])
         cosines = np.array([arb.cos_pi_fmpq(fmpq(2 * d, len(w))) for d in range(len(w))])
         end, alpha, lower, upper = ball(reach), arb(0), arb(0), arb.pos_inf()
-        for step in range(1, 64):
+        for step in range(1, PRECISION // 2):
             denominators = 1 + cosines * alpha
             terms = power / denominators
             value, slope = terms.sum(), -(terms * cosines / denominators).sum()
             lower = lower.max((value - slope * alpha - abs(slope) * end).lower())
             upper = upper.min(value.upper())
-            if upper - lower <= 1e-9 * upper:
+            if upper - lower <= INFIMUM_WIDTH * upper:
                 break
             alpha += end / 2**step * (-1 if slope.mid() > 0 else 1)
         return lower.union(upper)
@@ -100,6 +112,8 @@ def least_weighted_power(w: Array, reach: Fraction | int) -> arb:
     statement=r"For $K = 2$, $\mathcal{R}_{2,1}(w) = 2\sqrt{D}\,\sqrt{\inf_{-1 < \alpha < 1} \sum_d "
     r"\frac{|\hat w_d|^2}{1 + \alpha\cos(2\pi d / D)}}$.",
     evidence="certified",
+    theorems=["lemma_15"],
+    scope="every D ≥ 2",
     inputs=any_length,
     sizes={"D": (2, None)},
     examples=[without_kernel(GENERIC), without_kernel(ONES)],
@@ -124,6 +138,8 @@ def nuclear(matrix: Any) -> arb:
     statement=r"For $K = 1$ and $C \ge \min(R, D)$, $\mathcal{R}_{1,C,R}(W) = 2\sqrt{D}\,\|W\|_* = "
     r"2\sqrt{D}\,\|\hat W\|_*$, the nuclear norm.",
     evidence="certified",
+    theorems=["theorem_11", "theorem_11_well_defined"],
+    scope="every D, R and C ≥ min(R, D)",
     inputs=any_matrix,
     sizes=lambda profile: {"R": (1, profile.pick(4, 6))},
     examples=[without_kernel(GENERIC_PAIR)],
@@ -147,10 +163,12 @@ def group_norm(spectrum: Balls) -> arb:
     place="Theorem 12",
     statement=r"For $K = D$ and any $C \ge 1$, $\mathcal{R}_{D,C,R}(W) = 2\sum_d \|\hat W[d, :]\|_2$.",
     evidence="certified",
+    theorems=["theorem_12"],
+    scope="every D, R and C",
     inputs=any_matrix,
     examples=[without_kernel(GENERIC_PAIR)],
     rests_on=["eq-30", "d4-dual-claim"],
-    notes=["As printed, the sum lacks the factor 2."],
+    notes=["This is the corrected reading: see theorem-12-as-printed."],
     mutants={
         "no factor 2": {"c": 1},
         "constant 1% larger": {"c": 2 * ABOVE},
@@ -158,7 +176,7 @@ def group_norm(spectrum: Balls) -> arb:
     },
 )
 def group_sparse_norm(W: Array, D: int, c: Fraction | int = 2, norm: Callable[[Balls], arb] = group_norm) -> Comparison:
-    with ctx.workprec(PRECISION):
+    with precision(PRECISION):
         formula = ball(c) * norm(dft(W))
     return equal(regulariser(W, D), formula)
 
@@ -168,7 +186,7 @@ def shared_weights(W: Array, share: Fraction) -> tuple[Balls, Balls]:
     U_hat, V_hat = [], []
     for row in dft(W).T:
         size = l2(row)
-        if size > 0 and size.rel_accuracy_bits() > 32:
+        if size > 0 and size.rel_accuracy_bits() > KNOWN_BITS:
             U_hat.append(row / size ** ball(share))
             V_hat.append(size ** ball(share))
         else:
@@ -186,6 +204,8 @@ def shared_weights(W: Array, share: Fraction) -> tuple[Balls, Balls]:
     statement=r"For $K = D$, with $n_d = \|\hat W[d, :]\|_2$, the weights $\hat U_r[d] = \hat W[d, r] / \sqrt{n_d}$ "
     r"and $\hat V[d] = \sqrt{n_d}$ (zero if $n_d = 0$) are real, realise $W$, and cost the SDP's value.",
     evidence="certified",
+    theorems=["eq_30"],
+    scope="every D and R",
     inputs=any_matrix,
     examples=[without_kernel(GENERIC_PAIR), {"D": 4, "R": 2, "W": np.ones((2, 4))}],
     rests_on=["eq-11"],
@@ -195,7 +215,7 @@ def shared_weights(W: Array, share: Fraction) -> tuple[Balls, Balls]:
 def group_sparse_weights(
     W: Array, D: int, share: Fraction = Fraction(1, 2), conjugate: bool = False
 ) -> Iterator[Comparison]:
-    with ctx.workprec(PRECISION):
+    with precision(PRECISION):
         U, V = shared_weights(W, share)
         U = U[:, -np.arange(D)] if conjugate else U
         weights, realised = np.vstack([U, V]), predictor(U[None], V[None])

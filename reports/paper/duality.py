@@ -5,16 +5,18 @@ from fractions import Fraction
 from typing import Any
 
 import numpy as np
-from flint import arb, ctx
+from flint import arb
 
 from numerics.arrays import Array
 from reports import at_most, claim, equal, less_than, strategies
 from reports.checking.comparisons import ball
-from reports.paper.support.enclosures import sdp_value
-from reports.paper.support.inputs import ABOVE, GENERIC, one_input
-from reports.paper.support.optima import constraint_norm, near_optimum
+from reports.paper.support.enclosures import attains_the_sdp, sdp_value
+from reports.paper.support.inputs import ABOVE, GENERIC, NEIGHBOURS, one_input, with_its_shift
+from reports.paper.support.optima import near_optimum
 from reports.records.report import Comparison
 from theory.arithmetic.ball_arrays import PRECISION, balls, conj, dft, energy, fourier, l1, l2, root, singular_values
+from theory.arithmetic.balls import precision
+from theory.networks import constraint_norm
 
 
 def magnitude_program(w: Array, K: int) -> arb:
@@ -22,7 +24,7 @@ def magnitude_program(w: Array, K: int) -> arb:
     if not w.any():
         return arb(0)
     found = near_optimum(w, K)
-    with ctx.workprec(PRECISION):
+    with precision(PRECISION):
         w_hat, magnitudes = dft(w), np.abs(dft(found.dual[0]))
         # The constraint says that diag(|lambda|) F_K has norm at most 1, so dividing by that norm makes it hold.
         lower = l1(magnitudes * w_hat) / singular_values(magnitudes[:, None] * fourier(len(w))[:, :K])[0]
@@ -38,10 +40,12 @@ def magnitude_program(w: Array, K: int) -> arb:
     statement=r"The SDP's value is the maximum of $2\sum_d |\lambda_d|\,|\hat w_d|$ over the $\lambda$ with "
     r"$\sum_d |\hat x_d|^2 |\lambda_d|^2 \le 1$ for all unit vectors $x \in \mathbb{C}^K$.",
     evidence="certified",
+    theorems=["eq_22"],
+    scope="every D and K",
     inputs=one_input,
     examples=[GENERIC],
     rests_on=["proposition-16"],
-    notes=["As printed, eq. 22 omits that $x$ is a unit vector."],
+    notes=["This is the corrected reading: see eq-22-as-printed."],
     mutants={"constant 1% larger": {"c": 2 * ABOVE}, "x has K + 1 entries": {"extra_taps": 1}},
 )
 def dual_in_magnitudes(w: Array, D: int, K: int, c: Fraction | int = 2, extra_taps: int = 0) -> Comparison:
@@ -54,10 +58,18 @@ def dual_in_magnitudes(w: Array, D: int, K: int, c: Fraction | int = 2, extra_ta
     statement=r"Strong duality holds: the SDP's value is the maximum of $2\,\mathrm{Re}\langle\lambda, \hat w\rangle$ "
     r"under $\|\bar F_K^\top \Lambda \bar F\|_2 \le 1$, and $\lambda = e_0 / 2$ is strictly feasible.",
     evidence="certified",
+    theorems=["proposition_16"],
+    scope="every D and K",
     inputs=one_input,
-    examples=[GENERIC, GENERIC | {"K": 7}],
+    examples=[GENERIC, GENERIC | {"K": 7}, NEIGHBOURS],
     rests_on=["eq-8"],
-    mutants={"the dual is 1% larger": {"c": 2 * ABOVE}, "1.01 e_0 is strictly feasible": {"slater": 1.01}},
+    mutants={
+        "the dual is 1% larger": {"c": 2 * ABOVE},
+        "1.01 e_0 is strictly feasible": {"slater": 1.01},
+        "no gap under a limit of one channel either, for two inputs": lambda w, K: attains_the_sdp(
+            with_its_shift(w), K, 1
+        ),
+    },
 )
 def strong_duality(w: Array, D: int, K: int, c: Fraction | int = 2, slater: float = 0.5) -> Iterator[Comparison]:
     yield less_than(constraint_norm(balls(slater * np.eye(1, D)), K), 1, "Slater's condition")
@@ -78,6 +90,8 @@ def complex_rows(D: int, K: int, R: int) -> dict[str, Any]:
     statement=r"A matrix $\Xi \in \mathbb{C}^{D \times R}$ whose rows have norm at most 1 is dual feasible: the "
     r"matrices $\bar F_K^\top \Lambda_r \bar F$, stacked, have spectral norm at most $\max_d \|\Xi[d, :]\|_2$.",
     evidence="certified",
+    theorems=["d4_dual_claim"],
+    scope="every D, K and R",
     inputs=complex_rows,
     sizes=lambda profile: {"D": (1, profile.pick(12, 24))},
     examples=[{"D": 2, "K": 2, "R": 2, "real": np.ones((2, 2)), "imaginary": np.eye(2)}],

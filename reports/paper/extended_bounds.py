@@ -8,18 +8,16 @@ import numpy as np
 from flint import arb
 from hypothesis import strategies as st
 
-from numerics.arrays import Array, binary_scale
+from numerics.arrays import Array
 from reports import strategies
-from reports.checking.comparisons import at_most, ball, equal, undecided
+from reports.checking.comparisons import at_most, ball, equal
 from reports.checking.model import cached, claim, label
-from reports.paper.support.enclosures import attained, regulariser, sdp_value, solved
-from reports.paper.support.rational_networks import with_kernels
+from reports.paper.support.constructions import nudged_channel
+from reports.paper.support.enclosures import attained, attains_the_sdp, regulariser, sdp_value, solved
+from reports.paper.support.inputs import ABOVE, BELOW
 from reports.records.report import Comparison
 from theory.arithmetic import ball_arrays as balls
 from theory.counterexamples.one_channel import CROSS, LATTICE
-from theory.counterexamples.witnesses import KERNEL_SIZE, separation
-
-LESS, MORE = Fraction(99, 100), Fraction(101, 100)
 
 
 def root(numerator: int, denominator: int = 1) -> arb:
@@ -39,10 +37,12 @@ def image_spectrum(w: Array) -> balls.Balls:
     r"$\mathcal R_{K,C}(w) \le 2\sqrt{D/K}\,\lVert\hat w\rVert_1$, "
     "with equality for a constant $w$ at every $K$.",
     evidence="certified",
+    theorems=["lemma_7_no_ceiling"],
+    scope="every D, K and C",
     inputs=lambda D, K: {"w": strategies.signals(D)},
     examples=[{"D": D, "K": K, "w": np.ones(D)} for D in (5, 13) for K in (1, 2, 3, D)],
     mutants={
-        "constant 1% smaller": {"factor": lambda D, K: root(D, K) * ball(LESS)},
+        "constant 1% smaller": {"factor": lambda D, K: root(D, K) * ball(BELOW)},
         "floor for D/K": {"factor": lambda D, K: root(D // K)},
         "equality with the ceiling": {"factor": lambda D, K: root(-(-D // K))},
     },
@@ -61,10 +61,7 @@ def fourier_l1_bound(w: Array, D: int, K: int, factor: Any = root) -> Iterator[C
 @cached
 def one_channel_cost(w: Array, kernel: tuple[int, int]) -> arb:
     """Enclose R_{K,1}(w) between the SDP's value and the cost of the best network found, made exact."""
-    conv = solved(w, kernel).network(channels=1).conv
-    # The readout is solved for exactly, so the kernel is moved by 1e-8 from any zero of its spectrum.
-    nudge = np.random.default_rng(0).integers(1, 2**14, conv.shape)
-    return attained(w, kernel, with_kernels(w, np.round(conv / binary_scale(conv) * 2**40) + nudge), channels=1)
+    return attained(w, kernel, lambda: nudged_channel(w, solved(w, kernel).network(channels=1).conv), channels=1)
 
 
 IMPULSE = np.eye(1, 12).reshape(3, 4)
@@ -76,14 +73,16 @@ IMPULSE = np.eye(1, 12).reshape(3, 4)
     statement=r"For images, with $D$ pixels and $K$ taps, the SDP's value lies between $2\sqrt{D/K}\,\lVert w\rVert_2$ "
     r"and $2\sqrt D\,\lVert w\rVert_2$, and between $2\lVert\hat w\rVert_1$ and $2\sqrt{D/K}\,\lVert\hat w\rVert_1$.",
     evidence="certified",
+    theorems=["lemma_7_2d"],
+    scope="every image and kernel",
     inputs=lambda D1, K1, D2, K2: {"w": strategies.signals(D1, D2)},
     examples=[{"D1": 3, "D2": 4, "K1": 2, "K2": 3, "w": w} for w in (IMPULSE, np.ones((3, 4)))]
     + [{"D1": len(w), "D2": len(w), "K1": 2, "K2": 2, "w": np.array(w, dtype=float)} for w in (CROSS, LATTICE)],
     mutants={
-        "ℓ2 lower bound 1% larger": {"scales": (MORE, 1, 1, 1)},
-        "ℓ2 upper bound 1% smaller": {"scales": (1, LESS, 1, 1)},
-        "ℓ1 lower bound 1% larger": {"scales": (1, 1, MORE, 1)},
-        "ℓ1 upper bound 1% smaller": {"scales": (1, 1, 1, LESS)},
+        "ℓ2 lower bound 1% larger": {"scales": (ABOVE, 1, 1, 1)},
+        "ℓ2 upper bound 1% smaller": {"scales": (1, BELOW, 1, 1)},
+        "ℓ1 lower bound 1% larger": {"scales": (1, 1, ABOVE, 1)},
+        "ℓ1 upper bound 1% smaller": {"scales": (1, 1, 1, BELOW)},
     },
     rests_on=["lemma-7-no-ceiling", "channels-suffice-2d"],
     notes=[
@@ -109,17 +108,25 @@ def four_bounds_for_images(w: Array, K1: int, K2: int, scales: Any = (1, 1, 1, 1
     source="ours",
     statement=r"For images with $R$ input channels, $C \ge R \min(K_1, K_2)$ output channels attain the SDP's value.",
     evidence="certified",
+    theorems=["channels_suffice_2d"],
+    scope="every image, kernel and R",
     inputs=lambda D1, K1, D2, K2, R: {"w": strategies.multichannel_signals(R, D1, D2)},
     examples=[
         {"D1": 3, "D2": 3, "K1": 2, "K2": 2, "R": 1, "w": np.array([CROSS], dtype=float)},
         {"D1": 3, "D2": 4, "K1": 2, "K2": 3, "R": 2, "w": np.arange(24.0).reshape(2, 3, 4) ** 2 % 7},
+        {"D1": 1, "D2": 2, "K1": 1, "K2": 1, "R": 2, "w": np.eye(2)[:, None]},
     ],
     mutants={
         "one channel fewer": {"enough": lambda R, K1, K2: R * min(K1, K2) - 1},
         "R channels, as in 1-D": {"enough": lambda R, K1, K2: R},
+        "min(K₁, K₂) channels, whatever R": {"enough": lambda R, K1, K2: min(K1, K2)},
     },
     reaches=["several inputs, and both kernel sides above 1"],
     rests_on=["conjecture-10", "eq-22"],
+    argument=[
+        r"Follow the proof of Conjecture 10, but count the delay along the kernel's longer axis, and let $U[k]$ hold "
+        r"all the taps at position $k$ of that axis. $U[0]$ then has $R \min(K_1, K_2)$ rows, and the rest is the same."
+    ],
     notes=[
         "Each drawn predictor gets a rational network with that many channels that realises it exactly, and a dual "
         "bound that meets the network's cost. The mutants fall to a proof, not to a failed search."
@@ -127,14 +134,7 @@ def four_bounds_for_images(w: Array, K1: int, K2: int, scales: Any = (1, 1, 1, 1
 )
 def channels_suffice(w: Array, K1: int, K2: int, R: int, enough: Any = lambda R, K1, K2: R * min(K1, K2)) -> Comparison:
     label("several inputs, and both kernel sides above 1", min(R, K1, K2) > 1)
-    kernel, channels = (K1, K2), enough(R, K1, K2)
-    if channels >= R * min(kernel):
-        least = regulariser(w, kernel, channels)
-    elif kernel == KERNEL_SIZE and np.array_equal(w, [CROSS]):
-        least = separation(CROSS).least_cost(channels)
-    else:
-        return undecided("no bound is known for so few channels")
-    return equal(least, sdp_value(w, kernel), f"the least cost with C = {channels} is the SDP's value")
+    return attains_the_sdp(w, (K1, K2), enough(R, K1, K2))
 
 
 FORMS = ("K = 1", "K = D", "patterned")
@@ -146,6 +146,8 @@ FORMS = ("K = 1", "K = D", "patterned")
     statement=r"For images, the SDP's value is $2\sqrt D\,\lVert W\rVert_*$ at $K = 1$ and $2\lVert\hat W\rVert_{2,1}$ "
     r"at $K = D$. It is $2\sqrt{D/K}\,\lVert\hat w\rVert_1$ if the period of $w$ divides the kernel on both axes.",
     evidence="certified",
+    theorems=["rest_2d"],
+    scope="every image, R and period",
     inputs=lambda D1, D2, R: {"w": strategies.multichannel_signals(R, D1, D2), "form": st.sampled_from(FORMS)},
     sizes=lambda profile: dict.fromkeys(("D1", "D2"), (1, profile.pick(3, 4))),
     examples=[{"D1": 2, "D2": 2, "R": 2, "w": np.arange(8.0).reshape(2, 2, 2), "form": form} for form in FORMS],
@@ -167,4 +169,4 @@ def closed_forms_for_images(w: Array, form: str, D1: int, D2: int, R: int, infla
     else:
         w, kernel = np.tile(w[:1], (3, 2)), (2 * D1, D2)
         half = root(w.size, 2 * D1 * D2) * balls.l1(image_spectrum(w))
-    return equal(sdp_value(w, kernel), 2 * half * ball(MORE if form == inflated else 1), f"the closed form ({form})")
+    return equal(sdp_value(w, kernel), 2 * half * ball(ABOVE if form == inflated else 1), f"the closed form ({form})")

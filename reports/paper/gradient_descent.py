@@ -10,8 +10,8 @@ import sympy
 import numerics
 import training
 from numerics.arrays import Array, Shape
-from reports.checking.comparisons import at_most, equal, fact, less_than, premise
-from reports.checking.model import Correction, cached, claim
+from reports.checking.comparisons import ROUNDING, at_most, equal, fact, less_than, premise
+from reports.checking.model import Correction, cached, claim, label
 from reports.checking.profiles import Profile
 from reports.records.report import Comparison
 from theory.counterexamples.one_channel import CROSS, cross_lower_bound, frequency_classes, project
@@ -26,6 +26,11 @@ STEADY_TRIALS = 45
 SAME = 0.03
 # A start this small is forgotten before the loss begins to fall, as Hypothesis 1 intends.
 SMALL_START = 1e-6
+PAPERS_START = 0.001
+# What "quite accurate" is taken to mean: less than the differences across C that the paper's Table 1 calls minimal.
+ACCURATE = 0.01
+# Each solve is good to 1e-6, and so is a margin measured in float32.
+SOLVED = 1e-5
 
 
 def seeds(profile: Profile, seed: int) -> list[int]:
@@ -84,43 +89,51 @@ def median_norm(runs: Runs) -> float:
     rests_on=["theorem-4", "conjecture-10"],
     notes=[
         f"Loss-normalised descent on 128 images of digits, read as signals. The medians of {STEADY_TRIALS} trials at "
-        f"$C = R$, $2R$ and $8$ must agree within {SAME:.0%}."
+        f"$C = R$, $2R$ and $8$ must agree within {SAME:.0%}.",
+        "The typical run agrees, and not every run: those that end higher are counted with the inputs.",
     ],
 )
 def channels_do_not_matter(shape: Shape, K: int, seed: int, fewer: int = 0, longer: int = 1) -> Iterator[Comparison]:
     x, y = digits(tuple(shape))
     R = shape[0]
-    wide = median_norm(descend(x, y, K * longer, 8, seed, trials=STEADY_TRIALS))
+    wide = median_norm(descend(x, y, K * longer, 8, seed, trials=STEADY_TRIALS if longer == 1 else TRIALS))
     for C in (max(1, R - fewer), 2 * R):
-        narrow = median_norm(descend(x, y, K, C, seed, trials=STEADY_TRIALS))
-        yield equal(narrow, wide, f"C = {C} against C = 8", tol=SAME)
+        runs = descend(x, y, K, C, seed, trials=STEADY_TRIALS if C >= R else TRIALS)
+        excess = np.array([norm.value for norm in induced_norms(runs)]) / wide - 1
+        outliers = f"{np.sum(excess > SAME)} of {len(excess)} trials end over {SAME:.0%} above"
+        outliers += f", the worst by {excess.max():.1%}"
+        label(f"R = {R}, C = {C}: {outliers}")
+        yield equal(median_norm(runs), wide, f"the medians at C = {C} and C = 8 ({outliers})", tol=SAME)
 
 
 @claim(
     "weight-norm-proxy",
     place="Section 5 and Appendix E.1",
     statement=r"At unit margin, the trained weight norm is at least the induced norm of the trained predictor, which "
-    r"is at least the max-margin optimum.",
+    r"is at least the max-margin optimum. After a small start the first two are close: "
+    f"the median trial's are within {ACCURATE:.0%}.",
     evidence="empirical",
     needs=NEEDS,
     examples=lambda profile, seed: [
         {"shape": shape, "K": K, "C": C, "mode": mode, "start": start, "seed": each}
         for each in seeds(profile, seed)
         for shape, K, C, mode, start in (
-            ((1, 8, 8), 1, 1, "normalised", SMALL_START),
-            ((1, 8, 8), 3, 2, "protocol", 0.001),
-            ((2, 32), 2, 4, "normalised", 1.0),
+            ((2, 32), 1, 2, "normalised", SMALL_START),
+            ((1, 8, 8), 3, 2, "protocol", PAPERS_START),
+            ((1, 8, 8), 8, 1, "protocol", PAPERS_START),
+            ((1, 8, 8), 3, 8, "normalised", 1.0),
         )
     ],
     mutants={
         "the weight norm equals the induced norm": {"exact": True},
         "induced norm 1% larger": {"norm_factor": 1.01},
         "optimum 1% larger": {"optimum_factor": 1.01},
+        "close after a start of any size": {"small": 1.0},
     },
     rests_on=["theorem-4"],
     notes=[
-        "The paper reports the first of the three in place of the second. They are close after a small start, "
-        "and far apart after one of torch's default size."
+        "The paper reports the first of the three in place of the second. Its footnote 4 calls that quite accurate, "
+        "and gives no figure, so the bound here is ours. A start of torch's default size misses it."
     ],
 )
 def weight_norm_bounds_the_induced_norm(
@@ -133,15 +146,20 @@ def weight_norm_bounds_the_induced_norm(
     exact: bool = False,
     norm_factor: float = 1.0,
     optimum_factor: float = 1.0,
+    small: float = PAPERS_START,
 ) -> Iterator[Comparison]:
     x, y = digits(tuple(shape))
     runs = descend(x, y, K, C, seed, mode, start)
     norms = np.array([norm.value for norm in induced_norms(runs)])
     optimum = numerics.max_margin(x, y, K, channel_axis=1).value
-    # Each solve is good to 1e-6, and so is a margin measured in float32.
     relation = equal if exact else at_most
-    yield relation(norm_factor * norms, runs.weight_norm, "induced norm against weight norm", tol=1e-5)
-    yield at_most(optimum_factor * optimum, norms, "optimum against induced norm", tol=1e-5)
+    yield relation(norm_factor * norms, runs.weight_norm, "induced norm against weight norm", tol=SOLVED)
+    yield at_most(optimum_factor * optimum, norms, "optimum against induced norm", tol=SOLVED)
+    if start <= small:
+        excess = runs.weight_norm / norms - 1
+        yield at_most(
+            float(np.median(excess)), ACCURATE, f"the median excess (the worst is {excess.max():.1%})", scale=1
+        )
 
 
 @claim(
@@ -158,7 +176,7 @@ def weight_norm_bounds_the_induced_norm(
 )
 def larger_kernels_are_sparser(seed: int, sizes: Shape = (1, 2, 4, 8), fourier: bool = True) -> Iterator[Comparison]:
     def effective_entries(K: int) -> float:
-        runs = descend(*digits((1, 8, 8)), K, 1, seed, start=0.001)
+        runs = descend(*digits((1, 8, 8)), K, 1, seed, start=PAPERS_START)
         networks = map(runs.network, range(TRIALS))
         moduli = (np.abs(network.fourier_predictor if fourier else network.predictor) for network in networks)
         return float(np.median([modulus.sum() ** 2 / np.square(modulus).sum() for modulus in moduli]))
@@ -183,10 +201,12 @@ def on_five_images(C: int, seed: int) -> Runs:
     return descend(five_images(), np.ones(5), 2, C, seed)
 
 
-def two_channels_and_more(seed: int) -> Iterator[Comparison]:
+def two_channels_and_more(seed: int, fewest: int = 2) -> Iterator[Comparison]:
+    def median_cost(C: int) -> float:
+        return float(np.median([norm.network(channels=C).cost for norm in induced_norms(on_five_images(C, seed))]))
+
     for C in (4, 8):
-        norms = (median_norm(on_five_images(channels, seed)) for channels in (2, C))
-        yield equal(next(norms), next(norms), f"C = 2 against C = {C}", tol=SAME)
+        yield equal(median_cost(fewest), median_cost(C), f"C = {fewest} against C = {C}", tol=SAME)
 
 
 @claim(
@@ -195,12 +215,14 @@ def two_channels_and_more(seed: int) -> Iterator[Comparison]:
     statement=r"On separable images too, the predictor that gradient descent learns has the same "
     r"$\mathcal R_{K,C,R}$ at unit margin for every $C \ge R$.",
     evidence="empirical",
+    erratum="false",
     needs=NEEDS,
     witnesses=[{"seed": 0}],
     correction=Correction(
         r"For images, expect it from $C \ge R \min(K_1, K_2)$ on. On these five, $C = 2$, $4$ and $8$ agree within "
         f"{SAME:.0%}.",
         two_channels_and_more,
+        mutants={"from one channel on": {"fewest": 1}},
     ),
     rests_on=["theorem-4-2d", "channels-suffice-2d"],
     notes=[
@@ -216,7 +238,7 @@ def channels_do_not_matter_for_images(seed: int) -> Iterator[Comparison]:
     narrow = [one.network(trial) for trial in range(TRIALS)]
     cheap = [norm.network(channels=2) for norm in induced_norms(two)]
     yield premise(equal([network(x).min() for network in narrow + cheap], 1.0, "every network has unit margin"))
-    floor = np.abs(np.fft.fft2(CROSS, norm="ortho")) * (1 - 1e-9)
+    floor = np.abs(np.fft.fft2(CROSS, norm="ortho")) * (1 - ROUNDING)
     covered = all((np.abs(network.fourier_predictor) >= floor).all() for network in narrow)
     yield premise(fact(covered, "the exact lower bound applies to each predictor learned with C = 1"))
     upper = float(np.median([network.cost for network in cheap]))

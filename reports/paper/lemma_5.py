@@ -5,16 +5,18 @@ from fractions import Fraction
 from typing import Any
 
 import numpy as np
-from flint import arb, ctx, fmpq_mpoly_ctx
+from flint import arb, fmpq_mpoly_ctx
 
 import theory
 from reports import cached, claim, equal, label, less_than, premise, strategies
-from reports.checking.comparisons import ball
+from reports.checking.comparisons import ball, constructed
 from reports.checking.profiles import Profile
 from reports.paper.support.identities import Algebra
-from reports.paper.support.kernel_pairs import COMMON_ROOTS, GENERIC, kernel_pairs, label_roots
+from reports.paper.support.inputs import ABOVE
+from reports.paper.support.kernel_pairs import COMMON_ROOTS, GENERIC, kernel_pairs, label_roots, q_of
 from reports.records.report import Comparison
-from theory.arithmetic.balls import from_mpf
+from theory.arithmetic.balls import from_mpf, precision
+from theory.arithmetic.convolution import correlate, linear_correlations
 
 DIGITS = 40
 WIDTH = 1e-36
@@ -22,37 +24,29 @@ WIDTH = 1e-36
 
 
 @cached
-def merged(a: list[Fraction], b: list[Fraction], method: Any) -> theory.SpectralFactor:
+def merged(a: list[Fraction], b: list[Fraction], method: Any = "auto") -> theory.SpectralFactor:
     return theory.merge_kernels(a, b, digits=DIGITS, method=method)
 
 
-def self_correlation(z: list[arb], D: int) -> Any:
-    """z star z by Definition 1."""
-    padded = z + [arb(0)] * (D - len(z))
-    return np.array([sum(z[k] * padded[(d + k) % D] for k in range(len(z))) / arb(D).sqrt() for d in range(D)])
+def enclosed(factor: theory.SpectralFactor) -> list[arb]:
+    return [from_mpf(tap, factor.error_bound) for tap in factor.taps]
 
 
-def merges(a: Any, b: Any, D: int, method: str, variant: str) -> Iterator[Comparison]:
-    """The two sides of Lemma 5, with c enclosed by its proved bound."""
-    factor = merged(a, b, method)
-    yield premise(equal(len(factor.taps), len(a), "c has K taps"))
-    with ctx.workprec(4 * DIGITS):
-        first, second = [ball(tap) for tap in a], [ball(tap) for tap in b]
-        c = [from_mpf(tap, factor.error_bound) for tap in factor.taps]
-        c = {
-            "": c,
-            "shorter": [*c[:-1], arb(0)],
-            "larger": [tap * 101 / 100 for tap in c],
-            "sum": [x + y for x, y in zip(first, second, strict=True)],
-        }[variant]
-        left, right = self_correlation(c, D), self_correlation(first, D) + self_correlation(second, D)
-    yield equal(left, right, "c ⋆ c = a ⋆ a + b ⋆ b", tol=WIDTH)
+@precision(4 * DIGITS)
+def merges(c: Any, a: Any, b: Any, D: int) -> Comparison:
+    """c star c = a star a + b star b, on signals of length D."""
+
+    def star(kernel: Any) -> Any:
+        z = np.array([*map(ball, kernel), *[arb(0)] * (D - len(kernel))])
+        return correlate(z[: len(kernel)], z) / arb(D).sqrt()
+
+    return equal(star(c), star(a) + star(b), "c ⋆ c = a ⋆ a + b ⋆ b", tol=WIDTH)
 
 
 WRONG_KERNELS = {
-    "c without its last tap": {"variant": "shorter"},
-    "c 1% larger": {"variant": "larger"},
-    "c = a + b": {"variant": "sum"},
+    "c without its last tap": lambda a, b, K: merges(enclosed(merged(a, b))[:-1] or [0], a, b, 2 * K - 1),
+    "c 1% larger": lambda a, b, K: merges([tap * ball(ABOVE) for tap in enclosed(merged(a, b))], a, b, 2 * K - 1),
+    "c = a + b": lambda a, b, K: merges(np.add(a, b).tolist(), a, b, 2 * K - 1),
 }
 
 
@@ -62,6 +56,8 @@ WRONG_KERNELS = {
     statement=r"For any $K \le D$ and $a, b \in \mathbb{R}^K$ there is a $c \in \mathbb{R}^K$ with "
     r"$c \star c = a \star a + b \star b$.",
     evidence="certified",
+    theorems=["lemma_5"],
+    scope="every D and K",
     inputs=lambda D, K: kernel_pairs(K),
     examples=[{"D": 4, **GENERIC}, {"D": 13, **COMMON_ROOTS}, {"D": 3, "K": 2, "a": [0, 0], "b": [0, 0]}],
     mutants=WRONG_KERNELS,
@@ -71,9 +67,11 @@ WRONG_KERNELS = {
         "This is the Fejér-Riesz theorem. The paper shows that c exists; here each c is built, with a proved bound."
     ],
 )
-def merged_kernel(a: Any, b: Any, D: int, variant: str = "") -> Iterator[Comparison]:
+def merged_kernel(a: Any, b: Any, D: int, K: int) -> Iterator[Comparison]:
     label_roots(a, b)
-    yield from merges(a, b, D, "auto", variant)
+    c = enclosed(merged(a, b))
+    yield constructed(equal(len(c), K, "c has K taps"))
+    yield constructed(merges(c, a, b, D))
 
 
 @claim(
@@ -82,21 +80,25 @@ def merged_kernel(a: Any, b: Any, D: int, variant: str = "") -> Iterator[Compari
     statement=r"Lemma 5 holds for $D = 2K - 1$, where no lags overlap, with $c$ built from one root of each "
     r"reciprocal pair of $Q(x) = x^{K-1} (p_a(x) p_a(1/x) + p_b(x) p_b(1/x))$.",
     evidence="certified",
+    theorems=["lemma_13"],
+    scope="every K, and every choice of roots",
     inputs=lambda K: kernel_pairs(K),
     examples=[GENERIC, COMMON_ROOTS, {"K": 2, "a": [1, 0], "b": [0, 2]}],
-    mutants=WRONG_KERNELS,
+    mutants=WRONG_KERNELS | {"only the root 1 is its own reciprocal": lambda a, b: less_than(0, abs(q_of(a, b)(-1)))},
     rests_on=["fact-1", "p1", "p2", "p3", "a17-gamma-positive"],
     reaches=["root on the unit circle", "root at -1", "zero root", "solved in radicals"],
     notes=["Appendix A.1.5 pairs the root 1 with itself. The root -1 needs the same treatment, and P3 allows it."],
 )
-def paired_roots(a: Any, b: Any, K: int, variant: str = "") -> Iterator[Comparison]:
+def paired_roots(a: Any, b: Any, K: int) -> Iterator[Comparison]:
     label_roots(a, b)
-    yield from merges(a, b, 2 * K - 1, "roots", variant)
-    if K <= 3 and not variant:
+    factor = merged(a, b, "roots")
+    yield constructed(equal(len(factor.taps), K, "c has K taps"))
+    yield constructed(merges(enclosed(factor), a, b, 2 * K - 1))
+    if K <= 3:
         label("solved in radicals")
-        c, first, second = (np.array(z, dtype=object) for z in (merged(a, b, "roots").exact(), a, b))
-        left, *right = (np.convolve(z, z[::-1]) for z in (c, first, second))
-        yield equal([lag.expand() for lag in left], sum(right), "the same in exact algebraic numbers")
+        banks = (np.array(bank, dtype=object)[:, None] for bank in ([factor.exact()], [a, b]))
+        left, right = (linear_correlations(bank, bank).ravel() for bank in banks)
+        yield constructed(equal([lag.expand() for lag in left], right, "the same in exact algebraic numbers"))
 
 
 @claim(
@@ -106,6 +108,8 @@ def paired_roots(a: Any, b: Any, K: int, variant: str = "") -> Iterator[Comparis
     r"sum of the lags $j \equiv d \pmod D$, $|j| < K$, of $z \star z$ at length $2K - 1$. That map is linear, so the "
     r"$c$ of Lemma 13 serves for every $D$.",
     evidence="symbolic",
+    theorems=["lemma_5_reduction"],
+    scope="every D and K",
     examples=lambda profile: [*strategies.every_size(profile), {"D": 12, "K": 3}],
     mutants={"no factor": {"rescale": False}, "overlapping lags not added": {"fold": False}},
     notes=["The paper leaves out the factor, which is on both sides of the lemma and cancels."],
@@ -117,8 +121,7 @@ def folded_lags(D: int, K: int, rescale: bool = True, fold: bool = True) -> Comp
     (z,) = algebra.unknowns
 
     def star(n: int) -> Any:
-        padded = np.concatenate([z, np.zeros(n - K, dtype=object)])
-        return np.fromiter((z @ np.roll(padded, -d)[:K] for d in range(n)), dtype=object) * algebra.sqrt(n, over=n)
+        return algebra.star(z, np.concatenate([z, np.zeros(n - K, dtype=object)]))
 
     long, folded = star(length), np.zeros(D, dtype=object)
     for j in range(1 - K, K):
@@ -148,9 +151,11 @@ def product_coefficients(first: Any, second: Any) -> list[Any]:
     statement=r"For $D = 2K - 1$, entry $d$ of $a \star a$ is the coefficient of $x^{(d + K - 1) \bmod D}$ in "
     r"$x^{K-1} p_a(x) p_a(1/x)$, divided by $\sqrt D$.",
     evidence="symbolic",
+    theorems=["fact_1"],
+    scope="every K",
     examples=every_kernel_size,
     mutants={"not divided by the root of D": {"divide": False}, "shifted by K": {"extra_shift": 1}},
-    notes=["The paper leaves out the division by $\\sqrt D$, which does no harm."],
+    notes=["This is the corrected reading: see fact-1-as-printed."],
 )
 def correlation_as_product(K: int, divide: bool = True, extra_shift: int = 0) -> Comparison:
     D = 2 * K - 1
@@ -166,6 +171,8 @@ def correlation_as_product(K: int, divide: bool = True, extra_shift: int = 0) ->
     place="Appendix A.1.3",
     statement=r"The $2K - 1$ coefficients of $Q$ read the same backwards.",
     evidence="symbolic",
+    theorems=["q_palindromic"],
+    scope="every K",
     examples=every_kernel_size,
     mutants={"as a list of 2K coefficients": {"padding": 1}, "with the cross term of a and b": {"cross": True}},
     rests_on=["fact-1"],
@@ -185,6 +192,8 @@ def palindrome(K: int, padding: int = 0, cross: bool = False) -> Comparison:
     statement=r"The palindromic polynomial $x^2 + 1$ equals $i x (x - i)(1/x - i)$, but it is not "
     r"$x \, p(x) \, p(1/x)$ for any real polynomial $p$.",
     evidence="symbolic",
+    theorems=["example_1"],
+    scope="real polynomials of every degree",
     examples=[{"K": 2}],
     mutants={"without the factor i": {"unit_power": 0}, "the same for (x + 1)²": {"middle": 2}},
     rests_on=["q-palindromic"],

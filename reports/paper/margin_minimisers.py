@@ -11,7 +11,7 @@ from reports.checking.comparisons import at_most, equal, fact, less_than, premis
 from reports.checking.model import Correction, claim
 from reports.checking.profiles import Profile
 from reports.records.report import Comparison
-from theory.counterexamples.radicals import ExactNetwork, correlate, energy, exact, optimum, padded, shifted, unknowns
+from theory.counterexamples.radicals import ExactNetwork, correlate, energy, exact, optimum, shifted, unknowns
 
 HALF = Fraction(1, 2)
 
@@ -27,11 +27,11 @@ def two_minimisers(D: int, K: int) -> dict[str, Any]:
     return {"D": D, "x": impulse, "predictors": [impulse, [1, HALF] + [0] * (D - 3) + [HALF]], "kernels": kernels}
 
 
-def pointwise_minimiser_is_unique(D: int) -> Comparison:
+def pointwise_minimiser_is_unique(D: int, modulus: int = 1) -> Comparison:
     """R_1^2 = 4 D |w|^2, so the midpoint of two different minimisers would cost less than they do."""
     v, w = unknowns("v", D), unknowns("w", D)
     squared = [ExactNetwork.of(([sympy.sqrt(D)], x)).cost ** 2 for x in (v, w, (v + w) / 2)]
-    return equal((squared[0] + squared[1]) / 2 - squared[2], D * energy(v - w), "R₁² is strictly convex")
+    return equal((squared[0] + squared[1]) / 2 - squared[2], modulus * D * energy(v - w), "R₁² is strictly convex")
 
 
 @claim(
@@ -40,15 +40,20 @@ def pointwise_minimiser_is_unique(D: int) -> Comparison:
     statement=r"For $K < D$, only one predictor minimises $\mathcal R_K(w)$ subject to "
     r"$y_n \langle w, x_n \rangle \ge 1$.",
     evidence="symbolic",
+    erratum="strict",
     witnesses=[two_minimisers(D, K) for D in range(3, 6) for K in range(2, D)],
     correction=Correction(
         r"The minimiser is unique for $K = 1$ with one input channel, where $\mathcal R_1^2$ is strictly convex. For "
         r"$K \ge 2$ only the least cost is unique in general.",
         pointwise_minimiser_is_unique,
+        mutants={"twice as convex": {"modulus": 2}},
         examples=lengths,
     ),
     rests_on=["lemma-3"],
-    notes=[r"The witnesses cover every $2 \le K < D \le 5$. Each has one sample, with label $+1$."],
+    notes=[
+        r"The witnesses cover every $2 \le K < D \le 5$. Each has one sample, with label $+1$.",
+        "The paper offers this as what its theory suggests, and not as a theorem.",
+    ],
 )
 def minimiser_is_unique(x: Any, predictors: Any, kernels: Any) -> Iterator[Comparison]:
     # The dual point is t x with t > 0, so every w with <w, x> >= 1 costs at least 2 t: these two cost exactly that.
@@ -64,11 +69,13 @@ def minimiser_is_unique(x: Any, predictors: Any, kernels: Any) -> Iterator[Compa
     place="Appendix E.3.1",
     statement=r"On the MNIST task, the max-margin value is $9.32$ for $K = D$ and $2.10$ for $K = 1$.",
     evidence="symbolic",
+    erratum="misprint",
     witnesses=[{"pointwise": "2.10", "full": "9.32"}],
     correction=Correction(
         r"The two MNIST max-margin values are exchanged: $9.32$ belongs to $K = 1$ and $2.10$ to $K = D$. So read, "
         "they agree with Remark 1 and with Table 1.",
         {"pointwise": "9.32", "full": "2.10"},
+        mutants={"both are 9.32": {"full": "9.32"}},
     ),
     rests_on=["remark-1"],
     notes=[
@@ -77,10 +84,6 @@ def minimiser_is_unique(x: Any, predictors: Any, kernels: Any) -> Iterator[Compa
     ],
 )
 def printed_values_are_possible(pointwise: str, full: str) -> Iterator[Comparison]:
-    u, v = unknowns("u", 1, 1), unknowns("v", 28, 28)
-    small, large = ExactNetwork.of((u, v)), ExactNetwork.of((padded(u, v.shape), v))
-    yield premise(equal(large.predictor, small.predictor, "padding a 1 × 1 kernel to 28 × 28 keeps the predictor"))
-    yield premise(equal(energy(large.conv), energy(small.conv), "and keeps the weight norm"))
     rounding = Fraction(1, 100)
     yield at_most(Fraction(full) - rounding, Fraction(pointwise), "the value for K = D is at most that for K = 1")
     for value, trained, size in ((pointwise, "10.28", "1"), (full, "2.72", "D")):
@@ -89,10 +92,10 @@ def printed_values_are_possible(pointwise: str, full: str) -> Iterator[Compariso
         )
 
 
-def neighbours_decide(D: int) -> Comparison:
+def neighbours_decide(D: int, lag: int = 1) -> Comparison:
     """With one sample the best kernel maximises |u star x| / |u|, in which x enters only through this sum."""
     u, x = unknowns("u", 2), unknowns("x", D)
-    expected = energy(u) * energy(x) + 2 * u[0] * u[1] * (x @ shifted(x, [1]))
+    expected = energy(u) * energy(x) + 2 * u[0] * u[1] * (x @ shifted(x, [lag]))
     return equal(D * energy(correlate(u, x)), expected, "D |u ⋆ x|² = |u|² |x|² + 2 u₀ u₁ Σ x[d] x[d+1]")
 
 
@@ -102,11 +105,13 @@ def neighbours_decide(D: int) -> Comparison:
     statement=r"For one sample $x$ and $K = 2$, the sign of $\langle x, x^\downarrow \rangle$ decides whether the "
     "max-margin kernel is low-pass or high-pass.",
     evidence="symbolic",
+    erratum="misprint",
     witnesses=[{"D": 3, "samples": [[1, 1, 0], [1, -1, 0]], "kernels": [[1, 1], [1, -1]]}],
     correction=Correction(
         r"For one sample and $K = 2$, the best kernel is a multiple of $(1, 1)$ if $\sum_d x[d] \, x[d+1]$ is "
         r"positive, and of $(1, -1)$ if it is negative.",
         neighbours_decide,
+        mutants={"entries two apart decide": {"lag": 2}},
         examples=lengths,
     ),
     notes=[

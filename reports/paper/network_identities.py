@@ -4,11 +4,13 @@ Each claim is an identity between polynomials in the weights, decided by exact a
 V is D x C.
 """
 
+import itertools
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
-from reports import claim, premise, strategies
+from reports import claim, equal, premise, strategies
 from reports.checking.profiles import Profile
 from reports.paper.support.identities import Algebra
 from reports.records.report import Comparison
@@ -42,6 +44,8 @@ def responses(algebra: Algebra, U: Polynomials, V: Polynomials) -> Polynomials:
     statement=r"The network computes $\langle w, x\rangle$ with $w = \sum_c (U_c \star V_c^\downarrow)^\downarrow$, "
     r"where $\downarrow$ reverses a vector.",
     evidence="symbolic",
+    theorems=["eq_3"],
+    scope="every D, K and C",
     examples=with_channels,
     mutants={"no outer reversal": {"outer": 1}, "neither reversal": {"inner": 1, "outer": 1}},
 )
@@ -52,10 +56,26 @@ def linear_predictor(D: int, K: int, C: int, inner: int = -1, outer: int = -1) -
 
 
 @claim(
+    "dft-unitary",
+    place="Appendix B",
+    statement=r"The DFT matrix is unitary, $F \bar F^\top = I$, so it keeps norms.",
+    evidence="symbolic",
+    examples=lambda profile: [{"D": D} for D in range(1, profile.length + 1)],
+    mutants={"no bar": {"bar": False}},
+)
+def unitary(D: int, bar: bool = True) -> Comparison:
+    algebra = Algebra(D)
+    F = algebra.fourier(D)
+    return algebra.identity(F @ (algebra.conj(F) if bar else F).T, np.eye(D, dtype=object))
+
+
+@claim(
     "convolution-theorem",
     place="Section 1.4",
     statement=r"For $a \in \mathbb{R}^K$ and $b \in \mathbb{R}^D$, $F(a \star b) = \overline{\hat a} \odot \hat b$.",
     evidence="symbolic",
+    theorems=["convolution_theorem"],
+    scope="every D and K",
     examples=strategies.every_size,
     mutants={"no conjugate": {"conjugated": ""}, "the other factor conjugated": {"conjugated": "b"}},
 )
@@ -73,6 +93,8 @@ def convolution_theorem(D: int, K: int, conjugated: str = "a") -> Comparison:
     statement=r"The predictor's transform is $\hat w = \sum_c \hat U_c \odot \hat V_c = "
     r"\mathrm{diag}(\hat U \hat V^\top)$, with no conjugate.",
     evidence="symbolic",
+    theorems=["eq_4"],
+    scope="every D, K and C",
     examples=with_channels,
     rests_on=["eq-3", "convolution-theorem"],
     mutants={"the conjugate transpose": {"conjugate": True}},
@@ -99,12 +121,39 @@ def constraint_matrices(algebra: Algebra, K: int, bars: bool = True) -> tuple[Po
 
 
 @claim(
+    "eq-7",
+    place="Eq. 7",
+    statement=r"$Z = [U; V][U; V]^\top$ is positive semidefinite, and its rank is at most $C$.",
+    evidence="symbolic",
+    theorems=["eq_8"],
+    scope="every D, K and C",
+    examples=[{"D": 2, "K": 1, "C": 1}, {"D": 3, "K": 2, "C": 2}],
+    mutants={"the rank is below C": {"extra": 0}},
+)
+def lifted_matrix(D: int, K: int, C: int, extra: int = 1) -> Iterator[Comparison]:
+    algebra = Algebra(1, weights=(K + D, C), y=(1, K + D))
+    weights, y = algebra.unknowns
+    Z = weights @ weights.T
+    yield algebra.identity(y @ Z @ y.T, (y @ weights) @ (y @ weights).T, "its quadratic form is a sum of squares")
+    subsets = list(itertools.combinations(range(K + D), C + extra))
+    minors = (determinant(Z[np.ix_(rows, columns)]) for rows in subsets for columns in subsets)
+    yield equal(np.fromiter(minors, dtype=object), 0, "its minors of the next size vanish")
+
+
+def determinant(matrix: Polynomials) -> Any:
+    expansion = ((-1) ** j * matrix[0, j] * determinant(np.delete(matrix[1:], j, 1)) for j in range(len(matrix)))
+    return sum(expansion) if len(matrix) else 1
+
+
+@claim(
     "eq-8",
     place="Eqs. 7 and 8",
     statement=r"With $Z = [U; V][U; V]^\top$ and $Q_d = \bar F_K^\top e_d e_d^\top \bar F$, the cost is "
     r"$\langle Z, I\rangle$, $\langle Z, A_d^{\mathrm{real}}\rangle = 2\,\mathrm{Re}\,\hat w_d$ and "
     r"$\langle Z, A_d^{\mathrm{img}}\rangle = 2\,\mathrm{Im}\,\hat w_d$.",
     evidence="symbolic",
+    theorems=["eq_8"],
+    scope="every D, K and C",
     examples=with_channels,
     rests_on=["eq-4"],
     mutants={"no factor 2": {"factor": 1}, "no bars on Q": {"bars": False}},
@@ -127,6 +176,8 @@ def lifted_constraints(D: int, K: int, C: int, factor: int = 2, bars: bool = Tru
     statement=r"Of the $2D$ constraints of the SDP, exactly $D$ are linearly independent, since "
     r"$\hat w_p = \overline{\hat w_{D-p}}$.",
     evidence="symbolic",
+    theorems=["d_constraints"],
+    scope="every D and K",
     examples=strategies.every_size,
     rests_on=["eq-8"],
     mutants={"D + 1 are independent": {"extra": 1}, "D - 1 are enough": {"extra": -1}},
@@ -149,6 +200,8 @@ def independent_constraints(D: int, K: int, extra: int = 0) -> Iterator[Comparis
     statement=r"With $R$ input channels the network computes $\langle W, X\rangle$, where column $r$ of $W$ is "
     r"$\sum_c (U_{r,c} \star V_c^\downarrow)^\downarrow$, with transform $\mathrm{diag}(\hat U_r \hat V^\top)$.",
     evidence="symbolic",
+    theorems=["eq_11"],
+    scope="every D, K, R and C",
     examples=with_inputs,
     rests_on=["eq-3", "eq-4"],
     mutants={"neither reversal": {"step": 1}, "each input meets the next one's kernels": {"offset": 1}},
@@ -168,6 +221,8 @@ def several_inputs(D: int, K: int, C: int, R: int, step: int = -1, offset: int =
     statement=r"$W = \sum_c \tilde V_c \underline{U}_c$, where the $D \times K$ matrix $\tilde V_c$ holds the first "
     r"$K$ shifts of $V_c / \sqrt D$ and $\underline{U}_c$ is $K \times R$. So $W$ has rank at most $KC$.",
     evidence="symbolic",
+    theorems=["eq_25"],
+    scope="every D, K, R and C",
     examples=with_inputs,
     rests_on=["eq-11"],
     mutants={"shifts the other way": {"direction": -1}, "no division by sqrt(D)": {"normalised": False}},

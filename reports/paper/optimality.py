@@ -11,14 +11,16 @@ import numpy as np
 from flint import arb
 
 from numerics.arrays import Array
-from reports import at_most, claim, equal, label
-from reports.checking.comparisons import ball
+from reports import at_most, claim, label
+from reports.checking.comparisons import WIDTH, ball
+from reports.paper.support.enclosures import regulariser
 from reports.paper.support.inputs import ABOVE, GENERIC, GENERIC_PAIR, IMPULSE, case, one_input, several_inputs
-from reports.paper.support.optima import NearOptimum, constraint_norm, highest_rank_optimum, near_optimum
+from reports.paper.support.optima import highest_rank_optimum, near_optimum, several_filters
 from reports.records.report import Comparison
 from theory import merge_kernels
 from theory.arithmetic.ball_arrays import Balls, balls, conj, dft, energy, fourier, predictor, product, singular_values
 from theory.arithmetic.balls import from_mpf
+from theory.networks import NearOptimum, constraint_norm
 
 STABLE_FORM = (
     "Checked on an exactly feasible pair whose duality gap is proved to be under $10^{-5}$ of the cost. The squared "
@@ -36,14 +38,23 @@ def transforms(found: NearOptimum) -> tuple[Balls, Balls, Balls]:
     place="KKT 1",
     statement=r"A minimiser $Z = [U; V][U; V]^\top$ of rank $L$ has $\sum_{l < L} \hat U_l \odot \hat V_l = \hat w$.",
     evidence="certified",
+    theorems=["kkt_1", "optima_exist"],
+    scope="every D and K",
     inputs=one_input,
     examples=[GENERIC],
     rests_on=["eq-8"],
+    notes=[
+        r"The readouts here are not those that were fitted to $w$, which would satisfy this by construction. They are "
+        r"the ones that $\lambda$ and $U$ determine at an optimum, $\hat V = \Lambda \overline{\hat U}$.",
+        STABLE_FORM,
+    ],
     mutants={"U conjugated": {"conjugate": True}, "the sum starts at 1": {"first": 1}},
 )
 def primal_feasible(w: Array, K: int, conjugate: bool = False, first: int = 0) -> Comparison:
-    U_hat, V_hat, _ = transforms(near_optimum(w, K))
-    return equal(((conj(U_hat) if conjugate else U_hat) * V_hat)[first:].sum(axis=0), dft(w))
+    found = near_optimum(w, K)
+    U_hat, _, multipliers = transforms(found)
+    total = ((conj(U_hat) if conjugate else U_hat) * multipliers * conj(U_hat))[first:].sum(axis=0)
+    return at_most(energy(total - dft(w)), found.gap * found.cost, scale=found.cost**2)
 
 
 @claim(
@@ -52,16 +63,22 @@ def primal_feasible(w: Array, K: int, conjugate: bool = False, first: int = 0) -
     statement=r"At the optimum, $B = \bar F_K^\top \Lambda \bar F$ has spectral norm at most 1, which is to say "
     r"$\begin{bmatrix} 0 & B \\ B^* & 0 \end{bmatrix} \preceq I$.",
     evidence="certified",
+    theorems=["kkt_2", "optima_exist"],
+    scope="every D and K",
     inputs=one_input,
     examples=[GENERIC],
     rests_on=["proposition-16"],
     notes=[
-        r"The $\lambda$ checked is proved to be within $10^{-5}$ of optimal, by a computation in the signal domain."
+        r"The solver gives only the direction of $\lambda$. Its length is set by optimality and not by this "
+        r"constraint: $2\,\mathrm{Re}\langle\lambda, \hat w\rangle$ must be the least cost, that of an exact network. "
+        "The direction is only nearly optimal, so the norm may exceed 1 by $10^{-5}$."
     ],
     mutants={"a norm of at most 1/1.01": {"c": ABOVE}, "also with K + 1 columns of F": {"extra_taps": 1}},
 )
 def dual_feasible(w: Array, D: int, K: int, c: Fraction | int = 1, extra_taps: int = 0) -> Comparison:
-    return at_most(ball(c) * constraint_norm(dft(near_optimum(w, K).dual), min(K + extra_taps, D)), 1)
+    found = near_optimum(w, K)
+    length = regulariser(w, K) / found.objective if w.any() else 0
+    return at_most(ball(c) * length * constraint_norm(dft(found.dual), min(K + extra_taps, D)), 1 + ball(WIDTH))
 
 
 @claim(
@@ -69,6 +86,8 @@ def dual_feasible(w: Array, D: int, K: int, c: Fraction | int = 1, extra_taps: i
     place="KKT 3",
     statement=r"At the optimum, $\hat V = \Lambda \overline{\hat U}$.",
     evidence="certified",
+    theorems=["kkt_3", "optima_exist"],
+    scope="every D and K",
     inputs=one_input,
     examples=[GENERIC],
     rests_on=["kkt-2", "proposition-16"],
@@ -87,6 +106,8 @@ def readout_from_kernels(w: Array, K: int, c: Fraction | int = 1, conjugate: boo
     place="KKT 4",
     statement=r"At the optimum, $\hat U = F_K \bar F_K^\top \Lambda \overline{\hat V}$.",
     evidence="certified",
+    theorems=["kkt_4", "optima_exist"],
+    scope="every D and K",
     inputs=one_input,
     examples=[GENERIC],
     rests_on=["kkt-2", "proposition-16"],
@@ -113,6 +134,8 @@ def merged(filters: Balls) -> Balls:
     statement=r"If $|\hat u|^2 = \sum_l |\hat U_l|^2$ at an optimum, then $u$ and $\hat v = \lambda \odot "
     r"\overline{\hat u}$ realise $w$ at the same cost: a minimiser of rank 1.",
     evidence="certified",
+    theorems=["conv_reduction"],
+    scope="every D and K",
     inputs=one_input,
     examples=[GENERIC, IMPULSE],
     rests_on=["kkt-1", "kkt-3", "lemma-5"],
@@ -125,7 +148,7 @@ def merged(filters: Balls) -> Balls:
 def one_filter(
     w: Array, D: int, K: int, combine: Callable[[Balls], Balls] = merged, conjugate: bool = True
 ) -> Iterator[Comparison]:
-    found = near_optimum(w, K)
+    found = several_filters(w, K)
     u = combine(found.conv[:, 0])
     v = conj(dft(conj(dft(found.dual[0]) * (conj(dft(u, D)) if conjugate else dft(u, D)))))
     missed = predictor(u[None, None], v[None]) - balls(w)
@@ -157,6 +180,8 @@ HIGHEST_RANK = (
     place="Proof sketch of Theorem 4",
     statement="Every minimiser of the SDP has rank at most $K$.",
     evidence="certified",
+    theorems=["rank_bound_k"],
+    scope="every D and K",
     inputs=one_input,
     sizes=lambda profile: {"D": (1, profile.pick(12, 16))},
     examples=[IMPULSE],
@@ -174,6 +199,8 @@ def rank_of_one_input(w: Array, K: int) -> Comparison:
     place="Proof of Lemma 9",
     statement="With $R$ input channels, every minimiser of the SDP has rank at most $RK$.",
     evidence="certified",
+    theorems=["rank_bound_rk"],
+    scope="every D, K and R",
     inputs=several_inputs,
     sizes=lambda profile: {"D": (1, profile.pick(12, 14)), "K": (1, profile.pick(7, 8))},
     examples=[GENERIC_PAIR, case(np.eye(6)[::3], 2)],

@@ -27,6 +27,8 @@ def every_period(profile: Profile) -> list[dict[str, int]]:
     statement=r"If $w$ repeats $p \in \mathbb{R}^P$, then $\hat w[(D/P)\,j] = \sqrt{D/P}\;\hat p[j]$, and $\hat w$ is "
     r"zero at every other frequency.",
     evidence="symbolic",
+    theorems=["patterned_dft"],
+    scope="every P that divides D",
     examples=every_period,
     mutants={"D/P for its root": {"power": 2}, "at the first P frequencies": {"spread": False}},
 )
@@ -44,6 +46,8 @@ def patterned_transform(D: int, P: int, power: int = 1, spread: bool = True) -> 
     statement=r"If $w$ repeats $p \in \mathbb{R}^P$ and $K \le P$, then $\mathcal{R}_{K,C}(w) = \frac{D}{P}\,"
     r"\mathcal{R}_{K,1}(p)$, in 1-D.",
     evidence="certified",
+    theorems=["lemma_17a"],
+    scope="every C, and K ≤ P dividing D",
     inputs=lambda profile: tilings(profile, lambda P, K, D: K <= P),
     examples=[
         tiling([3, -1, 2], 4, 2),
@@ -69,11 +73,19 @@ def short_kernel(p: Array, D: int, K: int, c: Fraction | int = 1, any_kernel: bo
     statement=r"If $w$ repeats $p \in \mathbb{R}^P$ and $K = TP$, then $\mathcal{R}_{K,C}(w) = "
     r"\frac{2D}{P\sqrt{T}}\,\|\hat p\|_1 = 2\sqrt{D/K}\,\|\hat w\|_1$.",
     evidence="certified",
+    theorems=["lemma_17b"],
+    scope="every C, and P dividing both K and D",
     inputs=lambda profile: tilings(profile, lambda P, K, D: K % P == 0),
     examples=[tiling([3, -1, 2], 4, 9), tiling([1, 0], 3, 3), tiling([2], 3, 1), tiling([1, 2], 2, 4)],
     reaches=["K=1", "K=D", "D<2K-1", "D>=12"],
     rests_on=["lemma-2", "eq-22", "patterned-dft"],
-    mutants={"constant 1% larger": {"c": 2 * ABOVE}, "also where P does not divide K": {"any_kernel": True}},
+    mutants={
+        "constant 1% larger": {"c": 2 * ABOVE},
+        "also where P does not divide K": {"any_kernel": True},
+        "the root of TP for P times the root of T": lambda p, D, K: equal(
+            regulariser(np.tile(p, D // len(p)), K), 2 * D / arb(K).sqrt() * l1(dft(p))
+        ),
+    },
 )
 def long_kernel(p: Array, D: int, K: int, c: Fraction | int = 2, any_kernel: bool = False) -> Iterator[Comparison]:
     P = len(p)

@@ -8,8 +8,8 @@ from numerics.arrays import Array
 from reports import at_most, claim, label, strategies
 from reports.checking.profiles import Profile
 from reports.paper.support.identities import Algebra
-from reports.paper.support.rational_networks import RationalNetwork, rank, rationals
 from reports.records.report import Comparison
+from theory.networks import RationalNetwork, rank, rationals
 
 # Two readouts two places apart, each shifted by two taps, give the four unit vectors: W = I has rank KC.
 FULL_RANK = {"D": 4, "K": 2, "R": 4, "C": 2, "conv": np.eye(4).reshape(2, 2, 4).mT, "linear": np.eye(4)[::2]}
@@ -21,6 +21,8 @@ FULL_RANK = {"D": 4, "K": 2, "R": 4, "C": 2, "conv": np.eye(4).reshape(2, 2, 4).
     statement=r"A network that realises $W$ has $KC \ge \mathrm{rank}\,W$. So realising every "
     r"$W \in \mathbb{R}^{D \times R}$ needs $KC \ge \min(R, D)$.",
     evidence="certified",
+    theorems=["lemma_8"],
+    scope="every D, K, R and C",
     inputs=lambda D, K, R, C: strategies.networks(D, K, C=C, R=R),
     sizes=lambda profile: {"K": (1, profile.pick(4, 6)), "R": (2, profile.pick(12, 24))},
     examples=[FULL_RANK, {"D": 3, "K": 2, "R": 3, "C": 1, "conv": np.eye(3, 2)[None], "linear": np.eye(1, 3)}],
@@ -48,6 +50,8 @@ def every_width(profile: Profile) -> list[dict[str, int]]:
     statement=r"$C \ge \min(R, D)$ channels realise every $W$, and are not always needed: "
     r"$C = \min(R, \lceil D/K \rceil)$ are enough.",
     evidence="symbolic",
+    theorems=["d2_sufficient"],
+    scope="every D, K, R and C",
     examples=every_width,
     rests_on=["eq-25"],
     notes=[r"The smaller count goes beyond the paper. It takes $V_c = e_{cK}$, and cuts $W$ into kernels."],

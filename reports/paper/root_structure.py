@@ -4,7 +4,7 @@ from collections.abc import Callable, Generator, Iterator
 from itertools import compress
 from typing import Any
 
-from flint import acb, acb_poly, arb, ctx, fmpq_poly
+from flint import acb, acb_poly, arb, fmpq_poly
 from hypothesis import strategies as st
 
 from reports import claim, equal, label, less_than, premise, undecided, vacuous
@@ -21,10 +21,12 @@ from reports.paper.support.kernel_pairs import (
     q_of,
 )
 from reports.records.report import Comparison
+from theory.arithmetic.balls import precision
 
 WIDTH = 1e-20
 """Roots are isolated to 38 places, and a reciprocal or a product of them keeps over half of those."""
 
+X = fmpq_poly([0, 1])
 UNRESOLVED = undecided("the balls are too wide to place a root")
 ZERO_ROOT = {"K": 3, "a": [0, 1, 2], "b": [3, 1, 0]}
 # The difference of the two autocorrelation polynomials is 2 (x^2 + 1), as in Example 1.
@@ -53,7 +55,7 @@ def closed_under(a: Any, b: Any, image: Callable[[acb], acb], *, with_zero: bool
     sources = [(root, times) for root, times, minimal in roots if with_zero or minimal(0) != 0]
     found = []
     for root, _ in sources:
-        with ctx.workprec(PRECISION):
+        with precision(PRECISION):
             target = image(root)
         partners = [(other, times) for other, times, _ in roots if target.is_finite() and other.overlaps(target)]
         if len(partners) > 1:
@@ -70,6 +72,8 @@ def closed_under(a: Any, b: Any, image: Callable[[acb], acb], *, with_zero: bool
     place="Appendix A.1.4, P1",
     statement=r"If $\alpha$ is a root of $Q \ne 0$, then so is $\bar\alpha$, with the same multiplicity.",
     evidence="certified",
+    theorems=["p1"],
+    scope="every K",
     inputs=nonzero_pairs,
     sizes=kernel_sizes,
     examples=[GENERIC, COMMON_ROOTS, ZERO_ROOT],
@@ -85,6 +89,8 @@ def conjugate_roots(a: Any, b: Any, factor: complex = 1) -> Iterator[Comparison]
     place="Appendix A.1.4, P2",
     statement=r"If $\alpha \ne 0$ is a root of $Q \ne 0$, then so is $1/\alpha$, with the same multiplicity.",
     evidence="certified",
+    theorems=["p2"],
+    scope="every K",
     inputs=nonzero_pairs,
     sizes=kernel_sizes,
     examples=[GENERIC, COMMON_ROOTS, ZERO_ROOT],
@@ -101,6 +107,8 @@ def reciprocal_roots(a: Any, b: Any, numerator: int = 1, with_zero: bool = False
     place="Appendix A.1.4, P3",
     statement=r"Every root of $Q \ne 0$ on the unit circle has even multiplicity.",
     evidence="certified",
+    theorems=["p3"],
+    scope="every K",
     inputs=nonzero_pairs,
     sizes=kernel_sizes,
     examples=[GENERIC, COMMON_ROOTS, INDEFINITE],
@@ -130,7 +138,7 @@ def on_circle(root: acb, minimal: fmpq_poly, roots: Roots) -> bool | None:
 
     If the minimal polynomial is its own reversal, 1/conj(root) is one of its roots, and it is enough to see which.
     """
-    with ctx.workprec(PRECISION):
+    with precision(PRECISION):
         if abs(root) != 1:
             return False
         mirror = 1 / root.conjugate()
@@ -150,10 +158,18 @@ def order(minimal: fmpq_poly, p: fmpq_poly) -> int:
     statement=r"A root of $Q \ne 0$ on the unit circle has even multiplicity: twice the smaller of its "
     r"multiplicities in $p_a$ and $p_b$.",
     evidence="certified",
+    theorems=["lemma_14"],
+    scope="every K",
     inputs=nonzero_pairs,
     sizes=kernel_sizes,
     examples=[GENERIC, COMMON_ROOTS],
-    mutants={"twice the larger": {"pick": max}, "the smaller, not doubled": {"factor": 1}},
+    mutants={
+        "twice the larger": {"pick": max},
+        "the smaller, not doubled": {"factor": 1},
+        "even order in each summand is enough, as the proof has it": lambda: equal(
+            order(X - 1, X * (X - 1) ** 2 - (X - 1) ** 2) % 2, 0, "the order of 1 in x(x - 1)² - (x - 1)², modulo 2"
+        ),
+    },
     reaches=["root on the unit circle", "unequal orders in a and b"],
     notes=[
         "The paper shows even order in each summand, which is not enough by itself. On the circle both summands are "
@@ -176,6 +192,8 @@ def circle_multiplicity(a: Any, b: Any, pick: Callable[..., int] = min, factor: 
     statement=r"Let the monic $p$ take the zero roots of $Q \ne 0$ and either side of each pair or quadruple. Then "
     r"$x^{K-1} p(x) p(1/x) = \gamma Q$ with $\gamma > 0$.",
     evidence="certified",
+    theorems=["a17_gamma_positive"],
+    scope="every K, and every choice of roots",
     inputs=lambda K: st.builds(lambda pair, sides: {**pair, "sides": sides}, nonzero_pairs(K), st.integers(0, 2**K)),
     sizes=kernel_sizes,
     examples=[{**pair, "sides": sides} for pair in (GENERIC, COMMON_ROOTS, ZERO_ROOT) for sides in (0, 1)],
@@ -187,7 +205,7 @@ def circle_multiplicity(a: Any, b: Any, pick: Callable[..., int] = min, factor: 
 def positive_ratio(a: Any, b: Any, K: int, sides: int, threshold: int = 0, sign: int = 1) -> Iterator[Comparison]:
     label_roots(a, b)
     q, roots = sign * q_of(a, b), isolated_roots(a, b)
-    with ctx.workprec(PRECISION):
+    with precision(PRECISION):
         kept = _one_side(roots, sides)
         if kept is None:
             yield UNRESOLVED

@@ -18,9 +18,8 @@ class Headline(Struct, frozen=True):
 class Row(Struct, frozen=True):
     """One statement of the paper or its slides, and what the report does about it.
 
-    A "checked" row is decided by its `claims`, or by a check of its own. A "note" is a remark on `claims[0]`. A row
-    that is "not checked" gives the reason as its `note`. `confirmed` is the result of the row's own exact check, and
-    None where it has none.
+    A "checked" row is decided by its `claims`. A "note" is a remark on `claims[0]`. A row that is "not checked" gives
+    the reason as its `note`. Only a record of version 1 has `confirmed`, the result of a check of the row's own.
     """
 
     id: str
@@ -105,8 +104,3 @@ class Findings(Struct, frozen=True):
     catalogue: tuple[Row, ...]
     gap: GapStudy
     counterexample: Counterexample
-
-    @property
-    def confirmed(self) -> bool:
-        """Whether every row that has a check of its own passed it."""
-        return all(row.confirmed is not False for row in self.catalogue)

@@ -32,7 +32,8 @@ EVIDENCE: dict[Evidence, str] = {
 
 ERRATA: dict[Erratum, str] = {
     "false": "It is asserted in general, and no change of a constant, sign, index or word makes it true.",
-    "misprint": "Changing one constant, sign, index or word makes it true, and nothing that rests on it changes.",
+    "misprint": "Changing one constant, sign, index or word, or exchanging two, makes it true, and nothing that "
+    "rests on it changes.",
     "strict": "It is an aside or an expectation, which fails only when read as an exact statement about every input.",
 }
 """The one rule by which refutations are sorted."""

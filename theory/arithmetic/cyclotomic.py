@@ -11,6 +11,8 @@ import flint
 import numpy as np
 from numpy.typing import NDArray
 
+from theory.arithmetic.convolution import correlate
+
 Polynomials: TypeAlias = NDArray[Any]
 
 
@@ -43,9 +45,8 @@ class Algebra:
         return self.normal(self.fourier(len(a), length) @ a)
 
     def star(self, u: Polynomials, v: Polynomials) -> Polynomials:
-        """Definition 1: (u star v)[d] = sum_k u[k] v[d + k] / sqrt(D)."""
-        windows = v[np.add.outer(range(self.D), range(len(u))) % self.D]
-        return self.normal((windows @ u) * self.sqrt(self.D, over=self.D))
+        """Definition 1: (u star v)[d] = sum_k u[k] v[d + k] / sqrt(n), for v of length n, which divides D."""
+        return self.normal(correlate(u, v) * self.sqrt(len(v), over=len(v)))
 
     def predictor(self, U: Polynomials, V: Polynomials, inner: int = -1, outer: int = -1) -> Polynomials:
         """Eq. 3: the sum over columns of rev(U_c star rev V_c). A step of 1 in place of -1 leaves a reversal out."""

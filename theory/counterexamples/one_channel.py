@@ -19,6 +19,7 @@ import flint
 import numpy as np
 import sympy
 
+from theory.arithmetic.convolution import convolve
 from theory.counterexamples.inequalities import (
     Expr,
     Inequality,
@@ -59,8 +60,7 @@ def frequency_classes(size: int) -> dict[tuple[int, int], Any]:
 def project(image: Any, frequency: tuple[int, int], cosines: Any) -> Any:
     """P_k image: the part of an exact image at the frequencies k and -k."""
     members = 1 if all(2 * k % len(image) == 0 for k in frequency) else 2
-    shifts = (np.roll(image, d, (0, 1)) * cosines[d] for d in np.ndindex(image.shape))
-    return sum(shifts) * members / image.size
+    return convolve(cosines, image) * members / image.size
 
 
 def _power_spectrum(taps: Any, cosines: Any) -> Any:
@@ -72,7 +72,7 @@ def _check_reduction(size: int, frequencies: Sequence[tuple[int, int]]) -> None:
     """Check, as identities in the taps and in every pixel of v, the two facts that eliminate the readout."""
     variables = np.fromiter(flint.fmpq_mpoly_ctx.get(("x", 4 + size**2)).gens(), dtype=object)
     taps, v = variables[:4], variables[4:].reshape(size, size)
-    scaled_predictor = np.stack([np.roll(v, d, (0, 1)) for d in OFFSETS], axis=-1) @ taps  # sqrt(D) w
+    scaled_predictor = convolve(taps.reshape(2, 2), v)  # sqrt(D) w
     classes, rest, shares = frequency_classes(size), v, 0
     for k in frequencies:
         cosines = np.vectorize(lambda c: flint.fmpq(c.p, c.q), otypes=[object])(classes[k])

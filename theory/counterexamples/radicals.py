@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import sympy
 
+from theory.arithmetic import convolution
 from theory.arithmetic.decisions import decide
 from theory.counterexamples.inequalities import Expr, require
 
@@ -43,12 +44,12 @@ def shifted(array: Exact, offset: Any) -> Exact:
 
 def convolve(u: Exact, v: Exact) -> Exact:
     """(u conv v)[d] = sum_k u[k] v[d - k] / sqrt(D)."""
-    return sum((shifted(v, k) * u[k] for k in np.ndindex(u.shape) if u[k] != 0), v * 0) / sympy.sqrt(v.size)
+    return convolution.convolve(u, v) / sympy.sqrt(v.size)
 
 
 def correlate(u: Exact, x: Exact) -> Exact:
     """Definition 1: (u star x)[d] = sum_k u[k] x[d + k] / sqrt(D)."""
-    return np.flip(convolve(u, np.flip(x)))
+    return convolution.correlate(u, x) / sympy.sqrt(x.size)
 
 
 def hidden_layer(bank: Exact, x: Exact) -> Exact:
@@ -93,7 +94,7 @@ class ExactNetwork:
     @property
     def predictor(self) -> Exact:
         """Eq. 11, with shape (R, *spatial)."""
-        return sum(np.stack([convolve(u, v) for u in bank]) for bank, v in zip(self.conv, self.linear, strict=True))
+        return convolution.convolutions(self.conv, self.linear[:, None])[:, 0] / sympy.sqrt(self.linear[0].size)
 
     @property
     def cost(self) -> Expr:

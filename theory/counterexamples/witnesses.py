@@ -94,4 +94,4 @@ def separation(image: Any) -> Separation:
     for stored in SEPARATIONS:
         if stored.image.tolist() == np.asarray(image).tolist():
             return stored
-    raise InvalidProof(f"no proof is stored for the image {image}")
+    raise InvalidProof(f"no proof is stored for the image {np.asarray(image).tolist()}")

@@ -38,6 +38,16 @@ GENERIC_PAIR = case([[3, -1, 2, 0, 1], [1, 4, 0, -2, 2]], 2)
 IMPULSE = case([1, 0, 0, 0, 0, 0], 3)
 ONES = case([1, 1, 1, 1, 1, 1], 3)
 
+# The last two provably need two channels. They are what catches a mutant that has too few.
+NEIGHBOURS = case([1, 1, 0], 2)
+OVERLAP = case([[1, 1, 0], [0, 1, 1]], 2)
+UNIT_PAIR = case([[1, 0], [0, 1]], 1)
+
+
+def with_its_shift(w: Any) -> Any:
+    """Return two input channels, w and w one place later. This makes `OVERLAP` of `NEIGHBOURS`."""
+    return np.stack([w, np.roll(w, 1)])
+
 
 def tilings(profile: Profile, allowed: Callable[[int, int, int], bool]) -> st.SearchStrategy[dict[str, Any]]:
     """A pattern p whose length P is a proper divisor of D, and a kernel size, with `allowed(P, K, D)`."""

@@ -5,10 +5,11 @@ from fractions import Fraction
 from typing import Any, TypeAlias
 
 import numpy as np
-from flint import acb, acb_poly, arb, ctx, fmpq, fmpq_poly
+from flint import acb, acb_poly, arb, fmpq, fmpq_poly
 from hypothesis import strategies as st
 
 from reports import cached, label, strategies
+from theory.arithmetic.balls import precision
 
 Roots: TypeAlias = list[tuple[acb, int, fmpq_poly]]
 
@@ -47,7 +48,7 @@ def isolated_roots(a: Sequence[Fraction], b: Sequence[Fraction], sign: int = 1) 
     """
     roots = []
     for factor, multiplicity in q_of(a, b, sign).factor()[1]:
-        with ctx.workprec(8 * PRECISION):
+        with precision(8 * PRECISION):
             balls = acb_poly(factor.numer()).roots(tol=arb((1, -ROOT_BITS)), maxprec=8 * PRECISION)
         roots += [(root, multiplicity, factor) for root in balls]
     return roots

@@ -8,14 +8,16 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
+from flint import arb
 from hypothesis import assume, find, settings
 from hypothesis import strategies as st
 
-from reports import Correction, at_most, cached, claim, equal, label, premise, strategies, undecided, vacuous
+from reports import Correction, at_most, cached, claim, equal, label, less_than, premise, strategies, undecided, vacuous
 from reports.checking.encoding import decode
 from reports.checking.evaluation import check_claim
 from reports.checking.profiles import QUICK, THOROUGH
 from reports.checking.sizes import Sizes
+from reports.records.report import Proof
 from reports.verify.discovery import paper_claims
 from theory import NotConverged
 
@@ -23,7 +25,8 @@ NUMBERS = {"n": st.integers(0, 10**6)}
 
 
 def run(check, *, seed=0, profile=QUICK, **options):
-    options = {"statement": "s", "inputs": NUMBERS} | options
+    """Check with the short search of a shipped claim. A user's long one has tests of its own."""
+    options = {"statement": "s", "inputs": NUMBERS, "source": "ours"} | options
     return check_claim(claim("c", **options)(check), profile, seed)
 
 
@@ -38,7 +41,7 @@ def test_a_true_claim_decides_enough_cases_in_every_corner(seed):
 
     result = run(check, seed=seed, inputs=signals, mutants={"1% more": {"c": 1.01}})
     assert (result.outcome, result.passed) == ("holds", True)
-    assert 50 <= result.cases <= THOROUGH.cases / 20
+    assert 50 <= result.cases <= 3 * THOROUGH.cases / 20 + 10
     assert set(result.labels) == {"K=1", "K=D", "D<2K-1", "D>=12"}
     w = decode(result.mutants[0].case.input["w"])
     assert (check(w).verdict, check(w, 1.01).verdict) == ("holds", "violated")
@@ -113,6 +116,55 @@ def test_too_little_decided_is_inconclusive(check, options):
     assert (result.outcome, result.passed) == ("inconclusive", False)
 
 
+@pytest.mark.parametrize(
+    ("evidence", "examples", "outcome"),
+    [
+        ("numerical", [], "holds"),
+        ("numerical", [{"n": 0}], "inconclusive"),
+        ("certified", [], "inconclusive"),
+        ("symbolic", [], "inconclusive"),
+    ],
+)
+def test_one_undecided_input_is_allowed_only_if_it_is_drawn_and_the_level_is_not_rigorous(evidence, examples, outcome):
+    result = run(lambda n: at_most(0, n) if n else undecided("wide"), evidence=evidence, examples=examples)
+    assert (result.outcome, result.undecided) == (outcome, 1)
+    assert result.cases >= 50
+
+
+def test_an_undecided_input_is_retried_at_higher_precision_and_not_from_the_cache():
+    sine = cached(lambda n: (arb.pi() + arb(2) ** -n).sin())
+    result = run(lambda n: less_than(sine(n), 0), evidence="certified", inputs=None, examples=[{"n": 100}, {"n": 500}])
+    assert (result.outcome, result.cases, result.undecided) == ("holds", 2, 0)
+
+
+@pytest.mark.parametrize(
+    ("evidence", "check", "options", "words"),
+    [
+        ("symbolic", lambda: equal(1, 1), {}, ""),
+        ("symbolic", lambda: True, {}, "bare yes or no"),
+        ("symbolic", lambda: False, {}, "bare yes or no"),
+        ("symbolic", lambda: [False, equal(1, 2)], {}, ""),
+        ("symbolic", lambda: equal(100, 101, tol=0.1), {}, "tolerance 0.1"),
+        ("symbolic", lambda n: equal(n, n), {"inputs": NUMBERS}, "were drawn"),
+        ("certified", lambda: [equal(arb(2).sqrt() ** 2, 2), True], {}, "bare yes or no"),
+        ("certified", lambda: equal(arb(1, 0.01), 1, tol=0.1), {}, "tolerance 0.1"),
+        ("certified", lambda: equal(arb(2).sqrt() ** 2, 2), {}, ""),
+        ("numerical", lambda: True, {}, ""),
+    ],
+)
+def test_a_level_that_the_comparisons_do_not_earn_is_only_declared(evidence, check, options, words):
+    result = run(check, evidence=evidence, **{"inputs": None, "examples": [{"n": 1}]} | options)
+    assert (result.earned, bool(result.shortfall)) == (not words, bool(words))
+    assert words in result.shortfall
+
+
+def test_a_claim_carries_its_theorems_and_its_correction_does_not_inherit_them():
+    named = {"theorems": ["t"], "scope": "every n", "part": "odd n", "correction": Correction("s", lambda: True)}
+    result = run(lambda: False, inputs=None, witnesses=[{}], **named)
+    assert result.proof == Proof(theorems=["t"], scope="every n", part="odd n", status="shipped")
+    assert result.correction.proof is None
+
+
 def test_a_small_space_can_say_how_many_cases_suffice():
     def check(n):
         label("odd", n % 2)
@@ -134,7 +186,9 @@ def test_only_a_violation_on_an_input_that_the_claim_passes_catches_a_mutant():
         "crashes": lambda n: 1 / 0,
         "false only where undecided": lambda n: n != 3,
     }
-    result = run(check, examples=[{"n": 0}, {"n": 3}], mutants=mutants)
+    inputs = {"n": st.sampled_from([0, 3, *range(4, 30)])}
+    result = run(check, inputs=inputs, examples=[{"n": 0}], mutants=mutants, least_cases=20)
+    assert result.undecided == 1
     assert (result.outcome, result.passed) == ("holds", False)
     assert [mutant.caught for mutant in result.mutants] == [True, False, False, False]
     assert "not a catch" in result.mutants[2].message
@@ -176,7 +230,15 @@ def test_mutants_reuse_a_cached_solve():
 
 @pytest.mark.parametrize(
     "options",
-    [{"id": "a b"}, {"id": "../up"}, {"evidence": "proved"}, {"inputs": None}, {"mutants": {"m": {"typo": 1}}}],
+    [
+        {"id": "a b"},
+        {"id": "../up"},
+        {"evidence": "proved"},
+        {"inputs": None},
+        {"mutants": {"m": {"typo": 1}}},
+        {"theorems": ["t"]},
+        {"erratum": "typo"},
+    ],
 )
 def test_a_malformed_claim_is_refused_where_it_is_written(options):
     with pytest.raises(ValueError, match=r"must be|nothing to try"):

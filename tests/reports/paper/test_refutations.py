@@ -12,7 +12,9 @@ import sympy
 from numerics import Network, induced_norm
 from reports.checking.evaluation import replay_claim
 from reports.checking.profiles import QUICK
-from reports.paper import constants_and_flips, image_counterexamples, margin_minimisers, monic_factor
+from reports.paper import constants_and_flips, image_counterexamples, lemma_5, margin_minimisers, monic_factor
+from reports.verify.discovery import paper_claims
+from theory import merge_kernels
 from theory.counterexamples import one_channel
 from theory.counterexamples.inequalities import InvalidProof, assume
 from theory.counterexamples.one_channel import (
@@ -154,3 +156,21 @@ CORRUPTED = [
 def test_a_corrupted_witness_refutes_nothing(claim, change):
     assert replay_claim(claim, QUICK, claim.witnesses[0]).outcome == "refuted"
     assert replay_claim(claim, QUICK, {**claim.witnesses[0], **change}).outcome in ("error", "inconclusive")
+
+
+@pytest.mark.parametrize(
+    "id", ["theorem-4-2d", "corollary-6-2d", "lemma-17a-2d", "conjecture-10-2d", "theorem-4-valid"]
+)
+def test_a_witness_for_which_no_proof_is_stored_is_inconclusive_without_a_traceback(id):
+    claim = paper_claims().claims[id]
+    case = {
+        name: (np.array(value) + 1).tolist() if name in "wp" else value for name, value in claim.witnesses[0].items()
+    }
+    result = replay_claim(claim, QUICK, case)
+    assert (result.outcome, result.traceback) == ("inconclusive", "")
+    assert "does not settle this one" in result.message
+
+
+def test_a_faulty_construction_does_not_refute_lemma_5(monkeypatch):
+    monkeypatch.setattr(lemma_5, "merged", lambda a, b: merge_kernels(a, [0], digits=40))
+    assert replay_claim(lemma_5.merged_kernel, QUICK, lemma_5.merged_kernel.examples[0]).outcome == "inconclusive"

@@ -3,28 +3,28 @@
 import dataclasses
 import importlib
 import math
-from fractions import Fraction
 
 import numpy as np
 import pytest
-from flint import acb, arb, ctx, fmpq
+from flint import acb, arb, ctx
 
 from numerics import Network, NotConverged, induced_norm, two_tap_norm
 from reports.checking.evaluation import check_claim
 from reports.checking.profiles import QUICK
 from reports.paper.closed_forms import least_weighted_power
 from reports.paper.support import enclosures, optima
-from reports.paper.support.enclosures import attained, regulariser, sdp_value
+from reports.paper.support.constructions import few_channels
+from reports.paper.support.enclosures import attained, attains_the_sdp, regulariser, sdp_value
 from reports.paper.support.identities import Algebra
-from reports.paper.support.rational_networks import RationalNetwork, few_channels, rank, rationals, with_kernels
 from reports.verify.discovery import Collection
 from theory.arithmetic.ball_arrays import balls, dft, predictor, root, singular_values
+from theory.networks import rank, with_kernels
 
 CROSS = np.array([[[0.0, 1, 0], [1, 0, 1], [0, 1, 0]]])
 W = np.array([[3.0, -1, 2, 0, 1], [1, 4, 0, -2, 2]])
 
 SAMPLED = Collection()
-for module in ("sdp_tightness", "closed_forms", "norm_bounds", "patterns", "duality", "optimality", "realisability"):
+for module in "sdp_tightness closed_forms norm_bounds patterns duality optimality realisability other_layers".split():  # noqa: SIM905
     SAMPLED.add(importlib.import_module(f"reports.paper.{module}"))
 
 
@@ -35,6 +35,7 @@ def gaussian(*shape):
 @pytest.mark.parametrize("id", SAMPLED.claims)
 def test_the_listed_examples_catch_every_mutant_so_no_seed_can_miss_one(id):
     result = check_claim(dataclasses.replace(SAMPLED.claims[id], inputs=None, reaches=()), QUICK, seed=0)
+    result = result.correction or result
     assert result.outcome == "holds"
     assert result.mutants
     assert [mutant.name for mutant in result.mutants if not mutant.caught] == []
@@ -83,19 +84,6 @@ def test_the_infimum_over_alpha_is_enclosed_narrowly(w):
     assert enclosure.rad() <= 1e-8 * expected
 
 
-def test_a_rational_network_is_the_network_of_the_paper():
-    conv, linear = gaussian(2, 3, 2, 3), gaussian(2, 3, 4)
-    exact, network = RationalNetwork(rationals(conv), rationals(linear)), Network(conv, math.sqrt(12) * linear)
-    assert exact.predictor.astype(float) == pytest.approx(network.predictor)
-    assert float(exact.cost) == pytest.approx(2 * np.linalg.norm(network.conv) * np.linalg.norm(network.linear))
-
-
-def test_realising_means_exactly():
-    network = with_kernels([[1, 2, Fraction(1, 3)]], [[[3, 1]], [[1, -1]]])
-    assert network.realises([[1, 2, fmpq(1, 3)]])
-    assert not network.realises([[1, 2, 1 / 3]])
-
-
 @pytest.mark.parametrize(
     ("w", "kernel", "channels"),
     [
@@ -126,12 +114,18 @@ def test_the_enclosures_hold_a_known_value():
 
 def test_a_network_that_does_not_qualify_proves_nothing():
     network = few_channels(W, gaussian(2, 2, 3))
-    assert attained(W, 3, network, channels=2).contains(network.cost)
+    assert attained(W, 3, lambda: network, channels=2).contains(network.cost)
     for w, kernel, channels in [(W, 3, 1), (W, 2, 2), (np.nextafter(W, 9), 3, 2)]:
-        with pytest.raises(ValueError, match="not a network for w"):
-            attained(w, kernel, network, channels)
-    with pytest.raises(ValueError, match="at most 1 channels"):
-        regulariser(CROSS, 2)
+        with pytest.raises(NotConverged, match="no network for w was built"):
+            attained(w, kernel, lambda: network, channels)
+    with pytest.raises(NotConverged, match="singular"):
+        attained(W[0, :4], 2, lambda: with_kernels(W[:1, :4], [[[1, 1]]]), 1)
+
+
+def test_too_few_channels_are_refuted_by_a_proof_and_never_by_a_failed_construction():
+    assert [attains_the_sdp(CROSS, 2, channels).verdict for channels in (1, 2)] == ["violated", "holds"]
+    with pytest.raises(NotConverged, match="at most 1 channels"):
+        attains_the_sdp(CROSS + np.eye(3) / 64, 2, 1)
 
 
 def test_a_certificate_for_another_predictor_proves_nothing(monkeypatch):
@@ -141,7 +135,6 @@ def test_a_certificate_for_another_predictor_proves_nothing(monkeypatch):
 
 
 def test_a_pair_with_a_wide_gap_is_not_taken_for_an_optimum(monkeypatch):
-    solve = optima.solve_sdp_dual
-    monkeypatch.setattr(optima, "solve_sdp_dual", lambda w, K: solve(w + 0.01, K))
+    monkeypatch.setattr(optima, "solved", lambda w, K: enclosures.solved(w + 0.01, K))
     with pytest.raises(NotConverged, match="duality gap"):
         optima.near_optimum(gaussian(10), 3)

@@ -1,0 +1,125 @@
+"""What one check makes of one input: a verdict, its slack, and whether the comparisons earn an evidence level."""
+
+import contextlib
+import copy
+import inspect
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+from hypothesis.errors import UnsatisfiedAssumption
+
+from reports.checking.comparisons import WIDTH, fact, undecided, vacuous
+from reports.checking.encoding import encode_input, show
+from reports.checking.model import Check, call_with, labels, retries
+from reports.checking.sizes import corner_labels
+from reports.records.report import Case, Comparison, Evidence, Verdict
+from theory import NotConverged
+from theory.arithmetic.balls import precision
+from theory.errors import InvalidInput
+
+Input: TypeAlias = Mapping[str, Any]
+
+RIGOROUS: dict[Evidence, tuple[str, ...]] = {"symbolic": ("exact",), "certified": ("exact", "interval")}
+"""The arithmetic on which each of the two rigorous levels may rest."""
+_RETRY_BITS = (256, 1024)
+_COMPARISONS_KEPT = 32
+
+
+@dataclass
+class Judgement:
+    """The comparisons that a check made of `case` and the labels that it set, up to its `error` if it had one."""
+
+    case: Input
+    comparisons: list[Comparison]
+    labels: set[str]
+    error: BaseException | None = None
+
+    @property
+    def verdict(self) -> Verdict:
+        verdicts = {comparison.verdict for comparison in self.comparisons if not comparison.premise}
+        if any(comparison.premise and comparison.verdict == "undecided" for comparison in self.comparisons):
+            return "undecided"
+        order: tuple[Verdict, ...] = ("violated", "undecided", "holds")
+        return next((verdict for verdict in order if verdict in verdicts), "vacuous")
+
+    @property
+    def fails(self) -> bool:
+        return self.error is not None or self.verdict == "violated"
+
+    @property
+    def slack(self) -> float | None:
+        return min((c.slack for c in self.comparisons if c.slack is not None and not c.premise), default=None)
+
+    @property
+    def margins(self) -> dict[str, float]:
+        """The slack of each inequality, by its place among the comparisons. That of an equation is only rounding."""
+        listed = enumerate(self.comparisons[:_COMPARISONS_KEPT])
+        return {str(i): c.slack for i, c in listed if c.slack is not None and c.relation != "=" and not c.premise}
+
+    def shortfall(self, evidence: Evidence) -> str:
+        """Say why the comparisons behind the verdict do not earn `evidence`, or nothing if they do."""
+        deciding = [c for c in self.comparisons if c.verdict == self.verdict and not c.premise]
+        reasons = [_shortfall(comparison, evidence) for comparison in deciding if evidence in RIGOROUS]
+        # One rigorous violation is a disproof, whatever else failed.
+        return "" if self.verdict == "violated" and "" in reasons else max(reasons, default="")
+
+    def record(self) -> Case:
+        by_interest = sorted(self.comparisons, key=lambda c: (c.verdict == "holds", c.slack or 0))
+        kept = {id(comparison) for comparison in by_interest[:_COMPARISONS_KEPT]}
+        return Case(
+            input=encode_input(self.case),
+            shown={name: show(value) for name, value in self.case.items()},
+            comparisons=[comparison for comparison in self.comparisons if id(comparison) in kept],
+        )
+
+
+def _shortfall(comparison: Comparison, evidence: Evidence) -> str:
+    if comparison.arithmetic == "logic":
+        return "a bare yes or no decides it, which does not show what arithmetic was used"
+    widest = WIDTH if evidence == "certified" else 0
+    if comparison.verdict == "holds" and comparison.tolerance > widest:
+        return f"a comparison has the tolerance {comparison.tolerance:g}, and {evidence} evidence allows {widest:g}"
+    return ""
+
+
+def judge(check: Check, case: Input, evidence: Evidence) -> Judgement:
+    """Run a check on an input. At a rigorous level, an undecided one is tried again at higher precision."""
+    judgement = _judge(check, case)
+    for retry, bits in enumerate(_RETRY_BITS if evidence in RIGOROUS else (), start=1):
+        if judgement.error is None and judgement.verdict == "undecided":
+            with precision(bits), contextlib.ExitStack() as stack:
+                stack.callback(retries.reset, retries.set(retry))
+                judgement = _judge(check, case)
+    for comparison in judgement.comparisons if evidence in RIGOROUS else ():
+        if comparison.arithmetic not in (*RIGOROUS[evidence], "logic") and judgement.error is None:
+            sides = f"{comparison.left} {comparison.relation} {comparison.right}"
+            judgement.error = InvalidInput(
+                f"{evidence} evidence cannot rest on {comparison.arithmetic} arithmetic: {sides}"
+            )
+    return judgement
+
+
+def _judge(check: Check, case: Input) -> Judgement:
+    judgement = Judgement(case, [], corner_labels(case))
+    token = labels.set(judgement.labels)
+    try:
+        # A check that writes into its arrays must not change what is stored, or what its mutants get.
+        returned = call_with(check, copy.deepcopy(dict(case)))
+        for item in returned if inspect.isgenerator(returned) or isinstance(returned, list | tuple) else [returned]:
+            if not isinstance(item, Comparison | bool | np.bool_):
+                raise InvalidInput(f"a check must return or yield comparisons, such as at_most(a, b), not {show(item)}")
+            comparison = item if isinstance(item, Comparison) else fact(item)
+            judgement.comparisons.append(comparison)
+            if comparison.premise and comparison.verdict == "violated":
+                raise ValueError(f"a premise of the check is false: {comparison.name}")
+    except NotConverged as error:
+        judgement.comparisons.append(undecided(str(error)))
+    except UnsatisfiedAssumption:
+        judgement.comparisons = [vacuous("assume() rejected this input")]
+    except (Exception, SystemExit) as error:
+        judgement.error = error
+    finally:
+        labels.reset(token)
+    return judgement

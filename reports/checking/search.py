@@ -1,0 +1,264 @@
+"""The search among structured inputs: enumerate the smallest, visit every size, and climb from the least slack.
+
+It chooses only the arrays that `reports.strategies` hand out. The claim's own strategy then makes the input of them,
+through whatever maps, filters and other draws it has, so no input lies outside the claim's hypotheses.
+"""
+
+import contextlib
+import itertools
+from collections import Counter, deque
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextvars import ContextVar
+from dataclasses import dataclass, replace
+from typing import Any, TypeAlias
+
+import hypothesis
+import numpy as np
+from hypothesis import HealthCheck, Phase
+from hypothesis import strategies as st
+from hypothesis.errors import Unsatisfiable
+
+from numerics.arrays import Array, Shape
+from reports.checking import families
+from reports.checking.comparisons import WIDTH
+from reports.checking.judging import Input, Judgement
+
+Size: TypeAlias = dict[str, int]
+Parts: TypeAlias = Mapping[str, st.SearchStrategy[Any]] | st.SearchStrategy[Input]
+Supply: TypeAlias = Callable[[Shape], Array]
+
+supplier: ContextVar[Supply | None] = ContextVar("supplier", default=None)
+"""Where set, a strategy for arrays takes its array from here and draws nothing."""
+SUPPLIED: dict[st.SearchStrategy[Any], Callable[[Supply], Any]] = {}
+"""What each of those strategies makes of a supply. An input of nothing else is made without starting Hypothesis."""
+
+SETTINGS = hypothesis.settings(
+    deadline=None,
+    database=None,
+    derandomize=False,
+    report_multiple_bugs=False,
+    suppress_health_check=list(HealthCheck),
+    verbosity=hypothesis.Verbosity.quiet,
+)
+# The first example that Hypothesis tries is always its simplest, so a random one takes two.
+_DRAWS = {count: hypothesis.settings(SETTINGS, max_examples=count, phases=[Phase.generate]) for count in (1, 2)}
+_DATA = st.data()
+_FIRST_STEP = 0.4  # of a climb, relative to the array's largest entry
+_PATIENCE = 8  # steps without a gain that end a climb
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """What makes an input: its sizes, its arrays in the order in which they are drawn, and a seed for the rest."""
+
+    sizes: Size
+    seed: int
+    arrays: tuple[Array, ...] = ()
+
+
+@dataclass(frozen=True)
+class _Tried:
+    recipe: Recipe
+    judgement: Judgement
+
+
+class Search:
+    """A search over `sizes`, which are listed least first. `attempt` judges an input, and `stopped` ends the search.
+
+    The arrays depend on `seed` and not on the claim, so that claims on the same inputs can share their solves.
+    """
+
+    def __init__(
+        self,
+        inputs: Callable[[Size], Parts],
+        sizes: Sequence[Size],
+        seed: int,
+        attempt: Callable[[Input], Judgement],
+        stopped: Callable[[], bool],
+    ) -> None:
+        self.inputs, self.sizes, self.seed, self.attempt, self.stopped = inputs, sizes, abs(seed), attempt, stopped
+        self.allowed = {_key(size) for size in sizes}
+        self.seen: set[int] = set()
+        self.failed: _Tried | None = None
+        self.closest: dict[tuple[Any, ...], tuple[float, Recipe]] = {}
+
+    def steers(self) -> bool:
+        """Whether the inputs hold any array from `reports.strategies`."""
+        made = (self._make(Recipe(self.sizes[-1], seed)) for seed in range(1, 4))
+        return any(found and found[0].arrays for found in made)
+
+    def run(self, count: int) -> None:
+        """Try `count` inputs, or fewer if one fails. That one is then made as plain as possible."""
+        smallest, combs, drawn, climbs = self._smallest(), self._combs(), self._drawn(), self._climbs()
+        turns = itertools.cycle([smallest, combs, drawn, climbs, combs, smallest, combs, climbs, drawn, climbs])
+        # A stream may have run out, or repeat an input, which is not judged again.
+        for stream in itertools.islice(turns, 3 * count):
+            if self.failed or len(self.seen) >= count or self.stopped():
+                break
+            next(stream, None)
+        while self.failed and not self.stopped():
+            last = self.failed
+            if not any(self._try(plain) and self.failed is not last for plain in self._plainer(last.recipe)):
+                break
+
+    def _smallest(self) -> Iterator[object]:
+        """Every pattern of 0 and +-1 up to symmetry, size after size."""
+        for size in self.sizes:
+            for index, pattern in enumerate(families.sign_patterns(self._shape(Recipe(size, self.seed)))):
+                yield self._try(Recipe(size, self.seed + index, (pattern,)))
+
+    def _combs(self) -> Iterator[object]:
+        """Every comb at every size, one size after another in turn; then again, with other draws beside the comb."""
+        rng = np.random.default_rng([self.seed, 1])
+        while True:
+            order = np.argsort(rng.random(len(self.sizes)) * np.arange(1, len(self.sizes) + 1) ** 0.5)
+            waiting = deque(self._combs_at(Recipe(self.sizes[index], int(rng.integers(2**32)))) for index in order)
+            while waiting:
+                if recipe := next(stream := waiting.popleft(), None):
+                    waiting.append(stream)
+                    yield self._try(recipe)
+            yield None
+
+    def _combs_at(self, recipe: Recipe) -> Iterator[Recipe]:
+        shape = self._shape(recipe)
+        # Mixing input channels changes no norm, so a comb across them would add nothing.
+        has_channels = len(shape) > 1 and shape[0] == recipe.sizes.get("R")
+        combs = families.combs(shape[has_channels:]) if shape else ()
+        for index in range(len(combs)):
+            comb = combs[(recipe.seed + index) % len(combs)]
+            rows = [np.roll(comb, r * (recipe.seed % 3 == 0), -1) for r in range(shape[0])] if has_channels else comb
+            yield replace(recipe, arrays=(np.array(rows),))
+
+    def _shape(self, recipe: Recipe) -> Shape:
+        """Return the shape of an input's first array, or () if it has none."""
+        found = self._make(recipe)
+        return found[0].arrays[0].shape if found and found[0].arrays else ()
+
+    def _drawn(self) -> Iterator[object]:
+        """Members of all the families, at small sizes as often as at any."""
+        rng = np.random.default_rng([self.seed, 2])
+        while True:
+            size = self.sizes[int(rng.random() ** rng.choice([1, 2]) * len(self.sizes))]
+            yield self._try(Recipe(size, int(rng.integers(2**32))))
+
+    def _climbs(self) -> Iterator[object]:
+        """Climb from the least slack of each inequality at each size, and return less often to those already left."""
+        rng, visits = np.random.default_rng([self.seed, 3]), Counter[tuple[Any, ...]]()
+        for episode in itertools.count():
+            # Where a bound is attained there is nothing to gain but a way past it, so those starts take one turn in 3.
+            tight = episode % 3 == 2
+            starts = [key for key, (slack, _) in self.closest.items() if (slack <= WIDTH) == tight]
+            if not starts:
+                yield None
+                continue
+            ranked = sorted(starts, key=lambda key: rng.random() if tight else self.closest[key][0])
+            start = min(enumerate(ranked), key=lambda item: (item[0] + 1) * 4.0 ** min(visits[item[1]], 20))[1]
+            visits[start] += 1
+            yield from self._climb(rng, start[0], *self.closest[start])
+
+    def _climb(self, rng: np.random.Generator, name: str, slack: float, recipe: Recipe) -> Iterator[object]:
+        step, misses = _FIRST_STEP, 0
+        while misses < _PATIENCE:
+            tried = self._try(self._near(rng, recipe, step))
+            yield None
+            step, misses = step * 0.8, misses + 1
+            # A gain is often repeated by going on in the same direction. A bound that is attained is a dead end.
+            while tried and WIDTH < (new := tried.judgement.margins.get(name, slack)) < slack - WIDTH:
+                further = _beyond(recipe, tried.recipe)
+                slack, recipe, step, misses = new, tried.recipe, min(1.8 * step, _FIRST_STEP), 0
+                tried = self._try(further)
+                yield None
+
+    def _near(self, rng: np.random.Generator, recipe: Recipe, step: float) -> Recipe:
+        choice = rng.random()
+        if choice < 0.15 and (sizes := self._adjacent(recipe.sizes, (-2, -1, 1, 2), (0.5, 2))):
+            return replace(recipe, sizes=sizes[rng.integers(len(sizes))])
+        if choice > 0.95 or not recipe.arrays:
+            return replace(recipe, seed=int(rng.integers(2**32)))
+        index = int(rng.integers(len(recipe.arrays)))
+        return _with(recipe, index, families.neighbour(rng, recipe.arrays[index], step))
+
+    def _adjacent(self, size: Size, steps: Sequence[int], factors: Sequence[float]) -> list[Size]:
+        """List the allowed sizes that differ in one size, or in all at once, by a step or a factor."""
+        groups = [list(size), *([name] for name in size)]
+        changes = [(factor, 0) for factor in factors] + [(1, step) for step in steps]
+        near = (size | {name: int(size[name] * a + b) for name in group} for a, b in changes for group in groups)
+        return [other for other in near if other != size and _key(other) in self.allowed]
+
+    def _plainer(self, recipe: Recipe) -> Iterator[Recipe]:
+        yield from (replace(recipe, sizes=size) for size in self._adjacent(recipe.sizes, [-1], [0.5]))
+        for index, array in enumerate(recipe.arrays):
+            plain = itertools.takewhile(lambda _: not self.stopped(), families.plainer(array))
+            yield from (_with(recipe, index, other) for other in plain)
+
+    def _try(self, recipe: Recipe) -> _Tried | None:
+        found = self._make(recipe)
+        if found is None:
+            return None
+        tried = _Tried(found[0], self.attempt(found[1]))
+        self.seen.add(id(tried.judgement))
+        if tried.judgement.fails:
+            self.failed = tried
+        for name, slack in tried.judgement.margins.items():
+            key = name, slack <= WIDTH, *recipe.sizes.values()
+            if (key not in self.closest or slack < self.closest[key][0]) and any(map(np.any, tried.recipe.arrays)):
+                self.closest[key] = slack, tried.recipe
+        return tried
+
+    def _make(self, recipe: Recipe) -> tuple[Recipe, Input] | None:
+        """Return the input, and the recipe with the arrays that were used; or None if a filter rejects them."""
+        arrays: list[Array] = []
+
+        def supply(shape: Shape) -> Array:
+            if len(arrays) < len(recipe.arrays):
+                arrays.append(families.resized(recipe.arrays[len(arrays)], shape))
+            else:
+                arrays.append(families.structured(np.random.default_rng([recipe.seed, len(arrays)]), shape))
+            return arrays[-1].copy()
+
+        parts, token = self.inputs(recipe.sizes), supplier.set(supply)
+        try:
+            if isinstance(parts, Mapping) and all(part in SUPPLIED for part in parts.values()):
+                drawn: Input | None = {name: SUPPLIED[part](supply) for name, part in parts.items()}
+            else:
+                drawn = _example(parts, recipe.seed, arrays.clear)
+        finally:
+            supplier.reset(token)
+        return None if drawn is None else (replace(recipe, arrays=tuple(arrays)), {**recipe.sizes, **drawn})
+
+
+def joined(parts: Parts) -> st.SearchStrategy[Input]:
+    """Return one strategy for a whole input."""
+    return st.fixed_dictionaries(dict(parts)) if isinstance(parts, Mapping) else parts
+
+
+def _example(parts: Parts, seed: int, restart: Callable[[], None]) -> Input | None:
+    """Draw one input, the same for the same seed. `restart` is called before each try, and the last try is kept."""
+    last: list[Input] = []
+
+    @hypothesis.seed(seed)
+    @_DRAWS[2 if seed % 4 else 1]
+    @hypothesis.given(_DATA)
+    def keep(data: st.DataObject) -> None:
+        last.clear()
+        restart()
+        last.append(data.draw(joined(parts)))
+
+    with contextlib.suppress(Unsatisfiable):
+        keep()
+    return last[0] if last else None
+
+
+def _key(size: Mapping[str, int]) -> tuple[tuple[str, int], ...]:
+    return tuple(sorted(size.items()))
+
+
+def _with(recipe: Recipe, index: int, array: Array) -> Recipe:
+    return replace(recipe, arrays=(*recipe.arrays[:index], array, *recipe.arrays[index + 1 :]))
+
+
+def _beyond(old: Recipe, new: Recipe) -> Recipe:
+    """Go on from `new` as far again as it lies from `old`."""
+    if [array.shape for array in old.arrays] != [array.shape for array in new.arrays]:
+        return new
+    return replace(new, arrays=tuple(families.on_grid(2 * b - a) for a, b in zip(old.arrays, new.arrays, strict=True)))
