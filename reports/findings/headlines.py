@@ -12,7 +12,7 @@ def headlines(gap: GapStudy) -> tuple[Headline, ...]:
             "The main results hold in one dimension, but not for images",
             "Footnote 3 extends every result to 2-D, and all the paper's experiments are 2-D. But Lemma 5, Theorem 4, "
             "Corollary 6 and Lemma 17(a) fail there. With a 2 × 2 kernel, one 3 × 3 image costs 8√2 ≈ 11.31 with one "
-            "channel and 32/3 ≈ 10.67 with two. Each refutation is a proof in exact arithmetic.",
+            "channel and 32/3 ≈ 10.67 with two. Each refutation is proved, exactly and in Coq.",
             ("theorem-4-2d", "lemma-5-2d", "corollary-6-2d", "lemma-17a-2d", "conjecture-10-2d"),
         ),
         Headline(

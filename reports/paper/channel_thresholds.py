@@ -159,6 +159,8 @@ def sharp_cases(profile: Profile) -> list[dict[str, Any]]:
     r"$(0, 1, 1)$, one channel costs $4\sqrt3$ and two cost $4 + 2\sqrt2$. For $R$ impulses that lie $2K - 1$ apart, "
     r"no network at the SDP's cost has fewer than $R$ channels.",
     evidence="symbolic",
+    theorems=["conjecture_10_sharp", "conjecture_10_sharp_impulses"],
+    scope="the witness, and impulses for every K and R",
     examples=sharp_cases,
     mutants={"R channels fall short too": {"missing": 0}, "one channel costs 2% more": {"ratio": Fraction(102, 100)}},
     rests_on=["conjecture-10"],

@@ -94,6 +94,8 @@ def pairing(multipliers: Any, u: Any, v: Any) -> Any:
         r"The dual objective is $2 \operatorname{Re} \langle \lambda, \hat w \rangle$ from the start. The factor $2$ "
         "of eq. 22 does not come from rewriting the constraint.",
         {"factor": 2},
+        theorems=["proposition_16"],
+        scope="every D and K",
         mutants={"a factor 4": {"factor": 4}},
     ),
     rests_on=["eq-22"],
@@ -125,6 +127,8 @@ def dual_objective(w: Any, u: Any, factor: int = 1) -> Iterator[Comparison]:
         r"$\langle A_i, W \rangle = 2 \operatorname{Re} \hat\beta_i$, and the imaginary parts need constraints of "
         "their own, as in eq. 8.",
         {"other": np.conjugate},
+        theorems=["eq_8"],
+        scope="every D and K",
         examples=[{"D": D, "K": K} for D in range(1, 5) for K in range(1, D + 1)],
         mutants={"twice the coefficient, real or not": {"other": lambda beta: beta}},
     ),
@@ -149,6 +153,8 @@ def lifted_constraint(D: int, K: int, u: Any = None, v: Any = None, other: Any =
         r"For $K = D$ the regulariser is $2 \sum_d \lVert \hat\beta[d, :] \rVert_2$: one norm across the input "
         "channels at each frequency, as in Theorem 12.",
         {"by_frequency": True},
+        theorems=["theorem_12"],
+        scope="every D, R and C",
         mutants={"no factor 2": {"factor": 1}},
     ),
     rests_on=["theorem-12"],
@@ -171,6 +177,8 @@ def group_norm(w: Any, by_frequency: bool = False, factor: int = 2) -> Compariso
     correction=Correction(
         "The sum takes a factor $2$, as the middle of the same formula and the proof have it. See theorem-12.",
         {"factor": 2},
+        theorems=["theorem_12"],
+        scope="every D, R and C",
         mutants={"a factor 4": {"factor": 4}},
     ),
     rests_on=["theorem-12"],
@@ -191,6 +199,8 @@ def printed_group_norm(w: Any, factor: int = 1) -> Comparison:
     correction=Correction(
         "The constraint is for unit vectors $x$, as Appendix C.3 has it. See eq-22.",
         {"longest": 1},
+        theorems=["eq_22"],
+        scope="every D and K",
         mutants={"for vectors of length 2": {"longest": 2}},
     ),
     rests_on=["eq-22"],
@@ -212,6 +222,8 @@ def printed_dual(w: int, longest: Any = sympy.oo) -> Comparison:
     correction=Correction(
         r"The coefficients are divided by $\sqrt D$, which cancels in Lemma 13. See fact-1.",
         {"power": 1},
+        theorems=["fact_1"],
+        scope="every K",
         mutants={"divided by D": {"power": 2}},
     ),
     rests_on=["fact-1"],

@@ -45,6 +45,8 @@ def merges_on_two_rows(a: Any, b: Any, size: int, rows: int = 2) -> Comparison:
     statement=r"For any two real image kernels $a$ and $b$ there is a $c$ of the same size with "
     r"$c \star c = a \star a + b \star b$.",
     evidence="symbolic",
+    theorems=["lemma_5_2d_fails"],
+    scope="a counterexample",
     erratum="false",
     witnesses=[{"a": [[1, 1], [0, 0]], "b": [[1, 0], [1, 0]], "size": size} for size in (3, 4, 5)],
     correction=Correction(
@@ -94,6 +96,8 @@ def least_cost(w: Any, K1: int, K2: int) -> arb:
     place="Footnote 3, for Theorems 1 and 4",
     statement=r"For images too, $\mathcal R_{K,C}(w)$ equals the SDP's value for every number of channels $C$.",
     evidence="symbolic",
+    theorems=["theorem_4_2d_fails"],
+    scope="a counterexample",
     erratum="false",
     witnesses=IMAGES,
     correction=Correction(
@@ -101,6 +105,8 @@ def least_cost(w: Any, K1: int, K2: int) -> arb:
         enough_channels,
         evidence="certified",
         inputs=lambda D1, K1, D2, K2: {"w": strategies.signals(D1, D2)},
+        theorems=["channels_suffice_2d"],
+        scope="every image and kernel",
         mutants={"one channel fewer": {"fewer": 1}},
     ),
     rests_on=["lemma-5-2d"],
@@ -127,6 +133,8 @@ def subadditive(w: Any, part: Any = None, K1: int = 2, K2: int = 2, c: Fraction 
     place="Footnote 3, for Corollary 6",
     statement=r"For images too, $\mathcal R_{K,1}$ is a norm, so it obeys the triangle inequality.",
     evidence="symbolic",
+    theorems=["corollary_6_2d_fails"],
+    scope="a counterexample",
     erratum="false",
     witnesses=IMAGES,
     correction=Correction(
@@ -172,6 +180,8 @@ def tiling_with_the_same_channels(p: Any, K1: int = 2, K2: int = 2, factor: int 
     statement=r"If an image $w$ of $D$ pixels repeats a pattern $p$ of $P$ pixels in which the kernel fits, then "
     r"$\mathcal R_{K,C}(w) = \frac DP \, \mathcal R_{K,1}(p)$ for every $C$.",
     evidence="symbolic",
+    theorems=["lemma_17a_2d_fails"],
+    scope="a counterexample",
     erratum="false",
     witnesses=[{"p": IMAGES[0]["w"]}],
     correction=Correction(
@@ -192,12 +202,16 @@ input_channels_are_enough = claim(
     place="Footnote 3, for Conjecture 10",
     statement=r"For images too, $C \ge R$ channels attain the SDP's value.",
     evidence="symbolic",
+    theorems=["conjecture_10_2d_fails"],
+    scope="a counterexample",
     erratum="false",
     witnesses=IMAGES[1:],
     correction=Correction(
         r"$C \ge R \min(K_1, K_2)$ channels attain the SDP's value.",
         enough_channels,
         evidence="certified",
+        theorems=["channels_suffice_2d"],
+        scope="every image, kernel and R",
         examples=lambda seed: [IMAGES[0], *({"w": pair, **kernel} for pair, kernel in some_images(seed))],
         mutants={"one channel fewer": {"fewer": 1}},
     ),
