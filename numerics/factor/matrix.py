@@ -29,7 +29,7 @@ def merge_channels(conv: ArrayLike, *, phase: Phase = "minimum") -> Bank:
     """Return a minimum-phase bank of shape (R, R, K) with the matrix spectrum of `conv`, of shape (C, R, K).
 
     Both have the same sum_{c,k} conj(conv[c, r, k]) conv[c, s, k + j] for all r, s and j. The spectrum may be singular
-    at some frequencies or at all. The error in entry (r, s), over the norms of channels r and s, is typically 1e-15. It
+    at some frequencies or at all. The error in entry (r, s), over the norms of channels r and s, is typically 1e-14. It
     reaches 1e-11 where the spectrum vanishes over a whole band, and past 1e-10 the call raises `NotConverged`.
 
     >>> merge_channels([[[0, 3]], [[4, 0]]]).round(12) + 0

@@ -1,5 +1,6 @@
 """Taps and lags as the caller gave them: real or complex, and rounded or exact."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from numerics.arrays import real_array
+from theory.arithmetic.balls import precision
 from theory.arithmetic.rationals import exact_number
 from theory.errors import InvalidInput
 from theory.factor.cepstrum import EPSILON
@@ -51,6 +53,7 @@ class Numbers:
                 is_short = not (np.ldexp(np.frexp(parts)[0], _SHORT_BITS) % 1).any()
                 return cls(array, 0.0 if is_short else rounding, kind == "c")
         entries = np.array(value, dtype=object)
+        entries.flat[:] = [_rounded_if_irrational(entry) for entry in entries.flat]
         exact = [exact_number(entry, f"{name}{list(index)}") for index, entry in np.ndenumerate(entries)]
         if any(isinstance(entry, float | complex) for entry in entries.flat):
             rounding = EPSILON
@@ -72,6 +75,16 @@ class Numbers:
         both = np.array([high, low]).view(complex).reshape(2, *self.array.shape)
         both = both if self.is_complex else both.real
         return both[0], both[1], exponent
+
+
+def _rounded_if_irrational(entry: Any) -> Any:
+    """A number that no fraction holds, such as sympy's sqrt(2), becomes a float."""
+    try:
+        exact_number(entry, "entry")
+    except InvalidInput:
+        with suppress(TypeError, ValueError, OverflowError), precision():
+            return entry if isinstance(entry, str) else complex(entry)
+    return entry
 
 
 def scaled(array: Values, exponent: Any) -> Values:

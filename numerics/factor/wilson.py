@@ -18,7 +18,6 @@ _PATIENCE = 3  # steps without a smaller residual, once it is below _NEAR, after
 _NEAR = 1e-9
 _RESOLVED = 3e-5  # the roughness of 1 / det A at which a panel's integral is good to about 1e-9
 _MAX_PANELS = 400  # for each zero of det A; one on the circle needs about 100, so more are chasing rounding noise
-_BY_HAND = 4  # up to this size, products of small matrices are quicker entry by entry than through BLAS
 
 
 class Unresolved(ArithmeticError):
@@ -32,11 +31,10 @@ def wilson_step(spectrum: Spectrum, factor: Bank, residual: Values) -> Bank:
 
     def integrand(samples: Values, _width: float) -> tuple[Values, Values]:
         nonlocal allowance
-        inverse, poles = _inverse(samples[0])
+        whitened, poles = _whitened(*samples)
         allowance -= len(poles)
         if allowance < 0 or not np.isfinite(poles).all():
             raise Unresolved
-        whitened = _product(inverse.conj().swapaxes(0, 1), _product(samples[1], inverse))
         return whitened, roughness(poles) > _RESOLVED * np.abs(poles[:, 0])
 
     with np.errstate(all="ignore"):
@@ -79,26 +77,28 @@ def matched_factor(spectrum: Spectrum, floor: float) -> Bank:
     return best
 
 
-def _inverse(matrices: Values) -> tuple[Values, Values]:
-    """Return the inverses of matrices on the first two axes, and on each panel a multiple of 1 / det."""
-    if len(matrices) == 1:
-        return 1 / matrices, 1 / matrices[0, 0]
-    if len(matrices) == 2:
-        (a, b), (c, d) = matrices
-        poles = 1 / (a * d - b * c)
-        return np.array([[d, -b], [-c, a]]) * poles, poles
-    stacked = matrices.transpose(2, 3, 0, 1)
-    phases, logarithms = np.linalg.slogdet(stacked)
+def _whitened(factor: Values, residual: Values) -> tuple[Values, Values]:
+    """Return A^-* E A^-1 for matrices on the first two axes, and on each panel a multiple of 1 / det A.
+
+    Two stable solves keep the rounding in the direction in which A is weak, where it is harmless. An inverse would not.
+    """
+    if len(factor) == 1:
+        poles = 1 / factor[0, 0]
+        return residual * (poles * poles.conj()), poles
+    if len(factor) == 2:  # by one rotation, as LAPACK's overhead on each tiny matrix would be most of the time
+        (a, c), (b, d) = factor.conj()
+        poles, scale = 1 / (a * d - b * c), 1 / (a * a.conj() + c * c.conj()).real
+        first, second = a.conj() * scale, c.conj() * scale
+
+        def solved(top: Values, bottom: Values) -> Values:
+            last = (a * bottom - c * top) * poles
+            return np.array([first * top + second * bottom - (first * b + second * d) * last, last])
+
+        return solved(*solved(*residual).conj().swapaxes(0, 1)), poles
+    adjoint = factor.conj().transpose(2, 3, 1, 0)
+    phases, logarithms = np.linalg.slogdet(adjoint)
     if not np.isfinite(logarithms).all():
         raise Unresolved
-    return np.linalg.inv(stacked).transpose(2, 3, 0, 1), np.exp(logarithms[:, :1] - logarithms) / phases
-
-
-def _product(left: Values, right: Values) -> Values:
-    if len(left) > _BY_HAND:
-        first, second = (np.ascontiguousarray(matrices.transpose(2, 3, 0, 1)) for matrices in (left, right))
-        return np.asarray(first @ second).transpose(2, 3, 0, 1)
-    product = np.asarray(left[:, 0, None] * right[0])
-    for k in range(1, len(left)):
-        product += left[:, k, None] * right[k]
-    return product
+    half = np.linalg.solve(adjoint, residual.transpose(2, 3, 0, 1))
+    whitened = np.linalg.solve(adjoint, half.conj().mT).transpose(2, 3, 0, 1)
+    return whitened, np.exp(logarithms[:, :1] - logarithms) / phases

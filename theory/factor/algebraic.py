@@ -48,7 +48,7 @@ def exact_taps(
 def _check_pairs(pairs: int) -> None:
     if pairs > MAX_PAIRS:
         raise InvalidInput(
-            f"exact() is limited to a rational polynomial times one of {MAX_PAIRS + 1} taps, which covers every "
+            f"exact() is limited to a rational polynomial times one of {MAX_PAIRS + 1} taps, as when "
             f"K <= {MAX_PAIRS + 1}, and this needs {pairs + 1} or more: use .taps, with as many digits as you need"
         )
 

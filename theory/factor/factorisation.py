@@ -77,7 +77,7 @@ class SpectralFactor:
     def exact(self) -> tuple[Any, ...]:
         """The taps as sympy algebraic numbers, whose autocorrelation has been checked exactly. The lags must be real.
 
-        Every K <= 5 works, and longer kernels that are a rational polynomial times one of 5 taps.
+        It takes K <= 5, and longer kernels that are a rational polynomial times one of 5 taps.
         """
         from theory.factor.algebraic import exact_taps
 

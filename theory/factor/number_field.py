@@ -10,9 +10,12 @@ import sympy
 from flint import acb, acb_poly, arb, arb_poly, fmpq_poly, fmpz, fmpz_poly
 
 from theory.arithmetic.balls import Real, log2_size, precision, to_mpf
+from theory.errors import InvalidInput
 from theory.factor.aberth import outer_roots
 from theory.factor.budget import Budget
 from theory.factor.spectrum import Palindrome, square_free
+
+_MAX_BITS = 2658  # 800 digits, of the lags of five taps, which take seconds. A tap fewer allows four times more
 
 
 class RealRoot(sympy.CRootOf):  # type: ignore[misc]
@@ -53,7 +56,13 @@ def in_number_field(palindrome: Palindrome, denominator: int, roots: Sequence[ac
     square = math.prod(p ** (power // 2) for p, power in fmpz(denominator).factor_smooth(8) if power > 1)
     integral, divisor = palindrome.real * (denominator // square**2), int(denominator // square)
     n = palindrome.degree // 2
-    bits = 128 + int(integral.height_bits()) * 2**n  # about the size of the integers that are to be recognised
+    height = int(integral.height_bits())
+    if n and height > (most := _MAX_BITS * 4 ** (4 - n)):
+        raise InvalidInput(
+            f"exact() is limited to lags of {most * math.log10(2):,.0f} digits over a common denominator for {n + 1} "
+            f"irrational taps, and these have {height * math.log10(2):,.0f}: round the input, or use .taps"
+        )
+    bits = 256 + height * 2**n * 9 // 16  # a little over the size of the integers that are to be recognised
     while (field := _field(integral, roots, bits)) is None:
         bits *= 2
     minimal, value, taps = field
@@ -141,10 +150,20 @@ def _field(
     if resolvent is None or found is None or len(numerators) <= n:
         return None
     modulus, minimal = fmpq_poly(of_square), found[0]
-    _, inverse, _ = (fmpq_poly(resolvent.derivative().left_shift(1)) % modulus).xgcd(modulus)
+    inverse = _inverse(fmpq_poly(resolvent.derivative().left_shift(1)) % modulus, modulus)
     quotients = [fmpq_poly(numerator) * inverse % modulus for numerator in numerators]
     taps = [fmpq_poly(q.numer().inflate(2).left_shift(1), q.denom()) % fmpq_poly(minimal) for q in quotients]
     return minimal, values[0].real, taps
+
+
+def _inverse(element: fmpq_poly, modulus: fmpq_poly) -> fmpq_poly:
+    """Euclid's algorithm. flint's own takes quadratic time in the length of the coefficients."""
+    a, b, x, y = modulus, element, fmpq_poly([]), fmpq_poly([1])
+    while b.degree() > 0:
+        quotient, remainder = divmod(a, b)
+        leading = remainder[remainder.degree()]
+        a, b, x, y = b, remainder / leading, y, (x - quotient * y) / leading
+    return y / b[0]
 
 
 def _vanishing(polynomial: fmpz_poly, root: acb) -> tuple[fmpz_poly, int] | None:

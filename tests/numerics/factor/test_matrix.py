@@ -97,3 +97,11 @@ def test_a_negative_eigenvalue_is_refused_or_repaired():
 def test_bad_matrix_lags(lags, message):
     with pytest.raises(numerics.InvalidInput, match=message):
         numerics.spectral_factor(lags)
+
+
+@pytest.mark.parametrize("inputs", [2, 3])
+def test_a_late_kernel_of_rank_one_is_matched_to_rounding(inputs):
+    """Its factor's weak direction turns with the frequency until the last steps, which an unstable solve ruins."""
+    bank = gaussian(1, inputs, 20) * 0.5 ** np.arange(20)[::-1]
+    bank[0, 0, -1] += 12
+    assert_spectrum(numerics.spectral_factor(lags_of(bank)), bank, 1e-13)

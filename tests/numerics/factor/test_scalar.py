@@ -11,6 +11,7 @@ import pywt
 import scipy.fft
 import scipy.optimize
 import scipy.signal
+import sympy
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -126,6 +127,10 @@ def test_exact_lags_are_used_exactly(lags, taps):
 def test_exact_kernels_are_used_exactly():
     kernel = [Fraction(math.comb(8, k), 3) for k in range(9)]
     assert_taps(numerics.merge_kernels(kernel), kernel)
+
+
+def test_irrational_numbers_are_rounded():
+    assert_taps(numerics.merge_kernels([sympy.sqrt(2), sympy.pi]), [math.pi, math.sqrt(2)])
 
 
 def stated_error(caught):

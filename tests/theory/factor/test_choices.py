@@ -104,7 +104,13 @@ def test_exact_taps_of_very_unequal_sizes(a, b):
 
 
 @pytest.mark.parametrize(
-    ("kernel", "message"), [([2, 1j], "real lags"), ([2, *[0] * 600, 1], "1,024"), ([1, 9, 2, 3, 1, 4, 7], "K <= 5")]
+    ("kernel", "message"),
+    [
+        ([2, 1j], "real lags"),
+        ([1e300, 1e301, 0.3, 0.7, 1e-300], "800 digits"),
+        ([2, *[0] * 600, 1], "1,024"),
+        ([1, 9, 2, 3, 1, 4, 7], "K <= 5"),
+    ],
 )
 def test_exact_names_what_it_cannot_do(kernel, message):
     with pytest.raises(theory.InvalidInput, match=message):
