@@ -22,7 +22,6 @@ from numerics.arrays import (
     whole_number,
 )
 from numerics.norm import induced_norm
-from numerics.programs.optima import full_kernel_optimum as full_kernel_optimum
 from theory.errors import InvalidInput
 
 # Lemma 15's alpha is searched as tanh(x / 2). At |x| = 80 it is within 1e-34 of an end, far below rounding.

@@ -1,5 +1,6 @@
 """The induced norm: the least squared weight norm of a network that realises a predictor (eqs. 5, 9 and 23)."""
 
+import warnings
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -61,6 +62,11 @@ def induced_norm(
     >>> round(float(induced_norm([0, 1, 1, 0], 2, padding="valid")), 3)
     5.333
     """
+    if getattr(w, "requires_grad", False):
+        warnings.warn(
+            "numerics.induced_norm returns no gradient to torch; call training.induced_norm, or pass w.detach()",
+            stacklevel=2,
+        )
     predictor = real_array("w", w)
     arranged = channels_first("w", predictor, channel_axis)
     architecture = Architecture.of(arranged.shape, kernel_size, padding, stride, dilation)

@@ -10,15 +10,18 @@ That output is linear in each of x, U and V, and `hidden`, `pull` and `predictor
 """
 
 import math
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy import fft, linalg, sparse
-from scipy.sparse.linalg import LinearOperator, eigsh
+from scipy import fft, sparse
+from scipy.linalg import lapack
 
 from numerics.arrays import Array, ComplexArray, Shape
 from numerics.errors import NotRealizable
+from numerics.solver import lanczos
+from numerics.solver.cones import eigenvalues
 from theory.architecture import Architecture, Indices
 from theory.errors import InvalidInput
 
@@ -26,11 +29,13 @@ MAX_POSITIONS = 2**28  # one channel of the linear layer then takes 2 GiB
 
 _BLOCK_ENTRIES = 2**21  # channels and positions are worked through in blocks of this size, to bound the memory
 _TABLE_ENTRIES = 2**24  # a larger B is not formed if transforms can stand in for it
+_SHORT_KERNEL = 48  # taps on an axis
 _FFT_COST = 6.0  # the time of one entry of one transform, in copies of one entry of a patch
 _PRODUCT_COST = 0.05  # the same for one multiplication inside a matrix product
 _FFT_OVERHEAD = 20_000  # the same for calling three transforms at all
-_DENSE_EIGENVALUE = 2048  # up to this side the Gram matrix is formed, and past it Lanczos' method is used
-_EXACT_EIGENVALUE = 8192  # the same for a norm, which a cluster of eigenvalues must not spoil: 0.5 GiB and a minute
+_DENSE_EIGENVALUE = 2048  # up to this side LAPACK finds the eigenvalues in a second or so
+_DENSE_FACTOR = 12_288  # and up to this one a Cholesky factor, of 1 GiB, confirms Lanczos' estimate
+_MARGINS = (1e-11, 1e-8, 1e-6)  # by which that estimate is raised, in turn, until the factor exists
 
 
 class Grid:
@@ -70,7 +75,11 @@ class Grid:
 
     def from_conv(self, conv: Array) -> ComplexArray:
         """Transform (..., *kernel)."""
-        return self.transform(conv, self.taps)
+        if self._waves is None:
+            return self.transform(conv, self.taps)
+        *others, last = self._waves
+        spectrum = (conv.reshape(-1, conv.shape[-1]) @ last.view(np.float64)).view(np.complex128)
+        return _along_others([waves.T for waves in others], spectrum.reshape(*conv.shape[:-1], -1))
 
     def from_linear(self, linear: Array) -> ComplexArray:
         """Transform (..., *positions)."""
@@ -82,11 +91,35 @@ class Grid:
 
     def to_conv(self, spectrum: ComplexArray) -> Array:
         """Return (..., *kernel)."""
-        return self._backward(spectrum, self.taps)
+        if self._inverse_waves is None:
+            return self._backward(spectrum, self.taps)
+        *others, last = self._inverse_waves
+        parts = np.ascontiguousarray(_along_others(others, spectrum)).view(np.float64)
+        return (parts.reshape(-1, parts.shape[-1]) @ last.view(np.float64).T).reshape(*parts.shape[:-1], -1)
 
     def to_linear(self, spectrum: ComplexArray) -> Array:
         """Return (..., *positions)."""
         return self._backward(spectrum, self.positions)
+
+    @cached_property
+    def _waves(self) -> list[ComplexArray] | None:
+        """The DFT of each tap on each axis, for kernels so short that a product with it beats the FFT."""
+        if any(
+            len(taps) > _SHORT_KERNEL or len(taps) * n > _BLOCK_ENTRIES
+            for taps, n in zip(self.taps, self.shape, strict=True)
+        ):
+            return None
+        counts = (*self.shape[:-1], self.shape[-1] // 2 + 1)
+        axes = zip(self.taps, counts, self.shape, strict=True)
+        return [np.exp(-2j * np.pi * (np.outer(taps, np.arange(count)) % n / n)) for taps, count, n in axes]
+
+    @cached_property
+    def _inverse_waves(self) -> list[ComplexArray] | None:
+        if self._waves is None:
+            return None
+        *others, last = self._waves
+        paired = 2 * np.arange(last.shape[1]) % self.shape[-1] != 0
+        return [*(waves.conj() for waves in others), last * ((1 + paired) / self.size)]
 
     def transform(self, array: Array, places: list[Indices] | None) -> ComplexArray:
         """Transform an array that lies at `places` on each axis: one axis at a time, which skips rows of zeros."""
@@ -111,6 +144,14 @@ class Grid:
             kept = slice(len(places[axis])) if _is_prefix(places[axis]) else places[axis]
             result = result[(..., kept, *[slice(None)] * (-1 - axis))]
         return np.ascontiguousarray(result)
+
+
+def _along_others(matrices: list[ComplexArray], array: ComplexArray) -> ComplexArray:
+    """Apply one matrix to each of the axes before the last."""
+    for axis, matrix in enumerate(matrices, array.ndim - len(matrices) - 1):
+        product = matrix @ array.reshape(*array.shape[: axis + 1], -1)
+        array = product.reshape(*product.shape[:-1], *array.shape[axis + 1 :])
+    return array
 
 
 def _is_prefix(places: Indices) -> bool:
@@ -229,10 +270,9 @@ class Patches:
         if a.padding == "circular" and set(a.stride) == {1} and self.side * self.positions > _FFT_OVERHEAD:
             grid, spectrum = self.grid, self.grid.from_input(z)
             lags = fft.irfftn(spectrum[:, None] * spectrum.conj(), grid.shape, grid.axes)
-            taps = np.array(np.meshgrid(*grid.taps, indexing="ij")).reshape(len(grid.shape), -1)
-            apart = np.ravel_multi_index(tuple(taps[:, :, None] - taps[:, None]), grid.shape, mode="wrap")
-            blocks = lags.reshape(a.inputs, a.inputs, -1).take(apart, axis=-1)
-            return np.asarray(blocks.swapaxes(1, 2).reshape(self.side, self.side))
+            for axis, taps in enumerate(grid.taps):
+                lags = lags.take(np.subtract.outer(taps, taps), 2 + 2 * axis, mode="wrap")
+            return lags.transpose(*range(0, lags.ndim, 2), *range(1, lags.ndim, 2)).reshape(self.side, self.side)
         if self.side * self.positions <= _TABLE_ENTRIES:
             patches = self.matrix(z)
             return patches @ patches.T
@@ -240,33 +280,37 @@ class Patches:
         rows = [self.pull(z, self.hidden(units[block], z)) for block in self._blocks(self.side)]
         return np.concatenate(rows).reshape(self.side, self.side)
 
-    def leading(self, z: Array, count: int = 1) -> tuple[Array, Array]:
-        """Return the largest eigenvalues of T(z), descending, and their eigenvectors as kernels (count, R, *kernel)."""
-        a, count = self.architecture, min(count, self.side)
-        shape = (-1, a.inputs, *a.kernel_size)
-        if self.side <= _DENSE_EIGENVALUE or 4 * count > self.side:
-            gram = self.gram(z)
-            values, vectors = linalg.eigh(gram, subset_by_index=(self.side - count, self.side - 1), check_finite=False)
-            if len(values) < count:  # LAPACK can miss part of a cluster
-                values, vectors = (part[..., -count:] for part in np.linalg.eigh(gram))
-        else:
-
-            def times(u: Array) -> Array:
-                return self.pull(z, self.hidden(u.reshape(shape), z)).ravel()
-
-            operator = LinearOperator((self.side, self.side), times, dtype=np.float64)
-            values, vectors = eigsh(operator, count, which="LA", v0=np.random.default_rng(0).normal(size=self.side))
-        return values[::-1], vectors.T[::-1].reshape(shape)
-
     def spectral_norm(self, z: Array) -> float:
         """Return |B(z)|_2, which is twice the dual norm, for z of moderate size."""
         a = self.architecture
         if a.is_circulant and a.kernel_size == a.spatial:  # Theorem 12: T(z) splits into a block for each frequency
             return float(np.linalg.norm(self.grid.from_input(z), axis=0).max())
-        if min(self.side, self.positions) > _EXACT_EIGENVALUE:
-            return math.sqrt(self.leading(z)[0][0])
-        gram = (patches := self.matrix(z)).T @ patches if self.positions < self.side else self.gram(z)
-        return math.sqrt(max(float(linalg.eigvalsh(gram, driver="evd", check_finite=False)[-1]), 0.0))
+        if min(self.side, self.positions) > _DENSE_EIGENVALUE:
+            return math.sqrt(lanczos.largest_eigenvalue(self._gram_product(z), self.side))
+        return math.sqrt(max(float(eigenvalues(self._smaller_gram(z))[-1]), 0.0))
+
+    def spectral_bound(self, z: Array) -> float:
+        """Return |B(z)|_2 or a little more, since Lanczos' method may stop short of a cluster of eigenvalues."""
+        if (side := min(self.side, self.positions)) <= _DENSE_EIGENVALUE:
+            return self.spectral_norm(z)
+        estimate = lanczos.largest_eigenvalue(self._gram_product(z), self.side, early=side <= _DENSE_FACTOR)
+        for margin in _MARGINS if side <= _DENSE_FACTOR else ():
+            slack = self._smaller_gram(z)
+            slack *= -1
+            slack.flat[:: side + 1] += estimate * (1 + margin)
+            if not lapack.dpotrf(slack.T, lower=1, overwrite_a=1, clean=0)[1]:
+                return math.sqrt(estimate * (1 + margin))
+        return math.sqrt(estimate / (1 - lanczos.shortfall(self.side)))
+
+    def _smaller_gram(self, z: Array) -> Array:
+        if self.positions < self.side:
+            patches = self.matrix(z)
+            return patches.T @ patches
+        return self.gram(z)
+
+    def _gram_product(self, z: Array) -> Callable[[Array], Array]:
+        a = self.architecture
+        return lambda u: self.pull(z, self.hidden(u.reshape(1, a.inputs, *a.kernel_size), z)).ravel()
 
     def prefers_fft(self, channels: int) -> bool:
         """Say whether a product with this many channels is quicker through `grid` than through `table`."""

@@ -126,10 +126,10 @@ class Band:
         source, target, width = self._layout
         return np.asarray(np.bincount(target, values.ravel()[source], len(self.order) * width).reshape(-1, width))
 
-    def factor(self, gram: Array, ridge: float = 0.0) -> "BandFactor":
-        """Factor S(G) + ridge I, raising its diagonal by as little as rounding needs."""
+    def factor(self, gram: Array, ridge: Array | float = 0.0) -> "BandFactor":
+        """Factor S(G) + diag(ridge), raising its diagonal by as little as rounding needs."""
         matrix = self.matrix(gram)
-        matrix[:, 0] += ridge
+        matrix[:, 0] += self.unknowns(np.broadcast_to(ridge, self.architecture.shape))
         diagonal = matrix[:, 0].copy()
         for lift in LIFTS:
             matrix[:, 0] = diagonal + lift * (diagonal + lift * diagonal.max())

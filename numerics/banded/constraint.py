@@ -17,7 +17,7 @@ class PixelConstraint:
 
     def __init__(self, patches: Patches) -> None:
         self.patches, self.band = patches, Band(patches.architecture)
-        self.identity = self.flat = np.eye(patches.side)
+        self.identity = np.eye(patches.side)
 
     def analyse(self, signal: Array) -> Array:
         return signal

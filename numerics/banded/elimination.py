@@ -13,6 +13,8 @@ from numerics.patches import Patches
 
 _BAND_WORK = 3e10  # operations, about a second: a larger S is not factored, and conjugate gradients do all the work
 _BAND_BYTES = 2**31
+_PRODUCT_WORK = 1000  # operations of a matrix product that take as long as one kernel's share of S y, for each unknown
+_SUBSTITUTION_WORK = 40  # the same for one entry of the factor in a solve
 _SHIFT = 1e-3  # of its mean, added to a periodic spectrum, whose zeros S need not share
 _MAX_STEPS = 500
 _ROUNDING = 1e-15  # a predictor is right once each row is this close
@@ -21,17 +23,30 @@ _PASS_TOLERANCE = 1e-7
 
 
 class Elimination:
-    """Solves (S + ridge) y = w for S y = B*(U^T U B(y)). Then U B(y) is the least linear layer for w - ridge y."""
+    """Solves (S + ridge) y = w for S y = B*(U^T U B(y)). Then U B(y) is the least linear layer for w - ridge y.
 
-    def __init__(self, patches: Patches, band: Band, conv: Array, ridge: float = 0.0) -> None:
+    S is factored unless `steps` of conjugate gradients would be cheaper.
+    """
+
+    def __init__(
+        self, patches: Patches, band: Band, conv: Array, ridge: Array | float = 0.0, steps: int = _MAX_STEPS
+    ) -> None:
         self._patches, self._conv, self._ridge = patches, conv, ridge
-        self.factored = band.work <= _BAND_WORK and band.memory <= _BAND_BYTES
+        iterating = steps * _PRODUCT_WORK * len(conv) * math.prod(patches.architecture.shape)
+        self.factored = band.work <= min(iterating, _BAND_WORK) and band.memory <= _BAND_BYTES
+        self.work, self._width = float(band.work * self.factored), band.width  # the operations so far
         flat = conv.reshape(len(conv), -1)
         self._guess = band.factor(flat.T @ flat, ridge).solve if self.factored else self._preconditioner()
+
+    def times(self, y: Array) -> Array:
+        """Return (S + ridge) y."""
+        self.work += _PRODUCT_WORK * len(self._conv) * y.size
+        return self._patches.predictor(self._conv, self._patches.hidden(self._conv, y)) + self._ridge * y
 
     def solve(self, w: Array, tolerance: float) -> Array:
         """Return y: to rounding if S is factored, and otherwise to this relative residual if the steps allow."""
         if self.factored:
+            self.work += _SUBSTITUTION_WORK * w.size * self._width
             return self._guess(w)
         y, direction, before = np.zeros_like(w), np.zeros_like(w), 1.0
         enough = tolerance * np.linalg.norm(w)
@@ -39,8 +54,7 @@ class Elimination:
             guess = self._guess(w)
             size = float(np.vdot(guess, w))
             direction, before = guess + direction * (size / before), size
-            image = self._patches.predictor(self._conv, self._patches.hidden(self._conv, direction))
-            image += self._ridge * direction
+            image = self.times(direction)
             if not (size > 0 and (bend := float(np.vdot(direction, image))) > 0):
                 break
             y, w = y + size / bend * direction, w - size / bend * image
@@ -58,7 +72,7 @@ class Elimination:
             return lambda w: w * scale * scale
         grid, sizes = patches.grid, np.maximum(row_lengths(conv.swapaxes(0, 1)), _ROUNDING * np.abs(conv).max())
         waves = grid.from_conv(conv).reshape(len(conv), a.inputs, -1) / sizes[:, None]
-        shift = _SHIFT + self._ridge * a.pixels / sizes**2
+        shift = _SHIFT + float(np.mean(self._ridge)) * a.pixels / sizes**2
         root, _ = whiten(np.einsum("crd,csd->rsd", waves, waves.conj()) + np.diag(shift)[..., None])
         inverse = np.einsum("trd,tsd->rsd", root.conj(), root)
 

@@ -17,6 +17,7 @@ from numerics.banded import elimination
 from numerics.channels.counts import best_move, channel_bound
 from numerics.channels.counts import enough_channels as enough_channels
 from numerics.channels.merging import merge_circulant, merge_kernels_by, merge_layers_by
+from numerics.channels.pixel_fit import PixelFit, projected
 from numerics.circulant import least_linear as circulant
 from numerics.circulant.frequencies import from_half_spectrum, half_spectrum
 from numerics.errors import NotConverged
@@ -26,11 +27,12 @@ from theory.architecture import Architecture
 
 Layers: TypeAlias = tuple[Array, Array]
 
-_FLOORS = (1e-13, 1e-11)  # relative to the spectrum's trace; the higher one damps rounding more
+_FLOORS = (1e-13, 1e-11, 1e-10, 1e-8)  # of the spectrum's trace; a higher one damps rounding, if the cost has room
 _WEAK_SHARES = (1e-4, 1e-8)  # of |U|^2: directions this weak are worth trying to do without
 _ROUNDING = 1e-13  # the relative error in w, and rise in cost, that dropping them may cause
 _GOOD, _TOLERABLE = 2e-11, 1e-9  # the same for a factorisation: the first ends the search, the second is promised
 _FAINT = 1e-8  # the root of rounding: a layer's spectrum below this share of its largest is not divided by
+_LONG_LAYER, _DESCENT_STEPS = 500, 60  # past so many positions, so many steps cost less than factoring both layers
 _FREE = 1e-15  # a row this far below the others costs less than rounding, even through the floor
 _EPS, _TINY = float(np.finfo(float).eps), float(np.finfo(float).tiny)
 
@@ -127,26 +129,33 @@ class _Target:
             return self._completed(kernels.reshape(-1, *conv.shape[1:]))
 
         counts = {int((energies > share * energies.sum()).sum()) or 1 for share in _WEAK_SHARES}
+        counts.add(len(energies) if a.is_circulant else min(counts))  # few kernels may do as they are
         for count in sorted(count for count in counts if count <= self._enough):
+            if count == len(conv) and linear is not None and not a.is_circulant:
+                yield (conv, linear), _ROUNDING
             yield strongest(count), _ROUNDING
         move = best_move(conv.shape[1], a)
         if not a.is_circulant and self._enough < min(self._patches.side, self._patches.positions):
             if not move.end:
-                yield strongest(self._enough), _ROUNDING
+                yield (near := strongest(self._enough)), _ROUNDING
+                if a.positions[move.axis] > _LONG_LAYER:
+                    yield self._descended(balanced(*near)[0]), _ROUNDING
         elif not a.is_circulant:
             yield self._by_rank(*(self._completed(conv) if linear is None else (conv, linear))), _GOOD
             return
         if (linear is None or self._lowered.min() < 1) and not (a.is_circulant or move.end):
             conv, linear = balanced(*self._completed(conv))
-        for share in _FLOORS:
-            unit, floor = conv / np.linalg.norm(conv), share / self._enough
+        size = float(np.linalg.norm(conv))
+        for floor in np.divide(_FLOORS, self._enough):
             if a.is_circulant:
-                merged = merge_circulant(unit, a.spatial, floor)
+                yield self._completed(merge_circulant(conv / size, a.spatial, floor)), _GOOD
             elif move.end or linear is None:
-                merged = merge_kernels_by(move, unit, floor)
+                yield self._completed(merge_kernels_by(move, conv / size, floor)), _GOOD
             else:
-                merged = merge_layers_by(move, unit, linear / np.linalg.norm(linear), floor)
-            yield self._completed(merged), _GOOD
+                u, v = merge_layers_by(move, conv / size, linear / size, floor)
+                yield self._completed(u), _ROUNDING
+                # Where the kernels barely reach w, V alone cannot take up the rounding.
+                yield projected(self._patches, u * size, v * size, self._w), _GOOD
 
     def _completed(self, conv: Array) -> Layers:
         """Return the kernels with their least linear layer."""
@@ -155,6 +164,12 @@ class _Target:
         if a.is_circulant:
             return conv, circulant.least_linear(conv / sizes, half_spectrum(self._w / sizes, a.spatial), a.spatial)
         return conv, elimination.least_linear(self._patches, conv / sizes, self._w / sizes)
+
+    def _descended(self, conv: Array) -> Layers:
+        """Return the network after a local descent from these kernels, which mends what their truncation cost."""
+        size = float(np.linalg.norm(conv))
+        fit = PixelFit(self._patches.architecture, self._w / size**2)
+        return self._completed(fit.descend(conv[None] / size, _EPS, _DESCENT_STEPS, _EPS)[0])
 
     def _by_rank(self, conv: Array, linear: Array) -> Layers:
         """Return the cheapest factors of U^T V, once what that misses of w is shared out among its entries."""

@@ -16,8 +16,8 @@ def merge_kernels_by(move: Move, conv: Array, floor: float) -> Array:
     return _joined(outer_factor(bank, floor), conv.shape, move.axis + 2, move.taps, move.end)
 
 
-def merge_layers_by(move: Move, conv: Array, linear: Array, floor: float) -> Array:
-    """Return `move.channels` kernels that realise the network's predictor at no greater cost, for any move.
+def merge_layers_by(move: Move, conv: Array, linear: Array, floor: float) -> tuple[Array, Array]:
+    """Return a network of `move.channels` channels with the same predictor and cost, for any move.
 
     The predictor is a cross-spectrum of the kernels and the reversed linear layer. So the two are factored together,
     as the inputs of one bank.
@@ -26,7 +26,11 @@ def merge_layers_by(move: Move, conv: Array, linear: Array, floor: float) -> Arr
     length = max(bank.shape[2] for bank in banks)
     joint = np.concatenate([np.pad(bank, [(0, 0), (0, 0), (0, length - bank.shape[2])]) for bank in banks], axis=1)
     _, inputs, taps = banks[0].shape
-    return _joined(outer_factor(joint, floor)[:, :inputs, :taps], conv.shape, move.axis + 2, move.taps, 1)
+    factor = outer_factor(joint, floor)
+    return (
+        _joined(factor[:, :inputs, :taps], conv.shape, move.axis + 2, move.taps, 1),
+        _joined(factor[:, inputs:, : banks[1].shape[2]], linear.shape, move.axis + 1, move.positions, -1),
+    )
 
 
 def _phases(layer: Array, axis: int, step: int, direction: int) -> Array:

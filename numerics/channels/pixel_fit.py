@@ -1,5 +1,7 @@
 """`KernelFit` for any architecture: the least cost over V is |U|^2 + <w, (S + ridge)^-1 w>, with S in the pixels."""
 
+import math
+
 import numpy as np
 from scipy.sparse.linalg import LinearOperator, lsqr
 
@@ -44,38 +46,39 @@ class PixelFit(Descent):
         return kernels
 
     def project(self, kernels: Array) -> tuple[Array, Array]:
-        """Return a nearby network that realises w, or the closest that Gauss-Newton steps in both layers reach."""
-        patches, lengths = self._patches, row_lengths(self._w).reshape(-1, *[1] * (self._w.ndim - 1))
-        linear, trail = patches.hidden(kernels, self._multiplier(kernels, _START_RIDGE)), []
-        for _ in range(30):
-            missed = (self._w - patches.predictor(kernels, linear)) / lengths
-            trail.append((float(np.linalg.norm(missed)), kernels, linear))
-            if trail[-1][0] < REALISED or (len(trail) > 5 and trail[-1][0] > STALLED * trail[-6][0]):
-                break
-            change = lsqr(
-                self._jacobian(kernels, linear, lengths),
-                missed.ravel(),
-                atol=STEP_ACCURACY**2,
-                btol=STEP_ACCURACY,
-                iter_lim=1000,
-            )[0]
-            kernels = kernels + change[: kernels.size].reshape(kernels.shape) * np.sqrt(lengths)
-            linear = linear + change[kernels.size :].reshape(linear.shape)
-        return min(trail, key=lambda point: point[0])[1:]
-
-    def _jacobian(self, conv: Array, linear: Array, lengths: Array) -> "LinearOperator[np.float64]":
-        """Return the derivative of the predictor in both layers, with each input channel in its own units."""
-        patches, units = self._patches, np.sqrt(lengths)
-
-        def forward(step: Array) -> Array:
-            du, dv = step[: conv.size].reshape(conv.shape) * units, step[conv.size :].reshape(linear.shape)
-            return (patches.predictor(np.concatenate([du, conv]), np.concatenate([linear, dv])) / lengths).ravel()
-
-        def backward(change: Array) -> Array:
-            z = change.reshape(self._w.shape) / lengths
-            return np.append(patches.pull(z, linear) * units, patches.hidden(conv, z))
-
-        return LinearOperator((self._w.size, conv.size + linear.size), forward, backward, dtype=np.float64)
+        """Return a network near these kernels that realises w, or comes closest to it."""
+        linear = self._patches.hidden(kernels, self._multiplier(kernels, _START_RIDGE))
+        return projected(self._patches, kernels, linear, self._w)
 
     def _multiplier(self, conv: Array, ridge: float) -> Array:
         return Elimination(self._patches, self._band, conv, ridge * self._mean).solve(self._target, ROUGH)
+
+
+def projected(patches: Patches, conv: Array, linear: Array, w: Array) -> tuple[Array, Array]:
+    """Return a nearby network that realises w, or the closest that Gauss-Newton steps in both layers reach."""
+    lengths, trail = row_lengths(w).reshape(-1, *[1] * (w.ndim - 1)), []
+    for _ in range(30):
+        missed = (w - patches.predictor(conv, linear)) / lengths
+        trail.append((float(np.linalg.norm(missed)), conv, linear))
+        if trail[-1][0] < REALISED or (len(trail) > 5 and trail[-1][0] > STALLED * trail[-6][0]):
+            break
+        jacobian = _jacobian(patches, conv, linear, lengths)
+        change = lsqr(jacobian, missed.ravel(), atol=STEP_ACCURACY**2, btol=STEP_ACCURACY, iter_lim=1000)[0]
+        conv = conv + change[: conv.size].reshape(conv.shape) * np.sqrt(lengths)
+        linear = linear + change[conv.size :].reshape(linear.shape)
+    return min(trail, key=lambda point: point[0])[1:]
+
+
+def _jacobian(patches: Patches, conv: Array, linear: Array, lengths: Array) -> "LinearOperator[np.float64]":
+    """Return the derivative of the predictor in both layers, with each input channel in its own units."""
+    units, shape = np.sqrt(lengths), patches.architecture.shape
+
+    def forward(step: Array) -> Array:
+        du, dv = step[: conv.size].reshape(conv.shape) * units, step[conv.size :].reshape(linear.shape)
+        return (patches.predictor(np.concatenate([du, conv]), np.concatenate([linear, dv])) / lengths).ravel()
+
+    def backward(change: Array) -> Array:
+        z = change.reshape(shape) / lengths
+        return np.append(patches.pull(z, linear) * units, patches.hidden(conv, z))
+
+    return LinearOperator((math.prod(shape), conv.size + linear.size), forward, backward, dtype=np.float64)

@@ -3,34 +3,23 @@
 Each has a multiplier G, whose spectrum S maps a dual point to a predictor: w = S z at the optimum.
 """
 
-from typing import Protocol
-
 import numpy as np
 
 from numerics.arrays import Array, ComplexArray, Shape
 from numerics.circulant.lags import Lags, apply_spectrum
 from numerics.circulant.newton_systems import dense_bend, rows
-from numerics.solver import interior_point
 from numerics.solver.cones import OrthantPair, SemidefinitePair, eigenvalues
-from numerics.solver.interior_point import PairT as PairT
-
-
-class Constraint(interior_point.Constraint[PairT], Protocol[PairT]):
-    """A constraint that can be taken in a few directions alone."""
-
-    def bend(self, pair: PairT, z: ComplexArray, directions: ComplexArray) -> Array:
-        """Return <dT_i, W dT_j W> / 2 for the changes dT in gram along N directions, of shape (N, R, F)."""
 
 
 class PatchConstraint:
     """T(z) <= I, where T(z) is the Gram matrix of the patches of z over D: eq. 22, and eq. 32 for R inputs.
 
-    `in_lags` chooses how `bend` is computed.
+    `bend` is <dT_i, W dT_j W> / 2 for the changes dT along N directions, and `in_lags` chooses how it is computed.
     """
 
     def __init__(self, lags: Lags, *, in_lags: bool = False) -> None:
         self.lags, self.in_lags = lags, in_lags
-        self.identity = self.flat = np.eye(lags.side)
+        self.identity = np.eye(lags.side)
 
     def analyse(self, signal: Array) -> ComplexArray:
         return self.lags.frequencies.analyse(signal)
@@ -70,7 +59,6 @@ class GroupConstraint:
     def __init__(self, weight: Array | float, shape: Shape, axes: Shape) -> None:
         self._weight, self._axes = weight, tuple(axis - 2 for axis in axes)
         self.identity = np.ones([1 if axis in axes else size for axis, size in enumerate(shape)])
-        self.flat = self.identity / weight
 
     def pair(self, primal: Array, dual: Array) -> OrthantPair:
         return OrthantPair(primal, dual)

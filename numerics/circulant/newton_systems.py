@@ -17,8 +17,7 @@ from scipy.linalg import blas, lapack
 
 from numerics.arrays import Array, ComplexArray
 from numerics.circulant.lags import Indices, Lags, apply_spectrum, whiten
-from numerics.solver.cones import LIFTS, SemidefinitePair
-from numerics.solver.cones import positive_solver as positive_solver
+from numerics.solver.cones import LIFTS, SemidefinitePair, positive_solver
 
 # b -> (dz, the scaled dT). Recomputing dT from dz would amplify the rounding in dz.
 Solver: TypeAlias = Callable[[ComplexArray], tuple[ComplexArray, Array]]

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from numerics.arrays import Array
+from numerics.banded.band import Band
 from numerics.patches import Patches
 from numerics.solver.interior_point import Vector
 from theory.architecture import Architecture
@@ -44,7 +45,7 @@ class Problem:
 
     def __init__(self, architecture: Architecture, w: Array, ridge: float = 0.0) -> None:
         self.architecture, self.w, self.ridge = architecture, w, ridge
-        self.patches = Patches(architecture)
+        self.patches, self.band = Patches(architecture), Band(architecture)
 
     def lower(self, w: Vector, z: Vector, largest: float) -> tuple[float, float]:
         """Return the best 2 <t z, w> - ridge |t z|^2 with T(t z) <= I, and that t. `largest` is |T(z)|_2."""

@@ -16,7 +16,8 @@ from theory.architecture import Architecture
 Route: TypeAlias = Literal["reduced", "dense", "square root"]
 
 MAX_BYTES = 8 * 2**30
-MAX_WORK = 1.5e12  # operations in a step: about a minute
+MAX_WORK = 1e12  # operations in a step: up to a minute
+_MAX_SIDE = 4096  # in frequencies the limit is this instead, where a step takes a few
 _SECOND_WORK = 1.5e11  # the same for a second attempt, which rounding may stop too
 _SQUARE_ROOT_WORK = 2e10  # and for a third
 
@@ -40,7 +41,9 @@ def affordable_steps(architecture: Architecture, samples: int = 0) -> list[Step]
     The first is the cheapest. The others are more accurate, and stand behind it while they remain affordable.
     """
     first, *others = (_circulant_steps if architecture.is_circulant else _banded_steps)(architecture, samples)
-    if first.work > MAX_WORK or first.memory > MAX_BYTES:
+    if (
+        architecture.side > _MAX_SIDE if architecture.is_circulant else first.work > MAX_WORK
+    ) or first.memory > MAX_BYTES:
         return []
     limits = {"reduced": _SECOND_WORK, "dense": _SECOND_WORK, "square root": 0 if samples else _SQUARE_ROOT_WORK}
     return [first, *(step for step in others if step.work <= limits[step.route] and step.memory <= MAX_BYTES)]

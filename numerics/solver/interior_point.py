@@ -32,7 +32,6 @@ class Constraint(Protocol[PairT]):
     """What the interior-point method needs of a dual norm."""
 
     identity: Array
-    flat: Array  # a multiplier whose spectrum is the same at every frequency
 
     def pair(self, primal: Array, dual: Array) -> PairT:
         """Return G and its slack Z as a scaled pair."""

@@ -8,7 +8,6 @@ from hypothesis.extra.numpy import array_shapes, arrays
 
 from numerics.closed_forms import (
     full_kernel_norm,
-    full_kernel_optimum,
     norm_bounds,
     patterned_norm,
     pointwise_norm,
@@ -16,6 +15,7 @@ from numerics.closed_forms import (
 )
 from numerics.network import Network
 from numerics.norm import induced_norm
+from numerics.programs.optima import full_kernel_optimum
 from numerics.sdp import solve_sdp_dual
 
 SCALES = [1e-300, 1e-150, 1e150, 1e300]

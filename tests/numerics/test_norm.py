@@ -209,7 +209,8 @@ def test_progress_reports_a_falling_gap():
         ([1, 2], {"tol": math.nan}, "tol=nan"),
         ([1, 2], {"method": "fast"}, "method='fast'"),
         ([1e308, 1e308], {}, "float64's range"),
-        (np.ones((200, 200)), {"kernel_size": 100}, "GiB of memory"),
+        (np.ones(8), {"kernel_size": 3, "padding": 2**26}, "GiB of memory"),
+        (np.ones(8), {"kernel_size": 3, "padding": 2**29}, "positions, past the limit"),
     ],
 )
 def test_bad_input_is_named(w, arguments, message):

@@ -22,4 +22,3 @@ def test_every_product_is_that_of_the_definition(architecture, by_fft):
     assert patches.predictor(conv, linear).ravel() == pytest.approx(np.tensordot(u.T @ v, tensor))
     assert patches.gram(z) == pytest.approx(matrix @ matrix.T)
     assert patches.spectral_norm(z) == pytest.approx(np.linalg.norm(matrix, 2))
-    assert patches.leading(z)[0] == pytest.approx([np.linalg.norm(matrix, 2) ** 2])
