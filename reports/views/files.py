@@ -7,6 +7,7 @@ from pathlib import Path
 from reports.files.atomic import write_together
 from reports.records.report import Report, to_json
 from reports.views.junit import junit
+from reports.views.latex import latex
 from reports.views.markdown import markdown
 from reports.views.page import page
 from theory.errors import InvalidInput
@@ -23,7 +24,7 @@ def check_writable(folder: Path) -> None:
         raise InvalidInput(f"cannot write a report into {folder}: {error.strerror}; choose another --out") from None
 
 
-def write_report(report: Report, folder: Path, *, record: bool = True) -> None:
-    """Write the views, with report.json if `record` is set. Earlier files stay as they were unless all succeed."""
-    files: dict[Path, str | bytes] = {folder / name: view(report) for name, view in _VIEWS.items()}
-    write_together(files | {folder / "report.json": to_json(report)} if record else files)
+def write_report(report: Report, folder: Path, *, record: bool = True, tex: bool = False) -> None:
+    """Write the views, and report.json or report.tex if asked. Earlier files stay as they were unless all succeed."""
+    views = _VIEWS | ({"report.json": to_json} if record else {}) | ({"report.tex": latex} if tex else {})
+    write_together({folder / name: view(report) for name, view in views.items()})

@@ -28,7 +28,7 @@ class Node:
 
 @dataclass
 class Graph:
-    """The boxes, and for each edge its two ids and its SVG path. Claims with no edge are left out."""
+    """The boxes, and for each edge its two ids and its SVG path. A claim with no edge and no proof is left out."""
 
     nodes: list[Node]
     edges: list[tuple[str, str, str]]
@@ -39,7 +39,7 @@ class Graph:
 def lay_out(results: Sequence[Result]) -> Graph:
     edges = _essential_edges(results)
     linked = {id for edge in edges for id in edge}
-    boxes = {r.id: Node(r, round(_LETTER * len(r.id) + _PADDING)) for r in results if r.id in linked}
+    boxes = {r.id: Node(r, round(_LETTER * len(r.id) + _PADDING)) for r in results if r.id in linked or r.proof}
     level = _levels(boxes, edges)
     rows = [[boxes[id] for id in boxes if level[id] == row] for row in range(max(level.values(), default=-1) + 1)]
 

@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
 from reports.records.report import Report
-from reports.views import wording
+from reports.views import summary, wording
 from reports.views.terminal import explanation
 from reports.views.text import printable
 
@@ -24,14 +24,15 @@ def junit(report: Report) -> bytes:
 
     for result in report.claims:
         broken = any(part.outcome == "error" for part in wording.parts([result]))
-        status = (
-            "skipped" if result.outcome == "skipped" else None if result.passed else "error" if broken else "failure"
-        )
+        passing = "skipped" if result.outcome == "skipped" else None
+        status = passing if result.passed else "error" if broken else "failure"
+        standing = f"{wording.outcome(result, always=True)}; {wording.evidence(result)}"
         message = "; ".join(wording.troubles(result)) or result.message
-        add(result.id, result.section or "claims", result.seconds, status, message, "\n".join(explanation(result)))
+        text = "\n".join([standing, *explanation(result)])
+        add(result.id, result.section or "claims", result.seconds, status, message, text)
     for id in report.unfinished:
         add(id, "unfinished", 0, "skipped", "the run was cut short")
-    for message in [*report.errors, *[wording.verdict(report)] * report.partial]:
+    for message in [*report.errors, *[summary.verdict(report)] * report.partial]:
         add("the run", "convcost", 0, "error", message)
 
     totals = {"tests": "testcase", "failures": "*/failure", "errors": "*/error", "skipped": "*/skipped"}

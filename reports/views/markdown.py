@@ -2,30 +2,22 @@
 
 import re
 
-import jinja2
-
-from reports.records.report import EVIDENCE, Case, Report
-from reports.views import wording
+from reports.records.report import Report
+from reports.views.formulas import portable
+from reports.views.templating import Written, environment
 from reports.views.text import pieces, printable
 
 _INLINE_MARKUP = re.compile(r"[\\`*\[\]<>&|~$#@]|(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])|:(?=//)|(?<=www)\.")
 _LIST_OR_RULE = re.compile(r"^(\d+(?=[.)](?: |$))|(?=[-+=](?:[-+= ]|$)))")
 
-
-class _Written(str):
-    """Markdown that is ready. Every other value that the template prints is escaped."""
+# GitHub charges a formula 1, and 1 more for each "{". It typesets nothing past these sums.
+_PAGE_BUDGET, _FORMULA_BUDGET = 2000, 1000
 
 
 def markdown(report: Report) -> str:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("reports.views"),
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        finalize=lambda value: value if isinstance(value, _Written) else _escaped(value),
-    )
-    environment.filters |= {"prose": _prose, "block": _block, "case": _case}
-    text = environment.get_template("report.md.jinja").render(report=report, say=wording, evidence=EVIDENCE)
+    templates, formulas = environment(report, _escaped), _Formulas()
+    templates.filters |= {"prose": formulas.prose, "block": _block}
+    text = templates.get_template("report.md.jinja").render()
     return re.sub(r"\n{3,}", "\n\n", text).strip() + "\n"
 
 
@@ -34,15 +26,27 @@ def _escaped(value: object) -> str:
     return _LIST_OR_RULE.sub(r"\1\\", text)
 
 
-def _prose(text: str) -> _Written:
-    # GitHub typesets $`...`$, and every other reader sees a code span, inside which nothing is markup.
-    return _Written("".join(f"$`{piece.text}`$" if piece.mathml else _escaped(piece.text) for piece in pieces(text)))
+class _Formulas:
+    """Writes the formulas of one page. One that GitHub would refuse is shown as its source."""
+
+    def __init__(self) -> None:
+        self.budget = _PAGE_BUDGET
+
+    def prose(self, text: str, cell: bool = False) -> Written:
+        parts = (self._formula(piece.text, cell) if piece.mathml else _escaped(piece.text) for piece in pieces(text))
+        return Written("".join(parts))
+
+    def _formula(self, source: str, cell: bool) -> str:
+        # GitHub typesets $`...`$, and every other reader sees a code span, inside which nothing is markup.
+        latex = portable(source)
+        if latex is not None and (cost := 1 + latex.count("{")) <= min(self.budget, _FORMULA_BUDGET):
+            self.budget -= cost
+            span = f"$`{latex.strip()}`$"
+        else:
+            span = f"`{source}`"
+        return span.replace("|", r"\|") if cell else span
 
 
-def _block(text: str, language: str = "text") -> _Written:
+def _block(text: str, language: str = "text") -> Written:
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return _Written(f"{fence}{language}\n{printable(text).rstrip()}\n{fence}")
-
-
-def _case(case: Case) -> _Written:
-    return _block("\n".join(wording.case_lines(case)))
+    return Written(f"{fence}{language}\n{printable(text).rstrip()}\n{fence}")

@@ -5,32 +5,28 @@ import hashlib
 import re
 from importlib.resources import files
 
-import jinja2
 from markupsafe import Markup, escape
 
-from reports.records.report import EVIDENCE, Report
-from reports.views import wording
+from reports.records.report import Report
 from reports.views.graph import BOX_HEIGHT, lay_out
 from reports.views.pictures import draw_all
+from reports.views.templating import environment
 from reports.views.text import pieces, printable
+from reports.views.wording import standing
+
+_BREAK_AFTER = re.compile(r"<mo\b[^>]*>(?:[=≠≈≡≤≥⪯⪰∈+−,]|&lt;|&gt;)</mo>")
+_UNINDENTED = re.compile(r"\n(?=\S)")  # where a Coq sentence starts; within one, the page chooses the line breaks
+_UNBROKEN = 10  # a formula of at most this many symbols stays on one line
 
 
 def page(report: Report) -> str:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("reports.views"),
-        undefined=jinja2.StrictUndefined,
-        autoescape=True,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        finalize=lambda value: value if isinstance(value, Markup) else printable(value),
-    )
-    environment.filters["prose"] = _prose
-    environment.globals |= {"report": report, "say": wording, "known": {result.id: result for result in report.claims}}
+    templates = environment(report, printable, autoescape=True)
+    templates.filters |= {"prose": _prose, "standing": standing, "sentences": _UNINDENTED.split}
+    templates.globals["known"] = {result.id: result for result in report.claims}
     style, script = (
         files("reports.views").joinpath("templates", name).read_text("utf-8") for name in ("report.css", "report.js")
     )
-    return environment.get_template("report.html.jinja").render(
-        evidence=EVIDENCE,
+    return templates.get_template("report.html.jinja").render(
         graph=lay_out(report.claims),
         box_height=BOX_HEIGHT,
         pictures={name: Markup(svg) for name, svg in draw_all(report).items()},
@@ -41,6 +37,22 @@ def page(report: Report) -> str:
 
 
 def _prose(text: str) -> Markup:
-    html = Markup().join(Markup(piece.mathml) if piece.mathml else escape(piece.text) for piece in pieces(text))
+    html = "".join(_breakable(piece.mathml) if piece.mathml else escape(piece.text) for piece in pieces(text))
     # A browser would otherwise break the line between a formula and the comma after it.
-    return Markup(re.sub(r"<math\b.*?</math>[.,;:)]*", r'<span class="formula">\g<0></span>', str(html)))
+    return Markup(re.sub(r"<math\b.*?</math>[.,;:)]*", r'<span class="formula">\g<0></span>', html))
+
+
+def _breakable(mathml: str) -> str:
+    """Cut a long formula after its outermost relations and signs, since browsers break no line inside <math>."""
+    if not mathml.startswith("<math>") or len(re.sub("<[^>]*>", "", mathml)) <= _UNBROKEN:
+        return mathml
+    terms, start, depth, after_operand = [], 0, 0, False
+    for tag in re.finditer(r"<(/?)[^>]*?(/?)>", mathml):
+        if depth == 1 and not tag[1]:
+            sign = _BREAK_AFTER.match(mathml, tag.start())
+            if sign and after_operand and not mathml.startswith("</math>", sign.end()):
+                terms.append(mathml[start : sign.end()])
+                start = sign.end()
+            after_operand = not sign and not re.match(r"<mo\b[^>]*>[(\[{⟨]", mathml[tag.start() :])
+        depth += -1 if tag[1] else 0 if tag[2] else 1
+    return "<mi></mi></math><wbr><math>".join([*terms, mathml[start:]])  # the empty operand keeps the sign's spacing

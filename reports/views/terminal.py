@@ -7,10 +7,11 @@ from rich.console import Console
 from rich.text import Text
 
 from reports.records.report import Report, Result
-from reports.views import wording
+from reports.views import summary, wording
 from reports.views.text import printable
 
 _COLOURS = {"holds": "green", "refuted": "yellow", "skipped": "dim"}
+_PROOF_COLOURS = {"proved": "green", "shipped": "dim", "failed": "bold red"}
 _TRACEBACK_LINES = 12
 
 
@@ -20,13 +21,13 @@ def explanation(result: Result) -> Iterator[str]:
     yield from (f"Not as expected: {trouble}" for trouble in wording.troubles(result))
     for part in wording.parts([result]):
         if part is not result:
-            yield f"Correction ({part.outcome}): {part.statement}"
-            if part.passed:
-                continue
+            yield f"Correction ({wording.outcome(part)}; {wording.evidence(part)}): {part.statement}"
+        yield from filter(None, (wording.shortfall(part), wording.proof(part)))
+        if part is not result and part.passed:
+            continue
         if case := part.counterexample:
             yield f"{wording.case_title(part)}:"
-            yield from (f"  {name} = {value}" for name, value in case.shown.items())
-            yield from (f"  {wording.relation(c)}" for c in case.comparisons if c.verdict != "holds")
+            yield from (f"  {line}" for line in wording.failure_lines(case))
         lines = part.traceback.splitlines()  # Python lists the innermost frame last, and its watchdog lists it first
         yield from lines[-_TRACEBACK_LINES:] if part.traceback.startswith("Traceback") else lines[:_TRACEBACK_LINES]
         if part.replay:
@@ -35,26 +36,33 @@ def explanation(result: Result) -> Iterator[str]:
 
 def print_table(results: Sequence[Result], console: Console) -> None:
     width = max(len("claim"), *(len(result.id) for result in results)) + 2
+    outcomes = max(len("outcome"), *(len(result.outcome) for result in results)) + 1
+    levels = max(len("evidence"), *(len(wording.evidence(result)) for result in results)) + 1
     console.print(
-        f"{'claim':<{width + 2}}{'outcome':<14}{'evidence':<10}{'cases':>6}{'mutants':>9}{'slack':>10}", style="bold"
+        f"  {'claim':<{width}}{'outcome':<{outcomes}}undecided  {'evidence':<{levels}}{'cases':>5}{'mutants':>9}"
+        f"{'slack':>10}{'  proved for' * any(result.proof for result in results)}",
+        style="bold",
     )
     section = ""
     for result in results:
         if result.section != section:
             console.print(printable(section := result.section), style="dim")
-        measures = f"{result.cases:>6}{wording.mutants([result]):>9}{wording.slack(result.slack):>10}"
-        console.print(
-            Text.assemble(
-                "  " if result.passed else ("! ", "bold red"),
-                f"{printable(result.id):<{width}}",
-                (f"{result.outcome:<14}", _COLOURS.get(result.outcome, "") if result.passed else "bold red"),
-                f"{result.evidence:<10}{measures}".rstrip(),
-            )
+        line = Text.assemble(
+            "  " if result.passed else ("! ", "bold red"),
+            f"{printable(result.id):<{width}}",
+            (f"{result.outcome:<{outcomes}}", _COLOURS.get(result.outcome, "") if result.passed else "bold red"),
+            (f"{result.undecided:>9}  ", "yellow" if result.undecided else "dim"),
+            f"{wording.evidence(result):<{levels}}",
+            f"{result.cases:>5}{wording.mutants([result]):>9}{wording.slack(result.slack):>10}  ",
+            (printable(wording.proved_for(result)), _PROOF_COLOURS.get(wording.standing(result), "")),
         )
+        line.rstrip()
+        console.print(line)
 
 
 def print_explanation(result: Result, console: Console) -> None:
-    console.print(f"\n{printable(result.id)}: {result.outcome}", style="bold" if result.passed else "bold red")
+    heading = f"\n{printable(result.id)}: {wording.outcome(result)}"
+    console.print(heading, style="bold" if result.passed else "bold red")
     for line in explanation(result):
         console.print(f"  {printable(line)}")
 
@@ -68,21 +76,35 @@ def print_replay(result: Result, console: Console) -> None:
 
 
 def print_summary(report: Report, console: Console) -> None:
+    """Lead with what is false. A user's failures come before the table; the paper's long table would push them off."""
+    failures, groups = summary.failures(report), summary.groups(report)
+    refuted = [result for result in report.claims if result.passed and result.outcome == "refuted"]
+    tone = "bold red" if not report.passed else "bold yellow" if refuted else "bold green"
+    console.print(printable(summary.lead(report)), style=tone)
+    first = [result for result in failures if result.source == "user"]
+    for result in first:
+        print_explanation(result, console)
     if report.claims:
+        console.print()
         print_table(report.claims, console)
     if report.findings is not None:
         console.print("\nFindings", style="bold")
         for headline in report.findings.headlines:
-            doubt = f" ({why})" if (why := wording.doubt(headline, report)) else ""
+            doubt = f" ({why})" if (why := summary.doubt(headline, report)) else ""
             console.print(textwrap.fill(printable(f"- {headline.title}{doubt}"), console.width, subsequent_indent="  "))
-    for result in report.claims:
-        if not result.passed or (result.outcome == "refuted" and report.findings is None and not report.partial):
+    for result in [*(refuted if report.findings is None and not report.partial else ()), *failures]:
+        if result not in first:
             print_explanation(result, console)
     console.print()
+    for group in groups:
+        proofs = f"; Coq: {group.proofs}" * bool(group.proofs)
+        console.print(f"{group.name}: {group.tally}; {wording.count(group.undecided, 'input')} undecided{proofs}")
+    for caveat in summary.caveats(report):
+        console.print(printable(caveat))
     for message in dict.fromkeys(result.message for result in report.claims if result.outcome == "skipped"):
         console.print(printable(f"Skipped: {message}"))
     for message in report.errors:
         console.print(printable(f"error: {message}"), style="red")
     caught = wording.mutants(report.claims)
-    console.print(f"{wording.tally(report)}{f'; {caught} mutants caught' * bool(caught)}; {report.seconds:.0f} s")
-    console.print(wording.verdict(report), style="bold green" if report.passed else "bold red")
+    console.print(f"{f'{caught} mutants caught; ' * bool(caught)}{report.seconds:.0f} s")
+    console.print(summary.verdict(report), style=tone)

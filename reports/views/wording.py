@@ -1,22 +1,25 @@
-"""What every view says about a record, so that they all say the same."""
+"""What every view says about one claim, so that they all say the same."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import groupby
+from typing import Literal, TypeAlias
 
-from reports.records.findings import Headline, Row
-from reports.records.report import Case, Comparison, Report, Result
+from reports.records.findings import Row
+from reports.records.report import Case, Comparison, Erratum, Report, Result
 
-PAPER = "Inductive Bias of Multi-Channel Linear Convolutional Networks with Bounded Weight Norm"
-CAUTION = "A statement that holds on every input tried is not thereby proved."
+Standing: TypeAlias = Literal["proved", "partly", "shipped", "failed", "none"]
+
+STANDINGS: dict[Standing, str] = {
+    "proved": "proved in Coq",
+    "partly": "proved in part",
+    "shipped": "proof not rechecked",
+    "failed": "proof failed",
+    "none": "no Coq proof",
+}
+ERRATUM: dict[Erratum, str] = {"false": "false theorem", "misprint": "misprint", "strict": "strict reading"}
 
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def title(report: Report) -> str:
-    return f"Claims in {', '.join(report.files)}" if report.files else PAPER
 
 
 def parts(results: Iterable[Result]) -> list[Result]:
@@ -24,38 +27,59 @@ def parts(results: Iterable[Result]) -> list[Result]:
     return [part for result in results for part in (result, result.correction) if part is not None]
 
 
-def tally(report: Report) -> str:
-    """Say, for instance, "57 hold, 14 refuted"."""
-    outcomes = Counter[str](result.outcome for result in report.claims)
-    words = {
-        "holds": "holds" if outcomes["holds"] == 1 else "hold",
-        "refuted": "refuted",
-        "inconclusive": "inconclusive",
-        "skipped": "skipped",
-        "error": "in error",
-    }
-    return ", ".join(f"{outcomes[key]} {word}" for key, word in words.items() if outcomes[key]) or "no claim checked"
+def outcome(result: Result, *, always: bool = False) -> str:
+    """Give the outcome with its count of undecided inputs, which is left out if it is 0 and not `always` wanted."""
+    return result.outcome + f", {result.undecided:,} undecided" * (always or result.undecided > 0)
 
 
-def verdict(report: Report) -> str:
-    """Say in a sentence or two whether the run went as expected."""
-    failed = [result for result in report.claims if not result.passed]
-    sentences = []
-    if report.partial:
-        total = len(report.claims) + len(report.unfinished)
-        sentences.append(f"Partial report: the run was cut short after {len(report.claims)} of {total} claims.")
-    if failed:
-        sentences.append(f"{count(len(failed), 'claim')} did not come out as expected.")
-    if report.errors:
-        sentences.append(f"The run met {count(len(report.errors), 'error')} outside the claims.")
-    if sentences:
-        return " ".join(sentences)
-    skipped = sum(result.outcome == "skipped" for result in report.claims)
-    return (
-        f"Every claim {'that ran ' * bool(skipped)}came out as expected."
-        if skipped < len(report.claims)
-        else ("Nothing was checked.")
-    )
+def evidence(result: Result) -> str:
+    return result.evidence + " (declared only)" * (result.earned is False)
+
+
+def shortfall(result: Result) -> str:
+    """Say why the level of evidence is only declared, or nothing if it is not."""
+    if result.earned is not False:
+        return ""
+    return f"The level “{result.evidence}” is declared only: {result.shortfall.rstrip('.') or 'nothing bears it out'}."
+
+
+def erratum(result: Result) -> str:
+    return ERRATUM[result.erratum] if result.erratum and result.outcome == "refuted" else ""
+
+
+def standing(result: Result) -> Standing:
+    """Sort a claim by its Coq proof. Only what Coq accepted in this run is called proved."""
+    if result.proof is None:
+        return "none"
+    if result.proof.status == "checked":
+        return "partly" if result.proof.part else "proved"
+    return result.proof.status
+
+
+def proved_for(result: Result) -> str:
+    """Fill the "proved for" column."""
+    if result.proof is None:
+        return ""
+    if result.proof.status == "failed":
+        return "PROOF FAILED"
+    covered = result.proof.scope + f" (in part: {result.proof.part})" * bool(result.proof.part)
+    limits = ["refutation"] * (result.expected == "refuted") + ["not rechecked"] * (result.proof.status == "shipped")
+    return f"{', '.join(limits)}: {covered}" if limits else covered
+
+
+def proof(result: Result) -> str:
+    """Say in full what the Coq theorems cover, and what became of them in this run."""
+    if result.proof is None:
+        return ""
+    subject = "the refutation" if result.expected == "refuted" else "the statement"
+    subject = f"part of {subject}" if result.proof.part else subject
+    opening = {
+        "checked": f"Coq accepted a proof of {subject} in this run, with no axiom.",
+        "shipped": f"A Coq proof of {subject} ships with convcost, and was not rechecked in this run.",
+        "failed": f"The Coq proof of {subject} failed.",
+    }[result.proof.status]
+    limits = {"The part": result.proof.part, "Scope": result.proof.scope}
+    return opening + "".join(f" {name}: {text.rstrip('.')}." for name, text in limits.items() if text)
 
 
 def troubles(result: Result) -> list[str]:
@@ -63,15 +87,17 @@ def troubles(result: Result) -> list[str]:
     if result.passed:
         return []
     found = []
-    if result.outcome != result.expected:
-        surprise = "a counterexample was found" if result.outcome == "refuted" else "no counterexample was found"
-        found.append(result.message or surprise)
-    else:
+    if result.outcome == result.expected:
         found += [
             f"the mutant “{mutant.name}” was not caught" + f": {mutant.message}" * bool(mutant.message)
             for mutant in result.mutants
             if not mutant.caught
         ]
+    elif result.outcome != "skipped":
+        surprise = "a counterexample was found" if result.outcome == "refuted" else "no counterexample was found"
+        found.append(result.message or surprise)
+    if result.proof is not None and result.proof.status == "failed":
+        found.append("the Coq proof failed" + f": {result.proof.message}" * bool(result.proof.message))
     return found + [f"in the correction, {text}" for text in (troubles(result.correction) if result.correction else [])]
 
 
@@ -131,38 +157,20 @@ def case_lines(case: Case) -> list[str]:
     return [*(f"{name} = {value}" for name, value in case.shown.items()), *map(relation, case.comparisons)]
 
 
+def failing(case: Case) -> list[Comparison]:
+    return [comparison for comparison in case.comparisons if comparison.verdict != "holds"]
+
+
+def failure_lines(case: Case) -> list[str]:
+    """Give an input with only the comparisons that do not hold."""
+    return case_lines(Case(input=None, shown=case.shown, comparisons=failing(case)))
+
+
 def case_title(result: Result) -> str:
     """Name a claim's `counterexample` for what it is."""
     if result.outcome == "refuted":
         return "Smallest counterexample found" if result.sampled else "Witness"
     return "An undecided input" if result.outcome == "inconclusive" else "Input"
-
-
-def sections(report: Report) -> list[tuple[str, list[Result]]]:
-    return [(name, list(results)) for name, results in groupby(report.claims, key=lambda result: result.section)]
-
-
-def doubt(headline: Headline, report: Report) -> str:
-    """Say why this run does not fully support a headline, or nothing if it does."""
-    passed = {result.id: result.outcome for result in report.claims if result.passed}
-    if not set(headline.claims) <= set(passed):
-        return "not borne out by this run"
-    skipped = [id for id in headline.claims if passed[id] == "skipped"]
-    return f"this run skipped {', '.join(skipped)}" if skipped else ""
-
-
-def errata(headline: Headline, report: Report) -> list[Result]:
-    """Return the refuted claims behind a headline."""
-    return [result for result in report.claims if result.id in headline.claims and result.outcome == "refuted"]
-
-
-def answers(report: Report, outcome: str) -> list[Headline]:
-    """Return the headlines about what "holds", in the paper's order, or about what is "refuted", gravest first."""
-    headlines = [h for h in (report.findings.headlines if report.findings else ()) if h.claims and not doubt(h, report)]
-    if outcome == "refuted":
-        return [headline for headline in headlines if errata(headline, report)]
-    order = [result.id for result in report.claims]
-    return sorted((h for h in headlines if not errata(h, report)), key=lambda h: order.index(h.claims[0]))
 
 
 def remarks(result: Result, report: Report) -> list[Row]:

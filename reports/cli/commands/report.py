@@ -14,6 +14,9 @@ def report(
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Folder for the views.", show_default="the record's own")
     ] = None,
+    latex: Annotated[
+        bool, typer.Option("--latex", help="Also write report.tex: the summary table and the counterexamples.")
+    ] = False,
     as_json: JsonOption = False,
 ) -> None:
     """Render a stored report.json again, checking nothing anew."""
@@ -23,6 +26,6 @@ def report(
 
     path = record / "report.json" if record.is_dir() else record
     stored, folder = read_report(path), path.parent if out is None else out
-    write_report(stored, folder, record=False)
+    write_report(stored, folder, record=False, tex=latex)
     print_json(stored) if as_json else print_summary(stored, console.out)
-    err.print(f"Report: {folder / 'report.html'}, with report.md and junit.xml")
+    err.print(f"Report: {folder / 'report.html'}, with report.md{', report.tex' * latex} and junit.xml")

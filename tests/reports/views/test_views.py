@@ -1,123 +1,159 @@
-"""The views of a record, the page in a real browser, and the stored format."""
+"""What the views say, and that they agree."""
 
 import re
-import shutil
 from html import unescape
-from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 from markdown_it import MarkdownIt
 from msgspec.structs import replace
 from rich.console import Console
-from typer.testing import CliRunner
 
-from reports.checking.profiles import QUICK
-from reports.cli import application
-from reports.records.report import Case, Comparison, Mutant, Report, Result, read_report, to_json
-from reports.verify import exhibits
-from reports.views.graph import lay_out
+from reports.records.report import ERRATA, Proof
 from reports.views.junit import junit
+from reports.views.latex import latex
 from reports.views.markdown import markdown
 from reports.views.page import page
+from reports.views.summary import answers, groups, lead
 from reports.views.terminal import print_summary
-from reports.views.text import pieces
-from reports.views.wording import answers
-
-SAMPLE = Path(__file__).parents[2] / "samples" / "report-v1.json"
-MARKUP = (
-    "# <script>alert(1)</script><img src=x> [bold]b[/] [a](b) *c* _d_ ~~e~~ `f` ``` a|b &amp; ]]> {{ 7*7 }} "
-    "http://example.com :smile: $5 and $10"
-)
 
 
-def result(id, **fields):
-    return Result(**{"id": id, "expected": "holds", "outcome": "holds", "evidence": "numerical"} | fields)
+def terminal(report):
+    console = Console(markup=False, emoji=False, soft_wrap=True, color_system=None)
+    with console.capture() as printed:
+        print_summary(report, console)
+    return printed.get()
 
 
-def record(*claims, **fields):
-    return Report(seed=0, profile="quick", created="2026-01-01", versions={}, claims=list(claims), **fields)
+def as_html(report):
+    return MarkdownIt("commonmark").enable(["table", "strikethrough"]).render(markdown(report))
 
 
-@pytest.fixture(scope="module")
-def sample():
-    return read_report(SAMPLE)
+def read(view, report):
+    """A view's words, with its markup taken for spaces."""
+    if view == "tex":
+        text = latex(report).replace(r"\allowbreak{}", "").replace("{'}", "’")
+        text = re.sub(r"\\[a-z]+|[&{}]", " ", re.sub(r"\{([][])\}", r"\1", text))
+    elif view == "terminal":
+        text = terminal(report)
+    elif view == "junit":
+        cases = ElementTree.fromstring(junit(report)).iter("testcase")
+        text = " ".join(f"{case.get('name')} {''.join(case.itertext())}" for case in cases)
+    else:
+        html = as_html(report) if view == "md" else page(report).partition("<body>")[2].partition("<script>")[0]
+        text = unescape(re.sub("<[^>]*>", " ", html))
+    return " ".join(text.split())
 
 
-@pytest.fixture(scope="module")
-def marked_up():
-    """A record with markup, and then control characters, wherever a user's text can land."""
-    text = MARKUP + " \x1b[2J\x00"
-    comparison = Comparison(verdict="violated", name=text, left=text, relation="=", right=text)
-    case = Case(input=None, shown={text: text}, comparisons=[comparison])
-    texts = dict.fromkeys(("statement", "place", "message", "replay", "traceback"), text)
-    fields = {**texts, "notes": [text], "rests_on": [text], "labels": {text: 1}, "cases": 1, "worst": case}
-    mutants = [Mutant(name=text, caught=True, case=case), Mutant(name=text, caught=False, message=text)]
-    correction = result("a", mutants=mutants, **fields)
-    formula = result("b", statement=r"$\text{<img src=x>} | *a* |$ $x`<img src=x>`y$", rests_on=["a"])
-    return record(
-        result("a", outcome="error", counterexample=case, correction=correction, **fields), formula, files=[text]
-    )
+READ = ["terminal", "html", "md", "tex"]
+for_readers = pytest.mark.parametrize("view", READ)
+every_view = pytest.mark.parametrize("view", [*READ, "junit"])
 
 
-def test_report_renders_a_stored_record_again(tmp_path, sample):
-    stored = tmp_path / "report.json"
-    stored.write_text(to_json(record(*sample.claims)).decode(), encoding="utf-8-sig", newline="\r\n")
-    before = stored.read_bytes()
-    assert CliRunner().invoke(application(), ["report", str(tmp_path)]).exit_code == 0
-    assert stored.read_bytes() == before
-    for name in ("report.html", "report.md", "junit.xml"):
-        text = (tmp_path / name).read_text(encoding="utf-8")
-        assert all(claim.id in text for claim in sample.claims)
+@every_view
+def test_the_undecided_count_stands_beside_the_outcome(view, varied):
+    assert re.search(r"wavering holds,? 3\b", read(view, varied))
 
 
-@pytest.mark.parametrize(
-    ("content", "words"),
-    [
-        (b"", "not a report.json"),
-        (b"\xff\xfe{}", "not a report.json"),
-        (b'{"schema_version": 99}', "schema_version 99"),
-        (b'{"schema_version": 1, "seed": "x"}', "$.seed"),
-        (b"[1, 2]", "not a report.json"),
-    ],
-)
-def test_report_refuses_what_is_no_record(tmp_path, content, words):
-    (tmp_path / "report.json").write_bytes(content)
-    outcome = CliRunner().invoke(application(), ["report", str(tmp_path / "report.json")])
-    assert outcome.exit_code == 2
-    assert words in outcome.stderr
-    assert [path.name for path in tmp_path.iterdir()] == ["report.json"]
+@every_view
+def test_a_level_that_is_not_earned_is_called_declared(view, varied):
+    text = read(view, varied)
+    assert re.search(r"boastful holds,? 0( undecided;)? symbolic \(declared only\)", text)
+    assert "numerical (declared only)" not in text
+    assert "it returns a bare bool" in text or view in ("terminal", "tex")
 
 
-@pytest.mark.parametrize(
-    ("text", "formulas"),
-    [
-        (r"$a$, and $$\frac{b}{2}$$", ["a", r"\frac{b}{2}"]),
-        ("from $5 to $10", []),
-        (r"$\nosuchcommand$ but $K = 1$", ["K = 1"]),
-        ("$ a $ and $b", []),
-    ],
-)
-def test_only_latex_that_parses_is_a_formula(text, formulas):
-    assert [piece.text for piece in pieces(text) if piece.mathml] == formulas
+def test_each_source_is_counted_apart_and_a_restatement_once(varied, sample):
+    assert {group.source: (group.tally, group.undecided, group.proofs) for group in groups(varied)} == {
+        "paper": (
+            "2 refuted (1 false theorem, 1 misprint), 5 hold",
+            3,
+            "2 proved, 1 proved in part, 1 shipped (not rechecked)",
+        ),
+        "talk": ("1 refuted (1 strict reading)", 0, ""),
+        "ours": ("1 holds", 0, ""),
+        "library": ("1 holds", 0, ""),
+    }
+    alone = replace(varied, claims=[claim for claim in varied.claims if claim.id == "again"])
+    assert lead(alone) == "1 of the paper’s 1 statement is refuted: 1 false theorem."
+    ours = replace(alone.claims[0], id="padded", source="ours", erratum=None, repeats="")
+    assert lead(replace(varied, claims=[ours, *varied.claims])) == lead(varied)
+    assert lead(sample) == "3 of the paper’s 8 statements are refuted."
 
 
-def test_text_stays_text_in_markdown(marked_up):
-    html = MarkdownIt("commonmark").enable(["table", "strikethrough"]).render(markdown(marked_up))
+@for_readers
+def test_the_summary_leads_with_what_is_false(view, varied):
+    text = read(view, varied)
+    assert text.index("2 of the paper’s 7 statements are refuted: 1 false theorem, 1 misprint.") < text.index("hold")
+    assert "as expected" not in text.partition("Method")[0]
+    for group in groups(varied):
+        assert re.search(f"{group.name}:? {re.escape(group.tally)}", text)
+    assert view == "terminal" or all(rule in text for rule in ERRATA.values())
+
+
+@pytest.mark.parametrize("view", ["terminal", "html", "md"])
+def test_a_users_report_leads_with_the_surprise_and_its_smallest_input(view, record, result, smallest):
+    mine = result("mine", outcome="refuted", counterexample=smallest, sampled=True)
+    text = read(view, record(result("sound"), result("stuck", outcome="error"), mine, files=["my.py"]))
+    marks = ["Expected to hold, but refuted: mine.", "Smallest counterexample", "[1, 0, 0, 1, 0, 0]", "stuck", "sound"]
+    assert sorted(marks, key=text.index) == marks
+
+
+@for_readers
+def test_the_proved_for_column(view, varied):
+    text = read(view, varied)
+    assert "proved for" in text.lower()
+    for id, cell in {
+        "lemma-5": "all sizes",
+        "lemma-15": "all sizes (in part: the lower bound)",
+        "shipped": "not rechecked: all sizes",
+        "theorem-4-2d": "refutation: all sizes",
+    }.items():
+        assert re.search(rf"{id} (holds|refuted) 0 numerical (holds |refuted )?\d {re.escape(cell)}", text)
+
+
+@pytest.mark.parametrize("view", ["html", "md"])
+def test_a_claim_shows_its_coq_statement_and_its_written_proof(view, varied):
+    text = read(view, varied)
+    assert text.count("Definition main_theorem : Prop := forall D K : nat, (0 < K <= D)%N -> tight D K.") == 3
+    assert "proof of part of the statement in this run, with no axiom. The part: the lower bound." in text
+    assert "Factor the spectrum. Count the channels." in text
+
+
+@every_view
+def test_without_coq_nothing_is_called_proved(view, varied):
+    text = read(view, replace(varied, claims=[claim for claim in varied.claims if claim.id == "shipped"]))
+    assert re.search("ships? with convcost, and (was|were) not rechecked", text)
+    assert not re.search(r"\d proved|Coq accepted a|proved in Coq", text)
+
+
+@every_view
+@pytest.mark.parametrize("outcome", ["holds", "skipped"])
+def test_a_failed_proof_fails_every_view(view, outcome, record, result):
+    proof = Proof(theorems=["t"], scope="all sizes", status="failed", message="it rests on an axiom")
+    report = record(result("a", outcome=outcome, proof=proof))
+    assert "the Coq proof failed: it rests on an axiom" in read(view, report)
+    assert ElementTree.fromstring(junit(report)).find("testsuite").get("failures") == "1"
+
+
+@every_view
+def test_an_empty_record_renders(view, record):
+    assert "Nothing was checked." in read(view, record()) or view == "junit"
+
+
+def test_text_stays_text_in_markdown(marked_up, markup):
+    html = as_html(marked_up)
     own = {"h1", "h2", "h3", "p", "strong", "ul", "li", "pre", "code", "table", "thead", "tbody", "tr", "th", "td"}
     assert set(re.findall(r"<(\w+)", html)) <= own
     assert html.count("<h1>") == 1
-    assert unescape(html).count(MARKUP) == unescape(html).count("alert(1)") > 10
+    assert unescape(html).count(markup) == unescape(html).count("alert(1)") > 10
     assert "\x1b" not in html
 
 
-def test_text_stays_text_in_junit_and_the_terminal(marked_up):
-    assert MARKUP in ElementTree.fromstring(junit(marked_up)).find(".//error").text
-    console = Console(markup=False, emoji=False, soft_wrap=True, color_system=None)
-    with console.capture() as printed:
-        print_summary(marked_up, console)
-    assert MARKUP + r" \x1b[2J\x00" in printed.get()
-    assert "\x1b" not in printed.get()
+def test_text_stays_text_in_junit_and_the_terminal(marked_up, markup):
+    assert markup in ElementTree.fromstring(junit(marked_up)).find(".//error").text
+    assert markup + r" \x1b[2J\x00" in terminal(marked_up)
+    assert "\x1b" not in terminal(marked_up)
 
 
 @pytest.mark.parametrize(("outcome", "words"), [("error", "not borne out"), ("skipped", "this run skipped")])
@@ -130,110 +166,3 @@ def test_a_finding_is_flagged_unless_the_run_supports_it(sample, outcome, words)
     assert words in markdown(changed)
     assert headline in answers(sample, "refuted")
     assert headline not in answers(changed, "refuted") + answers(changed, "holds")
-
-
-def test_the_graph_drops_implied_edges_and_survives_a_circle():
-    bases = {"a": ["c", "a", "elsewhere"], "b": ["a"], "c": ["b"], "d": ["a", "b"], "alone": []}
-    graph = lay_out([result(id, rests_on=rests_on) for id, rests_on in bases.items()])
-    assert [edge[:2] for edge in graph.edges] == [("c", "a"), ("a", "b"), ("b", "d")]
-    assert [node.result.id for node in sorted(graph.nodes, key=lambda node: node.y)] == ["c", "a", "b", "d"]
-    assert lay_out([]).nodes == []
-
-
-def test_no_two_boxes_of_the_graph_overlap():
-    graph = lay_out([result("base"), *(result(f"claim-number-{n}", rests_on=["base"]) for n in range(40))])
-    for one in graph.nodes:
-        assert one.width / 2 <= one.x <= graph.width - one.width / 2
-        for other in graph.nodes:
-            assert one is other or one.y != other.y or abs(one.x - other.x) > (one.width + other.width) / 2
-
-
-def test_the_pictures_show_what_their_captions_say():
-    pairing = exhibits.pairing(QUICK, 0)
-    assert sum(kept for *_, kept in pairing.roots) == len(pairing.c) - 1
-    assert {(multiplicity, kept) for *_, multiplicity, kept in pairing.roots} == {(1, 0), (1, 1), (2, 1)}
-    curve = exhibits.norm_curve(QUICK, 0)
-    for K, norm in enumerate(curve.norm):
-        assert max(curve.l1_lower[K], curve.l2_lower[K]) <= norm * (1 + 1e-6)
-        assert norm <= min(curve.l1_upper[K], curve.l2_upper[K]) * (1 + 1e-6)
-
-
-@pytest.fixture
-def visit(tmp_path):
-    """Open a record's page in Chromium. Afterwards, it must have logged nothing and asked for nothing."""
-    playwright = pytest.importorskip("playwright.sync_api")
-    if shutil.which("chromium") is None:
-        pytest.skip("needs chromium on PATH")
-    events = []
-    with playwright.sync_playwright() as driver:
-        browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
-        tab = browser.new_page(offline=True, viewport={"width": 1280, "height": 800})
-        tab.set_default_timeout(120_000)
-        for event in ("console", "pageerror", "dialog"):
-            tab.on(event, lambda what: events.append(what))
-        tab.on("request", lambda request: request.is_navigation_request() or events.append(request.url))
-
-        def open_page(report):
-            (tmp_path / "report.html").write_text(page(report), encoding="utf-8")
-            tab.goto((tmp_path / "report.html").as_uri())
-            return tab
-
-        yield open_page
-        browser.close()
-    assert events == []
-
-
-def test_the_page_in_a_browser(visit, sample):
-    tab = visit(sample)
-
-    def shown():
-        return tab.locator(".claim:visible").evaluate_all("cards => cards.map(card => card.id.slice(6))")
-
-    assert shown() == [claim.id for claim in sample.claims]
-    assert tab.locator(".questions").evaluate("box => box.getBoundingClientRect().bottom") < 800
-    assert tab.locator("figure svg").count() == 4
-    assert tab.locator("#claim-lemma-5 .statement math").first.is_visible()
-    assert "$" not in tab.locator("#claims").inner_text()
-    links = tab.locator("[href^='#']").evaluate_all("links => links.map(link => link.getAttribute('href').slice(1))")
-    assert set(links) <= set(tab.locator("[id]").evaluate_all("elements => elements.map(element => element.id)"))
-
-    tab.select_option("#outcome", "refuted")
-    refuted = [claim for claim in sample.claims if claim.outcome == "refuted"]
-    assert shown() == [claim.id for claim in refuted]
-    tab.select_option("#evidence", "empirical")
-    assert shown() == [claim.id for claim in refuted if claim.evidence == "empirical"] == ["hypothesis-1-2d"]
-    tab.click("#graph a[data-id='lemma-5']")
-    assert len(shown()) == len(sample.claims)
-    tab.fill("#search", "LEMMA-5-2d")
-    assert shown() == ["lemma-5-2d"]
-
-    tab.fill("#search", "")
-    tab.set_viewport_size({"width": 360, "height": 740})
-    tab.locator("details").evaluate_all("folds => folds.forEach(fold => fold.open = true)")
-    assert tab.evaluate("document.documentElement.scrollWidth") == 360
-
-
-SPLIT_NUMBERS = r"""root => {
-    const texts = document.createTreeWalker(root, NodeFilter.SHOW_TEXT), range = new Range(), split = [];
-    while (texts.nextNode()) for (const number of texts.currentNode.data.matchAll(/\d+/g)) {
-        range.setStart(texts.currentNode, number.index);
-        range.setEnd(texts.currentNode, number.index + number[0].length);
-        if (range.getClientRects().length > 1) split.push(number[0]);
-    }
-    return split;
-}"""
-
-
-def test_no_count_breaks_across_lines(visit):
-    # The page takes the reader's fonts, so three digits here stand for two in a wide one.
-    tab = visit(record(*(result(f"claim-{n}") for n in range(200))))
-    for width in (1280, 700, 360):
-        tab.set_viewport_size({"width": width, "height": 800})
-        assert tab.locator(".cover").evaluate(SPLIT_NUMBERS) == []
-
-
-def test_text_stays_text_in_the_browser(visit, marked_up):
-    tab = visit(marked_up)
-    assert (tab.locator("script").count(), tab.locator("img").count()) == (1, 0)
-    text = tab.locator("body").text_content()
-    assert text.count(MARKUP) == text.count("alert(1)") > 10
