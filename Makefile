@@ -2,10 +2,14 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: verify test lint floors benchmark
+.PHONY: verify prove test lint floors benchmark
 
 verify: $(INSTALLED)
 	$(BIN)/convcost verify $(ARGS)
+
+prove: $(INSTALLED)
+	.ci/install coq
+	$(BIN)/convcost verify --prove $(ARGS)
 
 test: $(INSTALLED)
 	$(BIN)/pytest -n auto --dist worksteal $(ARGS)

@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 # The workers of pytest-xdist already fill the cores, and the benchmarks are stated for one thread.
@@ -10,6 +11,7 @@ import pytest  # noqa: E402
 from hypothesis import settings  # noqa: E402
 
 from numerics import preprocess  # noqa: E402
+from reports.proving.compiler import INSTALL  # noqa: E402
 
 settings.register_profile("convcost", deadline=None, database=None, print_blob=True)
 settings.load_profile("convcost")
@@ -21,6 +23,12 @@ ROOT = Path(__file__).parent.parent
 def cases():
     """The folder of hard inputs with expected answers."""
     return ROOT / "tests" / "cases"
+
+
+@pytest.fixture(scope="session")
+def needs_coq():
+    if shutil.which("coqc") is None:
+        pytest.skip(f"needs Coq: {INSTALL}")
 
 
 @pytest.fixture(scope="session")

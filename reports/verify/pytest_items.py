@@ -10,6 +10,8 @@ import pytest
 from reports.checking.evaluation import check_claim
 from reports.checking.model import Claim
 from reports.checking.profiles import PROFILES, Profile
+from reports.proving.evidence import theorems_of, with_proofs
+from reports.proving.sources import Development
 from reports.verify.discovery import Collection, made_by
 from reports.verify.replay import add_commands
 from reports.views.terminal import explanation
@@ -48,7 +50,9 @@ def _effort() -> tuple[Profile, int]:
 
 def _test(claim: Claim, profile: Profile, seed: int, file: str) -> None:
     result = check_claim(claim, profile, seed)
-    if result.outcome == "skipped":
+    if theorems_of([result]):
+        result = with_proofs(result, Development())
+    if result.outcome == "skipped" and result.passed:
         pytest.skip(result.message)
     if not result.passed:
         add_commands(result, claim.id, [file], profile, seed)

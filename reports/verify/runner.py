@@ -17,12 +17,15 @@ from msgspec.structs import replace
 
 from reports.checking.profiles import Profile
 from reports.paper.outline import SECTION_OF
+from reports.proving.audit import Audit, OnStep, audit
+from reports.proving.evidence import theorems_of, with_proofs
+from reports.proving.sources import Development
 from reports.records.report import Case, Report, Result
 from reports.running.pool import Pool
 from reports.running.process import Failure
 from reports.verify.jobs import CORRECTION, Done, Exhibit, Job
 from reports.verify.replay import add_commands
-from reports.verify.worker import perform
+from reports.verify.worker import name_claims, perform
 from theory.errors import InvalidInput
 
 _PACKAGES = "convcost hypothesis numpy scipy sympy mpmath python-flint cvxpy scs clarabel torch scikit-learn"
@@ -50,6 +53,8 @@ class Runner:
         self._finished: dict[str, Result] = {}
         self._exhibits: dict[str, Any] = {}
         self._errors: list[str] = []
+        self._proofs = Development()
+        self._audit: Audit | None = None
         self._whole = self._complete = False
 
     def __enter__(self) -> "Runner":
@@ -69,7 +74,7 @@ class Runner:
         self._whole = not patterns and not self._files
         self._chosen = {result.id: result for result in reply.results if not patterns or result.id in wanted}
         self._finished = {id: result for id, result in broken.items() if id in self._chosen}
-        self._exhibits, self._errors, self._complete = {}, [], False
+        self._exhibits, self._errors, self._audit, self._complete = {}, [], None, False
         return list(self._chosen.values())
 
     def check(
@@ -95,6 +100,16 @@ class Runner:
                     self._exhibits[job.kind] = getattr(reply, job.kind)
         self._complete = True
 
+    def prove(self, jobs: int | None, on_step: OnStep) -> None:
+        """Have Coq recheck the theorems of the claims that were checked; in a run of the whole paper, every theorem."""
+        complete, self._complete = self._complete, False
+        named = theorems_of(self._finished.values())
+        self._audit = audit(only=None if self._whole else named, jobs=jobs, on_step=on_step)
+        unnamed = {name: fault for name, fault in self._audit.theorems.items() if fault and name not in named}
+        self._errors += [f"Coq: {fault}" for fault in self._audit.faults]
+        self._errors += [f"Coq: {name}: {fault}" for name, fault in unnamed.items() if fault not in self._audit.faults]
+        self._complete = complete
+
     def replay(self, id: str, case: Mapping[str, Any]) -> None:
         """Check one claim, or its correction, on one stored input."""
         chosen = self.choose([id.removesuffix(CORRECTION)])
@@ -113,17 +128,20 @@ class Runner:
 
     @property
     def report(self) -> Report:
+        verdicts = self._audit.theorems if self._audit else None
         return Report(
             seed=self._job.seed,
             profile=self._job.profile.name,
             created=self._created,
-            versions=_versions(),
+            versions=_versions() | ({"coq": self._audit.coq} if self._audit else {}),
             files=self._files,
             partial=not self._complete,
             unfinished=[id for id in self._chosen if id not in self._finished],
             errors=self._errors,
             seconds=round(time.monotonic() - self._started, 1),
-            claims=[self._finished[id] for id in self._chosen if id in self._finished],
+            claims=[
+                with_proofs(self._finished[id], self._proofs, verdicts) for id in self._chosen if id in self._finished
+            ],
             **self._exhibits,
         )
 
@@ -136,6 +154,15 @@ class Runner:
         result.section = "" if self._files else _section(id)
         add_commands(result, id + part, self._files, self._job.profile, self._job.seed)
         return result
+
+
+def claims_by_theorem() -> dict[str, list[str]]:
+    """Return the ids of the shipped claims that name each Coq theorem."""
+    with contextlib.closing(Pool()) as pool:
+        reply = pool.call(name_claims, None)
+    if isinstance(reply, Failure):
+        raise reply.error or InvalidInput(f"the claims could not be loaded: {reply.message}")
+    return reply
 
 
 def _section(id: str) -> str:

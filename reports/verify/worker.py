@@ -25,6 +25,17 @@ def perform(job: Job, tell: Tell) -> Done:
     return msgspec.json.decode(msgspec.json.encode(_work(job, tell)), type=Done)
 
 
+def name_claims(_: None, tell: Tell) -> dict[str, list[str]]:
+    """Return the ids of the shipped claims that name each Coq theorem. A correction goes by its claim's id."""
+    ids: dict[str, list[str]] = {}
+    claims = list(_collection(()).claims.values())
+    for claim in [*claims, *(claim.correction for claim in claims if claim.correction is not None)]:
+        for name in claim.proof.theorems if claim.proof else ():
+            ids.setdefault(name, []).append(claim.id)
+    # First comes the claim that the theorem is named after.
+    return {name: sorted(dict.fromkeys(each), key=name.replace("_", "-").__ne__) for name, each in ids.items()}
+
+
 def _draw_from_the_seed_alone() -> None:
     """Keep Hypothesis from mixing in the constants of whichever modules this process happens to have imported.
 

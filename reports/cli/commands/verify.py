@@ -12,6 +12,7 @@ import typer
 
 from reports import console
 from reports.checking.profiles import PROFILES
+from reports.cli.proving import coq_progress
 from reports.console import JobsOption, JsonOption, SchedulerOption, err, on_interrupt, print_json, progress_bar
 from theory.errors import InvalidInput
 
@@ -50,10 +51,13 @@ def verify(
     replay: Annotated[
         str | None, typer.Option(metavar="INPUT", help="Try one claim on one input from a report. Writes nothing.")
     ] = None,
+    prove: Annotated[bool, typer.Option("--prove", help="Recheck the claims' Coq proofs too. Needs Coq.")] = False,
     list_only: Annotated[bool, typer.Option("--list", help="List the claims without checking them.")] = False,
     as_json: JsonOption = False,
 ) -> None:
     """Check the paper's claims, or your own, and write a report."""
+    from reports.proving.compiler import installed_version
+    from reports.proving.sources import Development
     from reports.verify.runner import Runner
     from reports.views.files import check_writable, write_report
     from reports.views.terminal import print_summary
@@ -63,6 +67,8 @@ def verify(
         if math.isnan(timeout) or timeout <= 0:
             raise InvalidInput(f"--timeout {timeout:g} must be a positive number of seconds")
         effort = dataclasses.replace(effort, timeout=min(timeout, _LONGEST_TIMEOUT))
+    if prove and (list_only or replay is not None):
+        raise InvalidInput("--prove goes with a run of the claims, not with --list or --replay")
 
     with on_interrupt(), Runner(effort, seed, claims or ()) as runner:
         if list_only:
@@ -70,7 +76,9 @@ def verify(
         if replay is not None:
             return _replay(runner, ids or [], replay, as_json)
         check_writable(out)
-        status = _check(runner, ids or [], jobs, scheduler)
+        if prove:
+            installed_version(Development())  # refuse now, not after the claims
+        status = _check(runner, ids or [], jobs, scheduler, prove)
 
     with on_interrupt(signal.SIG_IGN):
         report = runner.report
@@ -82,7 +90,7 @@ def verify(
     raise typer.Exit(status or (0 if report.passed else 1))
 
 
-def _check(runner: "Runner", ids: list[str], jobs: int | None, scheduler: str | None) -> int:
+def _check(runner: "Runner", ids: list[str], jobs: int | None, scheduler: str | None, prove: bool) -> int:
     """Run the claims, and return 130 if the run was interrupted."""
     try:
         total, finished = len(runner.choose(ids)), 0
@@ -96,6 +104,9 @@ def _check(runner: "Runner", ids: list[str], jobs: int | None, scheduler: str | 
                     err.print(f"[{finished}/{total}] {result.id}: {result.outcome}")
 
             runner.check(jobs, scheduler, on_result)
+        if prove:
+            with coq_progress() as on_step:
+                runner.prove(jobs, on_step)
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
     except ConnectionError as error:

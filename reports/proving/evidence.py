@@ -1,0 +1,35 @@
+"""What the Coq theorems that a claim names make of its record."""
+
+from collections.abc import Iterable, Mapping
+
+from msgspec.structs import replace
+
+from reports.proving.sources import Development
+from reports.records.report import ProofStatus, Result
+
+NO_SUCH_THEOREM = "no file of statements defines it"
+
+
+def theorems_of(results: Iterable[Result]) -> set[str]:
+    """Return the names of the theorems behind claims and their corrections."""
+    parts = [part for result in results for part in (result, result.correction) if part is not None]
+    return {name for part in parts if part.proof is not None for name in part.proof.theorems}
+
+
+def with_proofs(result: Result, shipped: Development, verdicts: Mapping[str, str] | None = None) -> Result:
+    """Return the result with its statements' text and its proof's status, from an audit's `verdicts` if it has them."""
+    if result.correction is not None:
+        result = replace(result, correction=with_proofs(result.correction, shipped, verdicts))
+    if result.proof is None:
+        return result
+    names, verdicts = result.proof.theorems, verdicts or {}
+    faults = [f"{name}: {fault}" for name in names if (fault := verdicts.get(name) or _lacking(name, shipped))]
+    status: ProofStatus = "failed" if faults else "checked" if verdicts.keys() >= set(names) else "shipped"
+    statements = {name: shipped.statements[name].text for name in names if name in shipped.statements}
+    return replace(result, proof=replace(result.proof, status=status, statements=statements, message="; ".join(faults)))
+
+
+def _lacking(name: str, shipped: Development) -> str:
+    if name not in shipped.statements:
+        return NO_SUCH_THEOREM
+    return "" if name in shipped.proved_in else "it is stated, and has no proof"
