@@ -10,12 +10,9 @@ import sympy
 from flint import acb, acb_poly, arb, arb_poly, fmpq_poly, fmpz, fmpz_poly
 
 from theory.arithmetic.balls import Real, log2_size, precision, to_mpf
-from theory.errors import InvalidInput
 from theory.factor.aberth import outer_roots
 from theory.factor.budget import Budget
 from theory.factor.spectrum import Palindrome, square_free
-
-_MAX_BITS = 2658  # 800 digits, of the lags of five taps, which take seconds. A tap fewer allows four times more
 
 
 class RealRoot(sympy.CRootOf):  # type: ignore[misc]
@@ -57,11 +54,6 @@ def in_number_field(palindrome: Palindrome, denominator: int, roots: Sequence[ac
     integral, divisor = palindrome.real * (denominator // square**2), int(denominator // square)
     n = palindrome.degree // 2
     height = int(integral.height_bits())
-    if n and height > (most := _MAX_BITS * 4 ** (4 - n)):
-        raise InvalidInput(
-            f"exact() is limited to lags of {most * math.log10(2):,.0f} digits over a common denominator for {n + 1} "
-            f"irrational taps, and these have {height * math.log10(2):,.0f}: round the input, or use .taps"
-        )
     bits = 256 + height * 2**n * 9 // 16  # a little over the size of the integers that are to be recognised
     while (field := _field(integral, roots, bits)) is None:
         bits *= 2

@@ -107,7 +107,6 @@ def test_exact_taps_of_very_unequal_sizes(a, b):
     ("kernel", "message"),
     [
         ([2, 1j], "real lags"),
-        ([1e300, 1e301, 0.3, 0.7, 1e-300], "800 digits"),
         ([2, *[0] * 600, 1], "1,024"),
         ([1, 9, 2, 3, 1, 4, 7], "K <= 5"),
     ],
