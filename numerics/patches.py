@@ -25,7 +25,7 @@ from numerics.solver.cones import eigenvalues
 from theory.architecture import Architecture, Indices
 from theory.errors import InvalidInput
 
-MAX_POSITIONS = 2**28  # one channel of the linear layer then takes 2 GiB
+_MAX_POSITIONS, _MAX_GROWTH = 2**22, 64  # past both, as a number and times the pixels, nearly all read only zeros
 
 _BLOCK_ENTRIES = 2**21  # channels and positions are worked through in blocks of this size, to bound the memory
 _TABLE_ENTRIES = 2**24  # a larger B is not formed if transforms can stand in for it
@@ -171,10 +171,10 @@ class Patches:
     def __init__(self, architecture: Architecture) -> None:
         self.architecture = architecture
         self.side, self.positions = architecture.side, math.prod(architecture.positions)
-        if self.positions > MAX_POSITIONS:
+        if self.positions > (limit := max(_MAX_POSITIONS, _MAX_GROWTH * architecture.pixels)):
             raise InvalidInput(
                 f"padding={architecture.padding} gives {architecture.positions} positions, past the limit of "
-                f"{MAX_POSITIONS:,} in all"
+                f"{limit:,} for this input"
             )
         self._root = math.sqrt(architecture.pixels)
 

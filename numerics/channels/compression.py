@@ -17,7 +17,7 @@ from numerics.banded import elimination
 from numerics.channels.counts import best_move, channel_bound
 from numerics.channels.counts import enough_channels as enough_channels
 from numerics.channels.merging import merge_circulant, merge_kernels_by, merge_layers_by
-from numerics.channels.pixel_fit import PixelFit, projected
+from numerics.channels.pixel_fit import projected
 from numerics.circulant import least_linear as circulant
 from numerics.circulant.frequencies import from_half_spectrum, half_spectrum
 from numerics.errors import NotConverged
@@ -32,7 +32,6 @@ _WEAK_SHARES = (1e-4, 1e-8)  # of |U|^2: directions this weak are worth trying t
 _ROUNDING = 1e-13  # the relative error in w, and rise in cost, that dropping them may cause
 _GOOD, _TOLERABLE = 2e-11, 1e-9  # the same for a factorisation: the first ends the search, the second is promised
 _FAINT = 1e-8  # the root of rounding: a layer's spectrum below this share of its largest is not divided by
-_LONG_LAYER, _DESCENT_STEPS = 500, 60  # past so many positions, so many steps cost less than factoring both layers
 _FREE = 1e-15  # a row this far below the others costs less than rounding, even through the floor
 _EPS, _TINY = float(np.finfo(float).eps), float(np.finfo(float).tiny)
 
@@ -137,9 +136,7 @@ class _Target:
         move = best_move(conv.shape[1], a)
         if not a.is_circulant and self._enough < min(self._patches.side, self._patches.positions):
             if not move.end:
-                yield (near := strongest(self._enough)), _ROUNDING
-                if a.positions[move.axis] > _LONG_LAYER:
-                    yield self._descended(balanced(*near)[0]), _ROUNDING
+                yield strongest(self._enough), _ROUNDING
         elif not a.is_circulant:
             yield self._by_rank(*(self._completed(conv) if linear is None else (conv, linear))), _GOOD
             return
@@ -164,12 +161,6 @@ class _Target:
         if a.is_circulant:
             return conv, circulant.least_linear(conv / sizes, half_spectrum(self._w / sizes, a.spatial), a.spatial)
         return conv, elimination.least_linear(self._patches, conv / sizes, self._w / sizes)
-
-    def _descended(self, conv: Array) -> Layers:
-        """Return the network after a local descent from these kernels, which mends what their truncation cost."""
-        size = float(np.linalg.norm(conv))
-        fit = PixelFit(self._patches.architecture, self._w / size**2)
-        return self._completed(fit.descend(conv[None] / size, _EPS, _DESCENT_STEPS, _EPS)[0])
 
     def _by_rank(self, conv: Array, linear: Array) -> Layers:
         """Return the cheapest factors of U^T V, once what that misses of w is shared out among its entries."""

@@ -1,6 +1,7 @@
-"""The induced norm of Gaussian predictors at a gap of 1e-9, and max-margin on real images, beside their peers."""
+"""The induced norm of Gaussian predictors beside its peers, at a gap of 1e-9 unless a case says otherwise."""
 
 import math
+import time
 import tracemalloc
 
 import cvxpy as cp
@@ -110,14 +111,54 @@ def test_images(benchmark, inputs, side, kernel):
     assert result.upper - result.lower <= TOL * result.upper
 
 
-@pytest.mark.benchmark(group="max-margin")
+@pytest.mark.benchmark(group="norm, beside the first release")
 @pytest.mark.parametrize(
-    ("recipe", "kernel"), [*(("mnist", k) for k in (1, 3, 8, 16, 28)), *(("cifar10", k) for k in (1, 3, 8, 20, 32))]
+    ("shape", "kernel", "rounds"),
+    [
+        ((1, 1024), 64, 50),
+        ((1, 1, 1024), (1, 64), 10),
+        ((1, 10**6), 64, 5),
+        ((1, 28, 28), 8, 10),
+        ((1, 28, 28), 16, 2),
+        ((1, 224, 224), 7, 5),
+        ((3, 224, 224), 7, 1),
+        ((3, 32, 32), 8, 1),
+        ((3, 32, 32), 20, 1),
+    ],
+    ids=str,
 )
-def test_max_margin(benchmark, paper_task, recipe, kernel):
-    result = once(benchmark, max_margin, *paper_task(recipe), kernel, channel_axis=1, tol=TOL)
-    assert result.upper - result.lower <= TOL * result.upper
-    benchmark.extra_info["value"] = result.value
+def test_against_the_release(benchmark, released, shape, kernel, rounds):
+    """At the default gap of 1e-6."""
+    w, times = gaussian(*shape), []
+
+    def solve():
+        start = time.process_time()
+        result = induced_norm(w, kernel, channel_axis=0)
+        times.append(time.process_time() - start)
+        return result
+
+    result = benchmark.pedantic(solve, rounds=rounds)
+    seconds, value = released("induced_norm", w, kernel, channel_axis=0, rounds=rounds)
+    assert result.value == pytest.approx(value, rel=1e-6)
+    benchmark.extra_info.update(seconds=min(times), released_seconds=seconds, times_faster=seconds / min(times))
+
+
+@pytest.mark.benchmark(group="norm, other architectures, gap 1e-6")
+@pytest.mark.parametrize(
+    ("shape", "kernel", "keywords"),
+    [
+        ((1, 10**4), 16, {"padding": "valid"}),
+        ((1, 28, 28), 8, {"padding": "same"}),
+        ((3, 32, 32), 3, {"padding": "same"}),
+        ((3, 32, 32), 8, {"padding": "same"}),
+        ((3, 32, 32), 5, {"padding": 2, "stride": 2}),
+        ((1, 96, 96), 66, {}),
+    ],
+    ids=str,
+)
+def test_other_architectures(benchmark, shape, kernel, keywords):
+    result = once(benchmark, induced_norm, gaussian(*shape), kernel, channel_axis=0, **keywords)
+    assert result.upper - result.lower <= 1e-6 * result.upper
 
 
 @pytest.mark.benchmark(group="checking a certificate, 28x28 with an 8x8 kernel")

@@ -191,3 +191,10 @@ def test_weight_on_an_unread_pixel_is_not_realizable(method):
 def test_impossible_geometry_names_the_argument(keywords, message):
     with pytest.raises(InvalidInput, match=message):
         Network(np.ones((1, 1, 2)), np.ones((1, 4)), **keywords)
+
+
+@pytest.mark.parametrize(("period", "size", "kernel", "tol"), [([1, 0, 0], 9, 6, 1e-6), ([0, -1], 11, 4, 1e-9)])
+def test_a_comb_whose_kernels_barely_reach_it(period, size, kernel, tol):
+    w = np.resize(period, (1, size)) * 1.0
+    a = Architecture.of(w.shape, kernel, "valid")
+    assert_attained(solved(w, a, tol=tol), w, a)

@@ -5,6 +5,8 @@ import os
 import pickle
 import subprocess
 import sys
+import warnings
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -12,7 +14,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from numerics import NotConverged, NotRealizable, induced_norm, solve_sdp_dual
+from numerics import NotConverged, NotRealizable, induced_norm, prox, solve_sdp, solve_sdp_dual
 from numerics.solver import interior_point
 from reports import strategies
 from theory import check_certificate
@@ -209,7 +211,7 @@ def test_progress_reports_a_falling_gap():
         ([1, 2], {"tol": math.nan}, "tol=nan"),
         ([1, 2], {"method": "fast"}, "method='fast'"),
         ([1e308, 1e308], {}, "float64's range"),
-        (np.ones(8), {"kernel_size": 3, "padding": 2**26}, "GiB of memory"),
+        (np.ones((2000, 2000)), {"kernel_size": 40, "stride": 8}, "GiB of memory"),
         (np.ones(8), {"kernel_size": 3, "padding": 2**29}, "positions, past the limit"),
     ],
 )
@@ -249,3 +251,37 @@ print(threadpoolctl.threadpool_info() == before)
 """
     environment = {**os.environ, "OPENBLAS_NUM_THREADS": "2"}
     assert subprocess.check_output([sys.executable, "-c", script], env=environment, text=True).strip() == "True"
+
+
+def test_calls_from_several_threads_give_what_they_give_alone():
+    w = predictor("gaussian", (2, 8))
+    calls = [
+        lambda: induced_norm(w, 3, channel_axis=0).network().cost,
+        lambda: induced_norm(w, 3, channel_axis=0, padding="same").network().cost,
+        lambda: solve_sdp(w, 3, channel_axis=0, solver="SCS").value,
+        lambda: solve_sdp_dual(w[0], 3).one_channel_network().cost,
+        lambda: prox(w, 3, 0.1, channel_axis=0, stride=2).sum(),
+    ]
+    alone, filters = [call() for call in calls], list(warnings.filters)
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(lambda call: call(), calls * 4)) == pytest.approx(alone * 4, rel=1e-9)
+    assert warnings.filters == filters
+
+
+def test_a_tensor_that_needs_a_gradient_is_warned_of():
+    torch = pytest.importorskip("torch")
+    with pytest.warns(UserWarning, match="training.induced_norm"):
+        assert float(induced_norm(torch.tensor([3.0, 0, 4, 0], requires_grad=True), 1)) == pytest.approx(20)
+
+
+def test_input_channels_that_nearly_cancel_meet_a_fine_tolerance():
+    w = np.reshape(
+        [
+            [-0.11551559991847823, -0.06103255544333661, -0.11551609565601906, -0.06103250919119785],
+            [-0.14653682622097197, 0.1358291744764153, -0.14653649231485066, 0.13582918189403712],
+            [0.10921694360317162, 0.05770445488251878, 0.10921680585022506, 0.05770442840234113],
+            [0.13854599308834575, -0.1284226573749683, 0.1385459811488167, -0.12842255320617746],
+        ],
+        (2, 2, 2, 2),
+    )
+    assert_attained(induced_norm(w, (1, 2, 1), channel_axis=0, tol=1e-9), w, 1e-9)

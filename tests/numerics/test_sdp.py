@@ -1,6 +1,8 @@
 import json
 import math
 import pickle
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -131,3 +133,21 @@ def test_theorem_4_is_refused_where_it_is_false(channel_axis):
 def test_bad_input_is_named(solve, w, kernel, options, message):
     with pytest.raises(ValueError, match=message):
         solve(w, kernel, **options)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends SIGINT")
+def test_ctrl_c_inside_scs_reaches_the_program():
+    script = """
+import os, signal, threading, numpy, scs, numerics
+solve = scs.SCS.solve
+def interrupted(self, *arguments, **options):
+    threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
+    return solve(self, *arguments, **options)
+scs.SCS.solve = interrupted
+signal.signal(signal.SIGINT, signal.default_int_handler)
+try:
+    numerics.solve_sdp(numpy.random.default_rng(0).normal(size=300), 16, tol=1e-12, solver="SCS")
+except KeyboardInterrupt:
+    print("KeyboardInterrupt")
+"""
+    assert "KeyboardInterrupt" in subprocess.check_output([sys.executable, "-c", script], text=True, timeout=120)

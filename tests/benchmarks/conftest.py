@@ -1,0 +1,47 @@
+import io
+import os
+import pickle
+import subprocess
+import sys
+import tarfile
+from pathlib import Path
+
+import pytest
+
+RELEASE = "0e637dc"
+
+_TIMED = """
+import pickle, sys, time
+import numerics
+name, arguments, options, rounds = pickle.load(sys.stdin.buffer)
+times = []
+for _ in range(rounds):
+    start = time.process_time()
+    result = getattr(numerics, name)(*arguments, **options)
+    times.append(time.process_time() - start)
+print(min(times), result.value)
+"""
+
+
+@pytest.fixture(scope="session")
+def released(tmp_path_factory):
+    """Run a solver of the first release, taken from git, and return its least processor time and its value."""
+    archive = subprocess.run(
+        ["git", "archive", RELEASE, "numerics", "theory"], cwd=Path(__file__).parents[2], capture_output=True
+    )
+    if archive.returncode:
+        pytest.skip(f"needs commit {RELEASE} in the repository's history")
+    folder = tmp_path_factory.mktemp("released")
+    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
+        files.extractall(folder, filter="data")
+
+    def run(name, *arguments, rounds=1, **options):
+        printed = subprocess.check_output(
+            [sys.executable, "-c", _TIMED],
+            input=pickle.dumps((name, arguments, options, rounds)),
+            cwd=folder,
+            env={**os.environ, "PYTHONPATH": str(folder)},
+        )
+        return tuple(map(float, printed.split()))
+
+    return run
