@@ -1,6 +1,6 @@
 (* ring_atoms: the ring tactic, after each maximal subterm that is no ring operation has been replaced by a variable.
    Older versions of ring take two copies of a term for different atoms if their implicit arguments differ. *)
-From mathcomp Require Import all_ssreflect all_algebra ring.
+From mathcomp Require Import all_ssreflect ssralg ring.
 
 Ltac is_numeral n := lazymatch n with O => idtac | S ?m => is_numeral m end.
 Ltac name_term t := tryif is_var t then fail else move: (t) => ?.

@@ -2,7 +2,7 @@
      cplx*, conj*, re*, im*, abs2*, abs*   how each commutes with the field operations and with sums
      csqnorm_cdot, complex_cauchy          |x|^2 = <x, x>, and the Cauchy-Schwarz inequality
      primitive_root_exists, unity_conj     roots of unity *)
-From mathcomp Require Import all_ssreflect all_algebra cyclic separable cyclotomic complex ring.
+From mathcomp Require Import all_ssreflect ssralg ssrnum poly cyclic separable cyclotomic complex ring.
 From Convcost Require Import Definitions Compat Atoms.
 Set Implicit Arguments.
 Unset Strict Implicit.

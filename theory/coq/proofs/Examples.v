@@ -1,9 +1,11 @@
 (* Tools for networks of a fixed, small size.
-     sum2, sum3, expand     write out a sum over 'I_2, 'I_3 and their squares, and compute the indices
-     channel_cost           one channel, with its layers balanced, costs 2 |u| |v|
-     two_channels           and two such channels bound the SDP's value
-     channel_bound          what a test input z says about the second layer of one channel *)
-From mathcomp Require Import all_ssreflect all_algebra ring.
+     k `of n                   the index k of 'I_n
+     sum2, sum3, expand        write out a sum over 'I_2, 'I_3 and their squares, and compute the indices
+     nonnegative, differs_by   prove an inequality from a sum of squares
+     channel_cost              one channel, with its layers balanced, costs 2 |u| |v|
+     two_channels              and two such channels bound the SDP's value
+     channel_bound             what a test input z says about the second layer of one channel *)
+From mathcomp Require Import all_ssreflect ssralg ssrnum zmodp ring.
 From Convcost Require Import Definitions Compat Sums Networks.
 Set Implicit Arguments.
 Unset Strict Implicit.
@@ -18,12 +20,31 @@ Proof. by rewrite big_ord_recl big_ord1; congr (f _ + f _); apply: ord_inj. Qed.
 Lemma sum3 (M : zmodType) (f : 'I_3 -> M) : \sum_k f k = f (0 `of 3) + f (1 `of 3) + f (2 `of 3).
 Proof. by rewrite 2!big_ord_recr big_ord1; congr (f _ + f _ + f _); apply: ord_inj. Qed.
 
+Lemma each2 (P : 'I_2 -> Prop) : P (0 `of 2) -> P (1 `of 2) -> forall i, P i.
+Proof. by move=> ? ? [[|[|//]] i2]; rewrite (bool_irrelevance i2 isT). Qed.
+
+Lemma each3 (P : 'I_3 -> Prop) : P (0 `of 3) -> P (1 `of 3) -> P (2 `of 3) -> forall i, P i.
+Proof. by move=> ? ? ? [[|[|[|//]]] i3]; rewrite (bool_irrelevance i3 isT). Qed.
+
 Lemma unshiftE D (d : 'I_D) k : unshift d k = ((d + (D - k %% D)) %% D)%N :> nat.
 Proof. exact: shiftE. Qed.
 
 Ltac compute_residues := rewrite /=; repeat match goal with
   | |- context [(?a %% ?b)%N] => let r := eval vm_compute in (a %% b)%N in change (a %% b)%N with r end; rewrite /=.
 Ltac expand := rewrite ?sum_pair ?(sum2, sum3); compute_residues.
+
+(* Proves that a sum of products of numerals, squares and hypotheses is not negative. *)
+Ltac nonnegative := repeat lazymatch goal with
+  | H : is_true (0 <= ?x) |- is_true (0 <= ?x) => exact: H
+  | |- is_true (0 <= _ ^+ 2) => exact: sqr_ge0
+  | |- is_true (0 <= _%:R) => exact: ler0n
+  | |- is_true (0 <= _^-1) => rewrite invr_ge0
+  | |- is_true (0 <= _ + _) => apply: addr_ge0
+  | |- is_true (0 <= _ * _) => apply: mulr_ge0
+  end.
+
+(* Proves x <= y by showing that y - x is e. *)
+Ltac differs_by e := apply: (@le_by _ _ _ e); [by nonnegative | by field].
 
 Section Channels.
 Variables (F : rcfType) (pixel tap position : finType) (A : architecture pixel tap position) (R : nat).

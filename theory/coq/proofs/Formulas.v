@@ -1,7 +1,7 @@
 (* The closed forms and bounds of statements/ClosedForms.v, as instances of Spectrum.v, Nuclear.v and Patterns.v.
      four_bounds      Lemma 7 with no ceiling, for the SDP of any layer that a transform diagonalises
      signal_bounds    the same for R_{K,C} in one dimension *)
-From mathcomp Require Import all_ssreflect all_algebra complex ring zify.
+From mathcomp Require Import all_ssreflect ssralg ssrnum poly complex ring zify.
 From Convcost Require Import Definitions ClosedForms Compat Atoms Sums Networks Realising PrintedSdp.
 From Convcost Require Import Complex Fourier Spectrum Nuclear Patterns.
 Set Implicit Arguments.

@@ -5,7 +5,7 @@
      fourier_pair A FD FK n   FD and FK turn the layer A into a product, and at most n taps fall on one pixel
      transform_predictor      W^ = sum_c U^_c V^_c (eqs. 4 and 11), and its converse realises_spectrum
      circular_pair, circular2_pair   the two instances; n = 1 if the kernel fits *)
-From mathcomp Require Import all_ssreflect all_algebra complex ring zify.
+From mathcomp Require Import all_ssreflect ssralg ssrnum poly complex ring.
 From Convcost Require Import Definitions Compat Atoms Complex.
 Set Implicit Arguments.
 Unset Strict Implicit.

@@ -1,7 +1,7 @@
 (* Autocorrelations as polynomials (Appendix A.1.1 to A.1.3).
      coef_lag_poly, self_starE   both are sums of a_k a_l over the pairs (k, l) of one lag
      Fact 1, the reduction of Lemma 5 to D = 2K - 1, the palindromy of Q, Example 1 *)
-From mathcomp Require Import all_ssreflect all_algebra complex ring zify.
+From mathcomp Require Import all_ssreflect ssralg ssrnum ssrint poly intdiv complex ring zify.
 From Convcost Require Import Definitions Polynomials Compat Atoms Sums Complex Fourier.
 Set Implicit Arguments.
 Unset Strict Implicit.

@@ -2,7 +2,7 @@
      predictor_conv, flip_star   the predictor is a sum of convolutions, and those are flipped correlations
      hidden_star                 the first layer is a sum of correlations
    Statements proved: statements/Identities.v. *)
-From mathcomp Require Import all_ssreflect all_algebra complex ring zify.
+From mathcomp Require Import all_ssreflect ssralg ssrnum zmodp poly complex ring zify.
 From Convcost Require Import Definitions Identities Compat Atoms Sums Networks Duality Complex Fourier.
 Set Implicit Arguments.
 Unset Strict Implicit.

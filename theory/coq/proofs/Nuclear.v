@@ -4,7 +4,7 @@
      singular_pair      a non-zero real matrix has a pair of singular vectors: those that maximise a^T E b
      real_svd           and so a real decomposition, with at most min(#rows, #columns) terms
      nuclear_value      Theorem 11, for any layer with one tap that a transform diagonalises *)
-From mathcomp Require Import all_ssreflect all_algebra complex ring.
+From mathcomp Require Import all_ssreflect ssralg ssrnum complex ring.
 From Convcost Require Import Definitions ClosedForms Compat Atoms Sums Extremum Networks Complex Fourier Spectrum.
 Set Implicit Arguments.
 Unset Strict Implicit.

@@ -3,9 +3,9 @@
      impulses_sdp                 R impulses cost 2 R sqrt D
      impulses_channels            at that cost V is determined by U, and the sums of the kernels form R orthogonal rows
    Statements proved: conjecture_10_sharp and conjecture_10_sharp_impulses. *)
-From mathcomp Require Import all_ssreflect all_algebra ring zify.
+From mathcomp Require Import all_ssreflect ssralg ssrnum zmodp mxalgebra ring zify.
 From Convcost Require Import Definitions Realisable Compat Atoms Sums Gram Networks Realising Duality PrintedSdp.
-From Convcost Require Import Fourier Layer Shifts Examples CrossInequality.
+From Convcost Require Import Fourier Layer Shifts Examples.
 Set Implicit Arguments.
 Unset Strict Implicit.
 Import Order.TTheory GRing.Theory Num.Theory.
@@ -27,7 +27,7 @@ rewrite /channel predictor_shifts big_ord1; apply: eq_bigr => k _.
 by rewrite /single unshiftE mulrC [sqrtn 3 * _]mulrC mulfK ?sqrtn_neq0.
 Qed.
 
-Ltac each_entry := move=> [[|[|//]] ?] [[|[|[|//]]] ?].
+Ltac each_entry := apply: each2; apply: each3.
 Ltac sizes := rewrite sqnormZ sqr_sqrtn /sqnorm /columns; expand.
 
 Lemma pair_lower (U : 'I_1 -> _) V : realises A U V W -> 4%:R * sqrtn 3 <= cost U V.

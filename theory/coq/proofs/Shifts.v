@@ -2,7 +2,7 @@
      shifts_rank_le    a predictor's shifts lie in the span of K + m shifts of the columns of V
      shifts_rank_full  impulses m + 1 apart have independent shifts
      blocks_realise    channel c realises pixels c K to c K + K - 1 *)
-From mathcomp Require Import all_ssreflect all_algebra ring zify.
+From mathcomp Require Import all_ssreflect ssralg ssrnum mxalgebra ring zify.
 From Convcost Require Import Definitions ClosedForms Realisable Compat Atoms Sums Gram Networks Realising Duality.
 From Convcost Require Import PrintedSdp Fourier Layer.
 Set Implicit Arguments.

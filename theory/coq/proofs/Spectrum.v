@@ -5,7 +5,7 @@
      sdp_le_l2, sdp_le_l1     the SDP's value is at most 2 sqrt D |w|, and 2 sqrt (D / K) |W^|_{2,1}
      sdp_value_full           the l1 bounds meet if K = n D
      full_kernel_network      eq. 30 *)
-From mathcomp Require Import all_ssreflect all_algebra complex ring.
+From mathcomp Require Import all_ssreflect ssralg ssrnum zmodp complex ring.
 From Convcost Require Import Definitions ClosedForms Compat Atoms Sums Networks Complex Fourier.
 Set Implicit Arguments.
 Unset Strict Implicit.

@@ -2,15 +2,13 @@
      two_tap_power    |u^[d]|^2 = |u|^2 (1 + alpha cos (2 pi d / D)) / D, for alpha = 2 u_0 u_1 / |u|^2
      weighted_ge      each alpha in (-1, 1) gives a network
      weighted_le      the alpha of a network may be -1 or 1, but a multiple of it loses little *)
-From mathcomp Require Import all_ssreflect all_algebra complex ring.
+From mathcomp Require Import all_ssreflect ssralg ssrnum zmodp poly complex ring.
 From Convcost Require Import Definitions ClosedForms Compat Atoms Sums Networks Realising Complex Fourier Spectrum.
+From Convcost Require Import Examples.
 Set Implicit Arguments.
 Unset Strict Implicit.
 Import Order.TTheory GRing.Theory Num.Theory.
 Local Open Scope ring_scope.
-
-Lemma sum_two (M : zmodType) (f : 'I_2 -> M) : \sum_k f k = f ord0 + f ord_max.
-Proof. by rewrite big_ord_recl big_ord1; congr (_ + f _); apply: ord_inj. Qed.
 
 Section TwoTaps.
 Variables (F : rcfType) (D : nat) (z : F[i]) (w : 'I_D -> F).
@@ -30,12 +28,12 @@ Qed.
 Lemma gain_gt0 alpha d : `|alpha| < 1 -> 0 < gain alpha d.
 Proof. by rewrite -subr_gt0 => /lt_le_trans; apply; apply: gain_ge. Qed.
 
-Lemma two_tap_power (u : 'I_2 -> F) alpha d : sqnorm u * alpha = 2%:R * u ord0 * u ord_max ->
+Lemma two_tap_power (u : 'I_2 -> F) alpha d : sqnorm u * alpha = 2%:R * u (0 `of 2) * u (1 `of 2) ->
   abs2 (hat z D u d) = sqnorm u / D%:R * gain alpha d.
 Proof.
-move=> E; rewrite /hat /transform /times sum_two /fourier -!mulrA -mulrDr abs2M abs2_cplx exprVn sqr_sqrtn.
-rewrite mulrCA muln0 muln1 mul1r [z ^+ d * _]mulrC; congr (_ * _); rewrite mulrDr mulr1 mulrA E /sqnorm sum_two.
-have -> : u ord_max ^+ 2 = u ord_max ^+ 2 * abs2 (z ^+ d) by rewrite (unity_abs2 prim) mulr1.
+move=> E; rewrite /hat /transform /times sum2 /fourier -!mulrA -mulrDr abs2M abs2_cplx exprVn sqr_sqrtn.
+rewrite mulrCA muln0 muln1 mul1r [z ^+ d * _]mulrC; congr (_ * _); rewrite mulrDr mulr1 mulrA E /sqnorm sum2.
+have -> : u (1 `of 2) ^+ 2 = u (1 `of 2) ^+ 2 * abs2 (z ^+ d) by rewrite (unity_abs2 prim) mulr1.
 by rewrite /abs2 reD imD reZ imZ /=; ring_atoms.
 Qed.
 
@@ -46,7 +44,7 @@ have /andP[lo hi] : -1 <= alpha <= 1 by rewrite -ler_norml ltW.
 have [a2 b2] : a ^+ 2 = 1 + alpha /\ b ^+ 2 = 1 - alpha by rewrite !sqr_sqrtr ?subr_ge0 // -lerBlDl sub0r.
 pose u (k : 'I_2) := (if k == ord0 then a + b else a - b) / 2%:R.
 have u1 : sqnorm u = 1.
-  by transitivity ((a ^+ 2 + b ^+ 2) / 2%:R); [rewrite /sqnorm sum_two /u /= | rewrite a2 b2]; field.
+  by transitivity ((a ^+ 2 + b ^+ 2) / 2%:R); [rewrite /sqnorm sum2 /u /= | rewrite a2 b2]; field.
 have power d : abs2 (hat z D u d) = D%:R^-1 * gain alpha d.
   rewrite (@two_tap_power _ alpha) u1 ?mul1r //.
   by transitivity ((a ^+ 2 - b ^+ 2) / 2%:R); [rewrite a2 b2 | rewrite /u /=]; field.
@@ -63,13 +61,13 @@ Lemma weighted_le v : regulariser 2 1 w v -> exists2 alpha, `|alpha| <= 1 &
   forall theta, 0 < theta -> theta < 1 -> theta * weighted (theta * alpha) <= (v / 2%:R) ^+ 2 / D%:R.
 Proof.
 case=> [[U [V [/(realises_spectrum pair) UVw]]]]; rewrite /cost !big_ord1 => <- _.
-set u := U ord0 ord0; set x := V ord0; pose alpha := 2%:R * u ord0 * u ord_max / sqnorm u.
-have E : sqnorm u * alpha = 2%:R * u ord0 * u ord_max.
+set u := U ord0 ord0; set x := V ord0; pose alpha := 2%:R * u (0 `of 2) * u (1 `of 2) / sqnorm u.
+have E : sqnorm u * alpha = 2%:R * u (0 `of 2) * u (1 `of 2).
   by have [u0|u0] := eqVneq (sqnorm u) 0; [rewrite u0 (sqnorm_eq0 u0) mulr0 !mul0r | rewrite mulrC divfK].
 have bounded : `|alpha| <= 1.
   have [u0|u0] := eqVneq (sqnorm u) 0; first by rewrite /alpha u0 invr0 mulr0 normr0.
   rewrite normf_div (ger0_norm (sqnorm_ge0 u)) ler_pdivrMr ?lt_def ?u0 ?sqnorm_ge0 // mul1r !normrM normr_nat.
-  by apply: le_trans (am_gm _ _) _; rewrite !real_normK ?num_real // /sqnorm sum_two.
+  by apply: le_trans (am_gm _ _) _; rewrite !real_normK ?num_real // /sqnorm sum2.
 exists alpha => // theta t0 t1; apply: (@le_trans _ _ (sqnorm u / D%:R * sqnorm x)); last first.
   rewrite mulrAC ler_wpM2r ?invr_ge0 ?ler0n //.
   by apply: (le_by (sqr_ge0 ((sqnorm u - sqnorm x) / 2%:R))); move: (sqnorm u) (sqnorm x) => a b; field.

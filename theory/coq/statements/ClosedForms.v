@@ -1,6 +1,6 @@
 (* Closed forms and bounds for the induced regulariser: Lemmas 2, 3, 7, 15 and 17, Theorems 11 and 12, and those of
    them that hold for images. *)
-From mathcomp Require Import all_ssreflect all_algebra complex.
+From mathcomp Require Import all_ssreflect ssralg ssrnum poly complex.
 From Convcost Require Import Definitions.
 Set Implicit Arguments.
 Unset Strict Implicit.

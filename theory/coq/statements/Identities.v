@@ -1,5 +1,5 @@
 (* What the network computes, in the signal domain and in the Fourier domain: Sections 1.4 and 4, Appendix D.2. *)
-From mathcomp Require Import all_ssreflect all_algebra complex.
+From mathcomp Require Import all_ssreflect ssralg ssrnum poly complex.
 From Convcost Require Import Definitions.
 Set Implicit Arguments.
 Unset Strict Implicit.

@@ -1,5 +1,5 @@
 (* Footnote 3 extends every result to images. These do not extend: each fails with a 2 x 2 kernel. *)
-From mathcomp Require Import all_ssreflect all_algebra.
+From mathcomp Require Import all_ssreflect ssralg ssrnum.
 From Convcost Require Import Definitions ClosedForms.
 Set Implicit Arguments.
 Unset Strict Implicit.

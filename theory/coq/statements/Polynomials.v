@@ -1,5 +1,5 @@
 (* The polynomials of Appendix A.1, and their roots. *)
-From mathcomp Require Import all_ssreflect all_algebra complex polyorder.
+From mathcomp Require Import all_ssreflect ssralg ssrnum ssrint poly intdiv complex polyorder.
 From Convcost Require Import Definitions.
 Set Implicit Arguments.
 Unset Strict Implicit.

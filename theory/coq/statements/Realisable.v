@@ -1,5 +1,5 @@
 (* How many output channels several input channels need: Section 4 and Appendix D.2. *)
-From mathcomp Require Import all_ssreflect all_algebra.
+From mathcomp Require Import all_ssreflect ssralg ssrnum.
 From Convcost Require Import Definitions ClosedForms.
 Set Implicit Arguments.
 Unset Strict Implicit.
