@@ -134,7 +134,8 @@ transitivity (\sum_c real_row c s * real_row c t).
   apply: eq_bigr => c _; rewrite constraintE /= eqxx (bigD1 t) //= big1 => [|d /negPf dt].
     by rewrite placeE eqxx addr0 mulr1 [_ / _]mulrC mulrACA mulfV // mul1r.
   by rewrite placeE dt !mulr0.
-rewrite -[RHS]/(re (cplx _)) cplx_nat -(dft_cols pair) re_sum big_sumType -big_split; apply: eq_bigr => f _ /=.
+rewrite -[RHS]/(re (cplx _)) cplx_nat -(dft_cols pair) re_sum big_sumType /= -big_split.
+apply: eq_bigr => f _ /=.
 by rewrite reM /= mulrN opprK mulrC [im _ * _]mulrC.
 Qed.
 
