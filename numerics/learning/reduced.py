@@ -17,6 +17,7 @@ _BARRIER_FALL = 3  # its weight is lowered by at least this factor, or not at al
 _CENTRING_SHARE = 1e-3  # of gap^1.5: the weights' last step. The error left is about its square, and phi's own is gap^2
 _RESCALINGS, _RESCALING = 30, 1e2  # of the first kernels' trace: how many, and the most in one
 _BALANCED = 2.0  # the layers' lengths are within this factor at the start
+_RISE = 1.2  # or shrinking the kernels has stopped raising that ratio by this factor
 _WEAK = 1e-2  # kernels this much shorter than the longest are not carried over to the next penalty
 _RESUMED_GAP = 0.1  # the gap that is expected there
 _DENSE_SIDE = 400  # up to this side, T is formed for products with it
@@ -52,7 +53,10 @@ class ReducedLoss:
         linear = grid.to_linear(_correlated(self._u_hat, self._z_hat))
         self._trace, self._energy = float(np.vdot(kernels, kernels)), float(np.vdot(linear, linear))
         barrier = mu * float(np.log(self._weights.room / (mu or 1.0)).sum())
-        self.value = self._trace - self._energy + loss.conjugate(self._weights.a) + barrier
+        # This is the Lagrangian, on which what the weights miss of their equations has no first-order effect.
+        a, error = self._weights.a, self._weights.error
+        missed = float(error @ (self._matrix @ self._weights.c)) + self._weights.bias * float(a.sum())
+        self.value = self._trace - self._energy + loss.conjugate(a) + barrier - 2 * missed
 
     @classmethod
     def start(cls, features: Features, program: Program) -> Self:
@@ -67,12 +71,15 @@ class ReducedLoss:
         trace = count * math.sqrt(a.pixels / float(np.vdot(samples.x, samples.x)))
         mu = min(trace / count, loss.cap) if loss.walls else 0.0
         setting, weights = Setting(program, np.arange(count), program, features), Weights.cold(program, mu)
+        earlier = 0.0
         for _ in range(_RESCALINGS):
             point = cls(setting, kernels * math.sqrt(trace), weights, mu, math.inf, matrix * trace)
             weights, ratio = point._weights, math.sqrt(point._energy / point._trace)
-            if 1 / _BALANCED < ratio < _BALANCED:
+            # Kernels that do not pay for themselves at any length would shrink for ever.
+            if 1 / _BALANCED < ratio < _BALANCED or ratio < min(1, _RISE * earlier):
                 break
-            trace *= min(max(ratio, 1 / _RESCALING), _RESCALING)
+            trace, earlier = trace * min(max(ratio, 1 / _RESCALING), _RESCALING), ratio
+            mu = min(mu, trace / count)
         return point
 
     @classmethod
@@ -133,9 +140,9 @@ class ReducedLoss:
         size = self.upper if self.upper < math.inf else abs(self.value)
         mu, accuracy = _BARRIER_SHARE * gap * size / self._weights.room.size, _CENTRING_SHARE * gap**1.5 * size
         if mu > self._mu / _BARRIER_FALL:
-            mu, accuracy = self._mu, self._accuracy
+            mu = self._mu
         if (kept := self._screened(gap, shrink=mu < self._mu)) is None:
-            same = mu == self._mu
+            same = mu == self._mu and accuracy > self._accuracy / _BARRIER_FALL**2
             return self if same else type(self)(self._setting, self.kernels, self._weights, mu, accuracy, self._matrix)
         whole, _, old, features = self._setting
         program = Program(quick_form(whole.samples.x[kept]), whole.loss.on(kept), whole.biased)

@@ -1,9 +1,8 @@
 """Minimising norm(w) + L(x w + b): which method to try, on which form of the samples, and in what order."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -23,6 +22,7 @@ from numerics.threads import threads_for
 from theory.architecture import Indices
 
 _Point: TypeAlias = LossIterate | ReducedLoss
+_Form: TypeAlias = Callable[[Array], Samples]
 
 _GRADED_WORK = 2e5  # N rank^2, up to which the accurate form of the samples is as quick as the others
 _UNEQUAL_FEATURES = 1e4  # a feature this much larger than the median one defeats the quick forms
@@ -53,6 +53,8 @@ class Learner:
 
     def __init__(self, x: Array, norm: Norm, biased: bool, tol: float, progress: Progress | None) -> None:
         self.x, self.norm, self.biased, self.tol, self.progress = x, norm, biased, tol, progress
+        self._samples: dict[_Form, Samples] = {}
+        self._sizes: dict[Loss, tuple[float, Array | float]] = {}
         self._features: dict[Samples, Features] = {}
         self._previous: _Point | None = None
 
@@ -85,15 +87,17 @@ class Learner:
 
     def _attempts(self, loss: Loss) -> Iterator[tuple[_Point, _Point, _Point]]:
         """Yield the best point for each end and the last point, from one method after another."""
-        constraints = self.norm.constraints(min(self.x.shape))
-        methods = [self._interior_point] * bool(constraints)
+        forms = self._forms(loss)
+        attempts = [(self._interior_point, form) for form in forms]
         if self.norm.patches is not None:
+            few = [(self._few_kernels, form) for form in forms]
             first = self._previous is not None or self._step_work() > _FEW_KERNELS_WORK
-            methods.insert(0 if first else 1, self._few_kernels)
-        for method in methods:
-            for samples in self._forms(loss):
-                with suppress(np.linalg.LinAlgError, FloatingPointError):
-                    yield from method(Program(samples, loss, self.biased))
+            attempts = [*few[:1], *attempts, *few[1:]] if first else [*attempts, few[-1]]
+        for method, form in attempts:
+            if form not in self._samples:
+                self._samples[form] = form(self.x)
+            with suppress(np.linalg.LinAlgError, FloatingPointError):
+                yield from method(Program(self._samples[form], loss, self.biased))
 
     def _step_work(self) -> float:
         assert self.norm.patches is not None
@@ -101,23 +105,12 @@ class Learner:
         each = self.x.shape[1] if patches.architecture.is_circulant else patches.side * patches.positions
         return 60.0 * patches.side**3 + rank * each * (rank + patches.side)
 
-    def _forms(self, loss: Loss) -> Iterator[Samples]:
+    def _forms(self, loss: Loss) -> list[_Form]:
         if isinstance(loss, Interpolation):  # its samples are orthonormal
-            yield self._quick
-            return
+            return [quick_form]
         sizes = np.abs(self.x).max(axis=0)
         alike = sizes.any() and sizes.max() <= _UNEQUAL_FEATURES * np.median(sizes[sizes > 0])
-        if alike and len(self.x) * min(self.x.shape) ** 2 > _GRADED_WORK:
-            yield self._quick
-        yield self._graded
-
-    @cached_property
-    def _quick(self) -> Samples:
-        return quick_form(self.x)
-
-    @cached_property
-    def _graded(self) -> Samples:
-        return Graded(self.x)
+        return [quick_form, Graded] if alike and len(self.x) * min(self.x.shape) ** 2 > _GRADED_WORK else [Graded]
 
     def _few_kernels(self, program: Program) -> Iterator[tuple[_Point, _Point, _Point]]:
         assert self.norm.patches is not None
@@ -147,10 +140,10 @@ class Learner:
         """Return about as much as tr G and the margins can be at the optimum, or raise NotSeparable."""
         root = math.sqrt(math.prod(self.norm.shape[1:]))
         if isinstance(loss, Margin):
-            if not hasattr(self, "_separating"):
-                self._separating = feasibility.separating(self.x, loss.y, self.biased)
-            w, margins = self._separating or (np.ones(1), 1.0)
-            return root * float(np.linalg.norm(w)), margins
+            if loss not in self._sizes:
+                w, margins = feasibility.separating(self.x, loss.y, self.biased) or (np.ones(1), 1.0)
+                self._sizes[loss] = root * float(np.linalg.norm(w)), margins
+            return self._sizes[loss]
         if loss.hard:
             return root * float(np.linalg.norm(loss.y)), 1.0
         return loss.value(np.full_like(loss.y, loss.at_rest(self.biased)[0])) / 2, 1.0

@@ -21,6 +21,7 @@ _VALUE_ROUNDING = 1e-13  # of phi: a step that promises less cannot be judged by
 
 # The trust region's radius is relative to |U|, and follows the share of its promise that a step delivers.
 _FIRST_RADIUS, _SHRINKAGE, _GROWTH = 0.25, 3, 2
+_STIFFEST = 1e5  # a radius this far below the slope marks a kink, where S(G) is singular and Newton's method crawls
 _ACCEPTED, _POOR, _GOOD = 0.01, 0.25, 0.7
 
 _MAX_PRODUCTS = 300  # with the Hessian, in one step
@@ -142,7 +143,7 @@ def _step(
     joining = gains > max(_JOINING * slope, gains.max(initial=0) / 2, _FORCING * tol)
     new = probes[joining] * (size * np.sqrt(_SEED * np.minimum(gains[joining], 1) / len(kernels)))[:, None]
     faded = _FADED * min(gap, _FORCING)
-    while radius > _VALUE_ROUNDING:
+    while radius > max(_VALUE_ROUNDING, min(slope, 1) / _STIFFEST):
         step, promised = path.within(radius * size)
         length, share = float(np.linalg.norm(step)), -math.inf
         with suppress(np.linalg.LinAlgError, FloatingPointError):

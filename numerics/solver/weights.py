@@ -9,6 +9,7 @@ Both ways to treat the kernels linearise these equations with `Weights`, and bou
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple, Self
 
@@ -19,8 +20,7 @@ from numerics.solver.losses import Loss, levelled
 from numerics.solver.samples import Factor, Graded, Samples
 from theory.architecture import Indices
 
-_CENTRING_STEPS = 60
-_LEAPS = 12  # after these, steps stop short of the walls, which is slower but sure
+_LEAPS, _DAMPED_STEPS = 20, 100
 _FIRMNESS = 0.3  # of a sample's own entry of M: about what is left of it once the other samples have given way
 _INSIDE = 0.99  # of the way to a wall: the longest step
 _OFF_CENTRE = 0.3  # how far a wall's slack times its room may be from mu, relative, once centred
@@ -154,24 +154,34 @@ class Linearised:
 def centred(weights: Weights, matrix: Array, mu: float, accuracy: float) -> tuple[Weights, Linearised]:
     """Solve for fixed kernels, whose S(G) is `matrix` in the basis, at the point `mu` of the central path.
 
-    The last step was a full one that changed the objective by less than `accuracy`, and its equation is returned too.
+    The last step was a full one that changed the objective by less than `accuracy`, or by no more than rounding does.
+    Its equation is returned too.
     """
-    samples = weights.program.samples
-    firmness = _FIRMNESS * samples.diagonal(matrix)
-    for count in range(_CENTRING_STEPS):
+    with suppress(np.linalg.LinAlgError, FloatingPointError):
+        return _centred(weights, matrix, mu, accuracy, _FIRMNESS * weights.program.samples.diagonal(matrix))
+    return _centred(weights, matrix, mu, accuracy, None)
+
+
+def _centred(
+    weights: Weights, matrix: Array, mu: float, accuracy: float, firmness: Array | None
+) -> tuple[Weights, Linearised]:
+    """Newton's method. With a `firmness` it leaps through the walls, and without one it is slower but sure."""
+    samples, previous = weights.program.samples, math.inf
+    for _ in range(_DAMPED_STEPS if firmness is None else _LEAPS):
         newton = Linearised(weights, matrix)
         miss = weights.wanted() - samples.expand(matrix @ weights.c)
         change = newton.change(miss, mu - weights.slack * weights.room)
         if not len(weights.room):  # the equations are linear
             return weights.moved(change, 1.0), newton
-        length = weights.reach(change)
-        decrement = float(change.c @ (matrix @ change.c) + change.a @ (weights.diagonal * change.a))
-        if length < 1 and count < _LEAPS:
-            weights = weights.leapt(change, mu, firmness)
+        if (length := weights.reach(change)) < 1:
+            weights = weights.moved(change, length) if firmness is None else weights.leapt(change, mu, firmness)
+            previous = math.inf
             continue
-        weights = weights.moved(change, length)
-        if length == 1 and decrement <= accuracy and np.abs(weights.slack * weights.room / mu - 1).max() <= _OFF_CENTRE:
+        decrement = float(change.c @ (matrix @ change.c) + change.a @ (weights.diagonal * change.a))
+        weights, stalled = weights.moved(change, 1.0), previous <= decrement <= mu
+        if (decrement <= accuracy or stalled) and np.abs(weights.slack * weights.room / mu - 1).max() <= _OFF_CENTRE:
             return weights, newton
+        previous = decrement
     raise np.linalg.LinAlgError("the weights did not settle")
 
 
