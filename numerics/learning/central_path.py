@@ -95,12 +95,6 @@ class LossIterate:
         pair = self.point.pair.moved(direction.steps[0], length)
         return type(self)(self.space, pair, self.weights.moved(direction.change, length))
 
-    @property
-    def kernels(self) -> Array | None:
-        """A factor of G, with one flat kernel a row, if the constraint is one on patches."""
-        root = getattr(self.point.pair, "root", None)
-        return None if root is None else root.T
-
     def _predict(self, z: Array) -> Array:
         space = self.space
         return space.coordinates.synthesise(space.constraint.apply(self.point.spectrum, space.vector(z))).ravel()

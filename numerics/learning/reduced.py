@@ -2,7 +2,7 @@
 
 import math
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
 
@@ -24,6 +24,10 @@ _DENSE_SIDE = 400  # up to this side, T is formed for products with it
 _SCREENED_SHARE = 0.8  # samples are set aside only if no more than this share is left
 _LEAST_CLEARANCE = 0.02  # a sample is set aside if its margin clears 1 by this, and by the root of the gap
 
+Layers: TypeAlias = tuple[
+    Array | None, Array | None
+]  # the convolution and the linear layer, flat, where a solver has them
+
 
 class Setting(NamedTuple):
     """The `whole` program, and the samples `kept` of it, which are the `program` that is solved."""
@@ -37,21 +41,23 @@ class Setting(NamedTuple):
 class ReducedLoss:
     """phi(U) = |U|^2 + min over V of |V|^2 + L(f), with the walls of L's conjugate softened by a barrier of weight mu.
 
-    It is a `few_kernels.Reduced`. Samples that are well clear of their margin are set aside until they come near it.
+    It is a `few_kernels.Reduced`, with U the layer that `Features` moves.
+    Samples that are well clear of their margin are set aside until they come near it.
     """
 
     def __init__(
         self, setting: Setting, kernels: Array, weights: Weights, mu: float, accuracy: float, matrix: Array | None
     ) -> None:
-        self._setting, self._patches, self.kernels = setting, setting.features.patches, kernels
-        self._mu, self._accuracy, conv = mu, accuracy, self._shaped(kernels)
-        self._matrix = setting.features.gram(conv) if matrix is None else matrix
+        features, (samples, loss, _) = setting.features, setting.program
+        self._setting, self._patches, self.kernels = setting, features.patches, kernels
+        self._moved, self._eliminated, self._mu, self._accuracy = features.moved, features.eliminated, mu, accuracy
+        self._u_hat = self._moved.spectrum(kernels)
+        self._matrix = features.gram(self._u_hat) if matrix is None else matrix
         self._weights, self._newton = centred(weights, self._matrix, mu, accuracy)
-        grid, (samples, loss, _) = self._patches.grid, setting.program
-        self._z = samples.signal(self._weights.c).reshape(self._patches.architecture.shape)
-        self._u_hat, self._z_hat = grid.from_conv(conv), grid.from_input(self._z)
-        linear = grid.to_linear(_correlated(self._u_hat, self._z_hat))
-        self._trace, self._energy = float(np.vdot(kernels, kernels)), float(np.vdot(linear, linear))
+        self._z = samples.signal(self._weights.c)
+        self._z_hat = self._spectrum(self._z)
+        other = self._eliminated.weights(self._eliminated.gradient(self._u_hat, self._z_hat))
+        self._trace, self._energy = float(np.vdot(kernels, kernels)), float(np.vdot(other, other))
         barrier = mu * float(np.log(self._weights.room / (mu or 1.0)).sum())
         # This is the Lagrangian, on which what the weights miss of their equations has no first-order effect.
         a, error = self._weights.a, self._weights.error
@@ -60,13 +66,14 @@ class ReducedLoss:
 
     @classmethod
     def start(cls, features: Features, program: Program) -> Self:
-        """Solve for random kernels, enough to reach every predictor, at a length that balances the two layers."""
-        patches, (samples, loss, _) = features.patches, program
-        a, count = patches.architecture, len(loss.y)
-        channels = min(patches.side, math.ceil(a.inputs * a.pixels / patches.positions) + 1)
-        kernels = np.random.default_rng(1).standard_normal((channels, patches.side))
+        """Solve for random kernels, enough to fit the samples, at a length that balances the two layers."""
+        a, (samples, loss, _), count = features.patches.architecture, program, len(program.loss.y)
+        needed = math.ceil(
+            min(math.prod(a.shape) / features.eliminated.size, count / features.eliminated.size + a.inputs)
+        )
+        kernels = np.random.default_rng(1).standard_normal((min(needed + 1, features.moved.size), features.moved.size))
         kernels /= np.linalg.norm(kernels)
-        matrix = features.gram(kernels.reshape(-1, a.inputs, *a.kernel_size))
+        matrix = features.gram(features.moved.spectrum(kernels))
         # N outputs of size 1, from samples of mean square length E, take a trace of about sqrt(N D / E).
         trace = count * math.sqrt(a.pixels / float(np.vdot(samples.x, samples.x)))
         mu = min(trace / count, loss.cap) if loss.walls else 0.0
@@ -83,8 +90,10 @@ class ReducedLoss:
         return point
 
     @classmethod
-    def resume(cls, features: Features, program: Program, kernels: Array, earlier: Estimate) -> Self:
+    def resume(cls, features: Features, program: Program, layers: Layers, earlier: Estimate) -> Self:
         """Start from the answer for the same loss with another weight."""
+        kernels = layers[features.moved.linear]
+        assert kernels is not None
         _, values, rows = np.linalg.svd(kernels, full_matrices=False)
         strong, count = values > _WEAK * values[0], len(earlier.a)
         mu = _BARRIER_SHARE * _RESUMED_GAP * earlier.upper / (program.loss.walls * count or math.inf)
@@ -104,7 +113,7 @@ class ReducedLoss:
     @cached_property
     def largest(self) -> float:
         """The largest eigenvalue of T at the estimate's dual point."""
-        return self._patches.spectral_norm(self.estimate.z.reshape(self._z.shape)) ** 2
+        return self._patches.spectral_norm(self.estimate.z.reshape(self._patches.architecture.shape)) ** 2
 
     @property
     def lower(self) -> float:
@@ -113,20 +122,25 @@ class ReducedLoss:
     def bound(self, largest: float) -> float:
         return self.estimate.bound(largest)
 
+    def layers(self) -> Layers:
+        """Return the flat convolution and linear layer whose predictor is the estimate's."""
+        other = self._eliminated.weights(self._eliminated.gradient(self._u_hat, self._spectrum(self.estimate.source)))
+        return (other, self.kernels) if self._moved.linear else (self.kernels, other)
+
     def times(self, u: Array) -> Array:
-        if self._patches.side <= _DENSE_SIDE:
+        if self._moved.size <= _DENSE_SIDE:
             return u @ self._gram
-        hidden = self._cut(_correlated(self._patches.grid.from_conv(self._shaped(u)), self._z_hat))
-        return self._patches.grid.to_conv(hidden.conj()[:, None] * self._z_hat).reshape(u.shape)
+        other = self._other(self._moved.spectrum(u), self._z_hat)
+        return self._moved.weights(self._moved.gradient(other, self._z_hat))
 
     def curvature(self, du: Array) -> Array:
-        grid, (u, v, z) = self._patches.grid, self._rounded
-        du_hat = grid.from_conv(self._shaped(du).astype(z.real.dtype))
-        dv = self._cut(_correlated(du_hat, z))
-        dw = grid.to_input((du_hat * v[:, None] + u * dv[:, None]).sum(axis=0))
-        dz = grid.from_input(self._newton.response(dw.ravel()).astype(dw.dtype).reshape(dw.shape))
-        dv += self._cut(_correlated(u, dz))
-        return grid.to_conv(dv.conj()[:, None] * z + v.conj()[:, None] * dz).reshape(du.shape).astype(np.float64)
+        u, v, z = self._rounded
+        du_hat = self._moved.spectrum(du.astype(z.real.dtype))
+        dv = self._other(du_hat, z)
+        dw = self._patches.grid.to_input((du_hat * v + u * dv).sum(axis=0))
+        dz = self._spectrum(self._newton.response(dw.ravel()).astype(dw.dtype))
+        dv += self._other(u, dz)
+        return self._moved.weights(self._moved.gradient(dv, z) + self._moved.gradient(v, dz)).astype(np.float64)
 
     def precondition(self, residual: Array) -> Array:
         return residual
@@ -165,30 +179,23 @@ class ReducedLoss:
 
     @cached_property
     def _gram(self) -> Array:
-        return self._patches.gram(self._z)
+        z = self._z.reshape(self._patches.architecture.shape)
+        return (patches := self._patches.matrix(z)).T @ patches if self._moved.linear else self._patches.gram(z)
 
     @cached_property
     def _rounded(self) -> list[ComplexArray]:
         """The spectra of U, V and z. The Hessian needs few digits, so they are single unless the data are delicate."""
-        spectra = [self._u_hat, self._cut(_correlated(self._u_hat, self._z_hat)), self._z_hat]
+        spectra = [self._u_hat, self._other(self._u_hat, self._z_hat), self._z_hat]
         delicate = isinstance(self._setting.program.samples, Graded)
         return [spectrum.astype(np.complex128 if delicate else np.complex64) for spectrum in spectra]
 
-    def _cut(self, hidden: ComplexArray) -> ComplexArray:
-        """Keep the part of a hidden layer's spectrum that lies on the positions."""
-        grid = self._patches.grid
-        return hidden if self._setting.features.everywhere else grid.from_linear(grid.to_linear(hidden))
+    def _other(self, moved: ComplexArray, z: ComplexArray) -> ComplexArray:
+        """Return the spectrum of V = U B(z), from theirs."""
+        return self._eliminated.cut(self._eliminated.gradient(moved, z))
+
+    def _spectrum(self, z: Array) -> ComplexArray:
+        return self._patches.grid.from_input(z.reshape(self._patches.architecture.shape))
 
     def _predict(self, z: Array) -> Array:
-        grid = self._patches.grid
-        hidden = self._cut(_correlated(self._u_hat, grid.from_input(z.reshape(self._z.shape))))
-        return np.ravel(grid.to_input((self._u_hat * hidden[:, None]).sum(axis=0)) * self._patches.read)
-
-    def _shaped(self, kernels: Array) -> Array:
-        a = self._patches.architecture
-        return kernels.reshape(-1, a.inputs, *a.kernel_size)
-
-
-def _correlated(conv: ComplexArray, signal: ComplexArray) -> ComplexArray:
-    """Return the spectrum of the hidden layer, from those of the kernels (C, R, ...) and of a signal (R, ...)."""
-    return np.asarray((conv * signal.conj()).sum(axis=1).conj())
+        spectrum = (self._u_hat * self._other(self._u_hat, self._spectrum(z))).sum(axis=0)
+        return np.ravel(self._patches.grid.to_input(spectrum) * self._patches.read)

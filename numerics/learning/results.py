@@ -93,15 +93,10 @@ class Task:
         """Return the fields of `Learned`, or raise NotConverged."""
         gain = unit / self.scale
         lower, upper = widened(found.lower, found.upper, penalty * gain, tol)
-        w, linear = self.predictor(found, unit), None
-        if found.source is None:
-            conv = np.zeros((1, architecture.inputs, *architecture.kernel_size))
-        elif found.kernels is None or self.norm.patches is None:
-            conv = full_kernel_optimum(found.predictor.reshape(w.shape)).conv
-        else:
-            conv = found.kernels.reshape(-1, architecture.inputs, *architecture.kernel_size)
-            if not architecture.is_circulant:
-                linear = self.norm.patches.hidden(conv, found.source.reshape(w.shape)) * gain
+        w, (conv, linear) = self.predictor(found, unit), found.layers
+        if conv is None:
+            full = found.predictor.any()
+            conv = full_kernel_optimum(found.predictor.reshape(w.shape)).conv if full else np.zeros(architecture.side)
         return {
             "lower": lower,
             "upper": upper,
@@ -109,8 +104,8 @@ class Task:
             "architecture": architecture,
             "dual": found.z.reshape(w.shape),
             "bias": found.bias * unit - float(self.centre @ w.ravel()),
-            "_kernels": conv,
-            "_linear": linear,
+            "_kernels": conv.reshape(-1, architecture.inputs, *architecture.kernel_size),
+            "_linear": None if linear is None else linear.reshape(-1, *architecture.positions) * gain,
             "_channel_axis": self.data.axis,
             "_biased": self.biased,
             "_x": self.data.x,

@@ -12,7 +12,7 @@ from numerics.learning import feasibility
 from numerics.learning.central_path import LossIterate, Space
 from numerics.learning.features import Features
 from numerics.learning.norms import Norm
-from numerics.learning.reduced import ReducedLoss
+from numerics.learning.reduced import Layers, ReducedLoss
 from numerics.solver.few_kernels import descend
 from numerics.solver.interior_point import Bracket, Progress
 from numerics.solver.losses import Interpolation, Loss, Margin
@@ -26,14 +26,16 @@ _Form: TypeAlias = Callable[[Array], Samples]
 
 _GRADED_WORK = 2e5  # N rank^2, up to which the accurate form of the samples is as quick as the others
 _UNEQUAL_FEATURES = 1e4  # a feature this much larger than the median one defeats the quick forms
-_FEW_KERNELS_WORK = 3e6  # operations in an interior-point step, past which a few kernels are quicker
+# Operations in an interior-point step, past which a few kernels are quicker. Without walls every sample binds, and
+# the optimum takes more kernels.
+_FEW_KERNELS_WORK = (3e6, 1e8)
 _NEAR_MARGIN = 1.1  # samples with a margin below this join the working set
 
 
 class Found(NamedTuple):
     """A bracket, with the flat predictor and the bias that attain `upper`, and the dual point that gives `lower`.
 
-    That is z = weights @ x. The predictor is S z' for the flat `kernels` and z' = `source`, at this `cost`.
+    That is z = weights @ x. The `layers` realise the predictor at this `cost`.
     """
 
     lower: float
@@ -42,8 +44,7 @@ class Found(NamedTuple):
     bias: float
     weights: Array
     z: Array
-    kernels: Array | None = None
-    source: Array | None = None
+    layers: Layers = (None, None)
     cost: float = 0.0
     support: Indices = np.zeros(0, dtype=np.intp)
 
@@ -75,7 +76,7 @@ class Learner:
                 self._size(loss)  # the data may be to blame
                 nothing = np.zeros(self.x.shape[1])
                 return Found(below.lower if below else 0.0, math.inf, nothing, 0.0, 0 * loss.y, nothing)
-            return _found(below, above, last)
+            return _found(below, above, last, self._layers(above))
 
     def _at_rest(self, loss: Loss) -> Found | None:
         """Return the optimum if it is w = 0, which no interior point reaches."""
@@ -91,7 +92,7 @@ class Learner:
         attempts = [(self._interior_point, form) for form in forms]
         if self.norm.patches is not None:
             few = [(self._few_kernels, form) for form in forms]
-            first = self._previous is not None or self._step_work() > _FEW_KERNELS_WORK
+            first = self._previous is not None or self._step_work() > _FEW_KERNELS_WORK[not loss.walls]
             attempts = [*few[:1], *attempts, *few[1:]] if first else [*attempts, few[-1]]
         for method, form in attempts:
             if form not in self._samples:
@@ -121,8 +122,7 @@ class Learner:
         features, previous = self._features[program.samples], self._previous
         with np.errstate(over="raise", divide="raise", invalid="raise", under="ignore"):
             if previous is not None and previous.estimate.loss is not program.loss:
-                assert previous.kernels is not None
-                start = ReducedLoss.resume(features, program, previous.kernels, previous.estimate)
+                start = ReducedLoss.resume(features, program, self._layers(previous), previous.estimate)
             else:
                 start = ReducedLoss.start(features, program)
             below, above = descend(start, self.tol, self.progress)
@@ -135,6 +135,17 @@ class Learner:
             bracket = Bracket(start)
             bracket.tighten(start, self.tol, self.progress)
             yield bracket.below, bracket.above, bracket.last
+
+    def _layers(self, point: _Point) -> Layers:
+        if isinstance(point, ReducedLoss):
+            return point.layers()
+        if (patches := self.norm.patches) is None:
+            return None, None
+        a, kernels = patches.architecture, point.point.pair.root.T
+        if a.is_circulant:  # the DFT finds the linear layer again, once there are fewer channels
+            return kernels, None
+        linear = patches.hidden(kernels.reshape(-1, a.inputs, *a.kernel_size), point.estimate.source.reshape(a.shape))
+        return kernels, linear.reshape(len(kernels), -1)
 
     def _size(self, loss: Loss) -> tuple[float, Array | float]:
         """Return about as much as tr G and the margins can be at the optimum, or raise NotSeparable."""
@@ -149,14 +160,14 @@ class Learner:
         return loss.value(np.full_like(loss.y, loss.at_rest(self.biased)[0])) / 2, 1.0
 
 
-def _found(below: _Point, above: _Point, last: _Point) -> Found:
+def _found(below: _Point, above: _Point, last: _Point, layers: Layers) -> Found:
     low, high = below.estimate, above.estimate
     shrink, support = low.shrink(below.largest), np.zeros(0, dtype=np.intp)
     if isinstance(high.loss, Margin):
         # On the central path a sample's share of the dual weight, times its slack, is about the gap.
         shares, margins = np.abs(last.estimate.a), high.loss.y * last.estimate.outputs
         support = np.flatnonzero(shares / shares.max() > margins / margins.min() - 1)
-    primal = above.kernels, high.source, high.cost
+    primal = layers, high.cost
     return Found(below.lower, above.upper, high.predictor, high.bias, shrink * low.a, shrink * low.z, *primal, support)
 
 
