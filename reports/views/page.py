@@ -15,13 +15,12 @@ from reports.views.text import pieces, printable
 from reports.views.wording import standing
 
 _BREAK_AFTER = re.compile(r"<mo\b[^>]*>(?:[=≠≈≡≤≥⪯⪰∈+−,]|&lt;|&gt;)</mo>")
-_UNINDENTED = re.compile(r"\n(?=\S)")  # where a Coq sentence starts; within one, the page chooses the line breaks
 _UNBROKEN = 10  # a formula of at most this many symbols stays on one line
 
 
 def page(report: Report) -> str:
     templates = environment(report, printable, autoescape=True)
-    templates.filters |= {"prose": _prose, "standing": standing, "sentences": _UNINDENTED.split}
+    templates.filters |= {"prose": _prose, "standing": standing}
     templates.globals["known"] = {result.id: result for result in report.claims}
     style, script = (
         files("reports.views").joinpath("templates", name).read_text("utf-8") for name in ("report.css", "report.js")

@@ -78,11 +78,10 @@ class Group:
             "failed": self.standing("failed"),
             "proved": self.standing("proved"),
             "proved in part": self.standing("partly"),
-            "shipped": len(shipped) - of_a_part,
-            "shipped for a part": of_a_part,
+            "not rechecked": len(shipped) - of_a_part,
+            "of a part not rechecked": of_a_part,
         }
-        text = ", ".join(f"{number} {words}" for words, number in counts.items() if number)
-        return text + " (not rechecked)" * bool(shipped)
+        return ", ".join(f"{number} {words}" for words, number in counts.items() if number)
 
 
 def groups(report: Report) -> list[Group]:
@@ -129,13 +128,10 @@ def lead(report: Report) -> str:
         if refuted:
             return f"Expected to hold, but refuted: {_named(refuted)}."
         return f"Not as expected: {_named(failed)}."
-    sentences = []
     for group in groups(report):
-        if (refuted := group.having("refuted")) and not (sentences and group.source == "ours"):
+        if refuted := group.having("refuted"):
             kinds = f": {group.errata}" * bool(group.errata)
-            sentences.append(f"{len(refuted)} of {group.whole} {'is' if len(refuted) == 1 else 'are'} refuted{kinds}.")
-    if sentences:
-        return " ".join(sentences)
+            return f"{len(refuted)} of {group.whole} {'is' if len(refuted) == 1 else 'are'} refuted{kinds}."
     ran = any(result.outcome != "skipped" for result in report.claims)
     return "No counterexample was found." if ran else "Nothing was checked."
 
@@ -162,7 +158,7 @@ def caveats(report: Report) -> list[str]:
     every = wording.parts(report.claims)
     sentences = []
     if declared := [result for result in every if result.earned is False]:
-        sentences.append(f"The level of evidence is declared only, and not earned, for {_named(declared)}.")
+        sentences.append(f"The level of evidence is declared only, and not earned, in: {_named(declared)}.")
     if any(wording.standing(result) == "shipped" for result in every):
         sentences.append(
             "Coq proofs ship with convcost, and were not rechecked in this run: convcost verify --prove does that."
@@ -199,6 +195,6 @@ def answers(report: Report, outcome: str) -> list[Headline]:
     """Return the headlines about what "holds", in the paper's order, or about what is "refuted", gravest first."""
     headlines = [h for h in (report.findings.headlines if report.findings else ()) if h.claims and not doubt(h, report)]
     if outcome == "refuted":
-        return [headline for headline in headlines if _errata(headline, report)]
+        return [h for h in headlines if any(result.source != "ours" for result in _errata(h, report))]
     order = [result.id for result in report.claims]
     return sorted((h for h in headlines if not _errata(h, report)), key=lambda h: order.index(h.claims[0]))

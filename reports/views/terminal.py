@@ -12,6 +12,7 @@ from reports.views.text import printable
 
 _COLOURS = {"holds": "green", "refuted": "yellow", "skipped": "dim"}
 _PROOF_COLOURS = {"proved": "green", "shipped": "dim", "failed": "bold red"}
+_BRIEFLY = {"proved": "checked", "partly": "in part", "shipped": "shipped", "failed": "FAILED", "none": ""}
 _TRACEBACK_LINES = 12
 
 
@@ -35,26 +36,29 @@ def explanation(result: Result) -> Iterator[str]:
 
 
 def print_table(results: Sequence[Result], console: Console) -> None:
+    """A terminal too narrow for a whole row loses the slack, and has a proof's standing in place of its scope."""
     width = max(len("claim"), *(len(result.id) for result in results)) + 2
     outcomes = max(len("outcome"), *(len(result.outcome) for result in results)) + 1
     levels = max(len("evidence"), *(len(wording.evidence(result)) for result in results)) + 1
-    console.print(
-        f"  {'claim':<{width}}{'outcome':<{outcomes}}undecided  {'evidence':<{levels}}{'cases':>5}{'mutants':>9}"
-        f"{'slack':>10}{'  proved for' * any(result.proof for result in results)}",
-        style="bold",
-    )
+    heading = f"  {'claim':<{width}}{'outcome':<{outcomes}}undecided  {'evidence':<{levels}}{'cases':>5}{'mutants':>9}"
+    longest = len(heading) + 12 + max(len(wording.proved_for(result)) for result in results)
+    narrow = console.is_terminal and longest > console.width
+    last = ("  Coq" if narrow else "  proved for") * any(result.proof for result in results)
+    console.print(heading + f"{'slack':>10}" * (not narrow) + last, style="bold")
     section = ""
     for result in results:
         if result.section != section:
             console.print(printable(section := result.section), style="dim")
+        standing = wording.standing(result)
         line = Text.assemble(
             "  " if result.passed else ("! ", "bold red"),
             f"{printable(result.id):<{width}}",
             (f"{result.outcome:<{outcomes}}", _COLOURS.get(result.outcome, "") if result.passed else "bold red"),
             (f"{result.undecided:>9}  ", "yellow" if result.undecided else "dim"),
             f"{wording.evidence(result):<{levels}}",
-            f"{result.cases:>5}{wording.mutants([result]):>9}{wording.slack(result.slack):>10}  ",
-            (printable(wording.proved_for(result)), _PROOF_COLOURS.get(wording.standing(result), "")),
+            f"{result.cases:>5}{wording.mutants([result]):>9}",
+            "  " if narrow else f"{wording.slack(result.slack):>10}  ",
+            (_BRIEFLY[standing] if narrow else printable(wording.proved_for(result)), _PROOF_COLOURS.get(standing, "")),
         )
         line.rstrip()
         console.print(line)

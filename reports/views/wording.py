@@ -56,6 +56,12 @@ def standing(result: Result) -> Standing:
     return result.proof.status
 
 
+def label(result: Result) -> str:
+    """Name a claim's standing, without calling a false statement proved."""
+    words = STANDINGS[standing(result)]
+    return words.replace("proved", "refuted") if result.expected == "refuted" else words
+
+
 def proved_for(result: Result) -> str:
     """Fill the "proved for" column."""
     if result.proof is None:

@@ -19,9 +19,12 @@ function patterns(query) {
   return terms.map((term) => new RegExp(`(^| )${term.replace(" ", "\\S* ")}(?!(?<=\\d)\\d)`, "u"));
 }
 
+// The dots keep the symbols of a formula apart, or 2√D would read as 2-D.
+const spelt = (node) => node.data ?? [...node.childNodes].map(spelt).join(node instanceof MathMLElement ? "." : "");
+
 const texts = new Map([...claims, ...entries].map((item) => {
   const parts = all("h4, .outcome, .statement, .note, .argument, .coq p, td", item);
-  return [item, parts.map((part) => words(part.textContent)).join(" | ")];
+  return [item, parts.map((part) => words(spelt(part))).join(" | ")];
 }));
 
 let guest = ""; // The id that a link led to. It is shown even if the filters would hide it.

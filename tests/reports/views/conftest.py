@@ -63,7 +63,7 @@ def varied(smallest):
     return _record(
         _result("lemma-5", source="paper", place="Lemma 5", proof=proof("checked"), notes=["It is Fejér's."], cases=9),
         _result("lemma-15", source="paper", place="Lemma 15", proof=proof("checked", "the lower bound"), cases=5),
-        _result("shipped", source="paper", proof=proof("shipped"), statement=f"In 5 steps, a lemma: $y = {long}$."),
+        _result("shipped", source="paper", proof=proof("shipped"), statement=f"In 5 steps, a lemma: $2 D = {long}$."),
         _result("wavering", source="paper", undecided=3, rests_on=["lemma-5"]),
         _result("boastful", source="paper", evidence="symbolic", earned=False, shortfall="it returns a bare bool"),
         refuted("theorem-4-2d", "false", proof=proof("checked"), rests_on=["lemma-5"]),

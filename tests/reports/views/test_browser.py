@@ -235,6 +235,7 @@ def test_search(visit, whole):
 
     assert found("Fejer") >= {"lemma-5", "note-7"}
     assert found("2-D") == found("2d") >= {"theorem-4-2d", "lemma-5-2d", "note-7"}
+    assert "shipped" not in found("2-D")
     assert found("LEMMA-5-2d") >= {"lemma-5-2d"}
     for query in ("Lemma 5", "lemma5"):
         assert found(query) & {"lemma-5", "lemma-15", "shipped"} == {"lemma-5"}

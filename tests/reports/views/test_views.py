@@ -18,8 +18,8 @@ from reports.views.summary import answers, groups, lead
 from reports.views.terminal import print_summary
 
 
-def terminal(report):
-    console = Console(markup=False, emoji=False, soft_wrap=True, color_system=None)
+def terminal(report, **screen):
+    console = Console(markup=False, emoji=False, soft_wrap=True, color_system=None, **screen)
     with console.capture() as printed:
         print_summary(report, console)
     return printed.get()
@@ -68,7 +68,7 @@ def test_each_source_is_counted_apart_and_a_restatement_once(varied, sample):
         "paper": (
             "2 refuted (1 false theorem, 1 misprint), 5 hold",
             3,
-            "2 proved, 1 proved in part, 1 shipped (not rechecked)",
+            "2 proved, 1 proved in part, 1 not rechecked",
         ),
         "talk": ("1 refuted (1 strict reading)", 0, ""),
         "ours": ("1 holds", 0, ""),
@@ -112,11 +112,18 @@ def test_the_proved_for_column(view, varied):
         assert re.search(rf"{id} (holds|refuted) 0 numerical (holds |refuted )?\d {re.escape(cell)}", text)
 
 
+def test_the_table_fits_a_narrow_terminal(varied):
+    rows = terminal(varied, force_terminal=True, width=90, height=24).split("\n\n")[1].splitlines()
+    assert max(map(len, rows)) <= 90
+    assert rows[2].endswith("in part")
+
+
 @pytest.mark.parametrize("view", ["html", "md"])
 def test_a_claim_shows_its_coq_statement_and_its_written_proof(view, varied):
     text = read(view, varied)
     assert text.count("Definition main_theorem : Prop := forall D K : nat, (0 < K <= D)%N -> tight D K.") == 3
     assert "proof of part of the statement in this run, with no axiom. The part: the lower bound." in text
+    assert view == "md" or "refuted in Coq Coq accepted a proof of the refutation" in text
     assert "Factor the spectrum. Count the channels." in text
 
 
