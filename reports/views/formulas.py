@@ -99,7 +99,7 @@ def macro_of() -> dict[str, str]:
 
 class _Rewriter:
     def __init__(self, latex: str) -> None:
-        self.tokens = deque(_TOKEN.findall(latex))
+        self.tokens: deque[str] = deque(_TOKEN.findall(latex))
         self.grids = 0  # only inside one may & and \\ stand, or they would end a cell of the table around the formula
 
     def sequence(self, until: str | None) -> str:
@@ -128,7 +128,7 @@ class _Rewriter:
             raise _NotPortable
         while self.tokens.popleft() != "}":
             pass
-        return found[1]
+        return str(found[1])
 
     def atom(self) -> str:
         token = self.tokens.popleft()

@@ -62,7 +62,7 @@ def _character(character: str) -> str:
         return _SPELT.get(character, character)
     if character in macro_of():
         return rf"\ensuremath{{{macro_of()[character]}}}"
-    base, *marks = unicodedata.normalize("NFD", character)
+    base, *marks = list(unicodedata.normalize("NFD", character))
     if marks and base.isascii() and base.isalpha() and set(marks) <= set(_ACCENTS):
         for mark in marks:
             base = f"\\{_ACCENTS[mark]}{{{base}}}"
