@@ -67,6 +67,22 @@ def test_version_1_samples_open(name, square):
     assert square * (1 - 1e-5) < enclosure.lower**2 <= square <= enclosure.upper**2 < square * (1 + 1e-5)
 
 
+def test_version_1_ignores_the_fields_of_version_2():
+    certificate = json.loads((SAMPLES / "certificate-v1-margin.json").read_text())
+    expected = check_certificate(certificate)
+    certificate["problem"].update(padding="valid", stride=2, bias=True)
+    certificate["witnesses"].update(dual_tail="a note", predictor="a note")
+    assert check_certificate(certificate) == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "square"), [("norm", Fraction(16, 3) ** 2), ("margin", 8), ("fit", Fraction(3, 4) ** 2)]
+)
+def test_version_2_samples_open(name, square):
+    enclosure = check_certificate(json.loads((SAMPLES / f"certificate-v2-{name}.json").read_text()))
+    assert square * (1 - 1e-5) < enclosure.lower**2 <= square <= enclosure.upper**2 < square * (1 + 1e-5)
+
+
 @settings(max_examples=400)
 @given(st.integers(0, 5), st.data())
 def test_a_changed_certificate_is_rejected_or_still_true(index, data):

@@ -313,3 +313,9 @@ def test_an_interpolant_is_exact_whatever_its_integers(samples, labels, bias, sq
     witnesses = {"dual": [0] * len(labels), "bias": 0, "linear": [[0] * 3], "predictor": [[0] * 3]}
     certificate = read_certificate(tiny("fit", witnesses, 0, 0, **problem))[0]
     assert square <= upper_bound(certificate) ** 2 <= square * (1 + Fraction(1, 2**60))
+
+
+def test_a_weight_of_one_unit_in_the_last_place_counts():
+    witnesses = {"dual": [1 + 2.0**-52], "dual_tail": [-1], "predictor": [[1]]}
+    with pytest.raises(InvalidCertificate, match="lower"):
+        check_certificate(tiny("max_margin", witnesses, 2.001, 3, samples=[[[1]]], labels=[1]))
