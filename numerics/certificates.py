@@ -37,7 +37,7 @@ def margin_certificate(
     y: Array,
     network: Network,
     weights: Array,
-    lower: float = 0.0,
+    *,
     bias: float | None = None,
     predictor: Array | None = None,
 ) -> dict[str, Any]:

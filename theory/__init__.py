@@ -1,7 +1,7 @@
 """Exact and arbitrary-precision mathematics: Lemma 5 and certificate checking."""
 
 from theory.certificates.checker import Enclosure, check_certificate
-from theory.certificates.format import InvalidCertificate
+from theory.certificates.problem import InvalidCertificate
 from theory.errors import InvalidInput, NegativeSpectrum, NotConverged
 from theory.factor.construction import (
     Root,

@@ -7,10 +7,8 @@ from typing import Any, get_args
 import numpy as np
 
 from theory.architecture import Architecture, Shape
-from theory.certificates.patches import MAX_SIDE as MAX_SIDE
 from theory.certificates.patches import check_size
-from theory.certificates.problem import Certificate, Floats, LossName, Problem
-from theory.certificates.problem import InvalidCertificate as InvalidCertificate
+from theory.certificates.problem import Certificate, Floats, InvalidCertificate, LossName, Problem
 from theory.errors import InvalidInput
 
 FORMAT, VERSION = "convcost-certificate", 2

@@ -62,7 +62,7 @@ class Problem:
         return hash(self._settings)
 
     def __str__(self) -> str:
-        samples, net = f"{len(self.data)} samples", self.architecture
+        samples, net = f"{len(self.data)} sample{'s' * (len(self.data) > 1)}", self.architecture
         if self.labels is None:
             what = "induced norm of a predictor"
         elif self.loss is None:
