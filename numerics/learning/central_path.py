@@ -1,5 +1,6 @@
 """The loss program by the interior-point method, which carries the kernels' whole Gram matrix G."""
 
+import math
 from collections.abc import Sequence
 from typing import Any, Protocol, Self
 
@@ -9,6 +10,8 @@ from numerics.arrays import Array, Shape
 from numerics.solver.cones import OrthantPair, Step
 from numerics.solver.interior_point import Constraint, Direction, Newton, Point, Vector
 from numerics.solver.weights import Change, Estimate, Linearised, Program, Weights
+
+_RETREAT = 0.02  # the relative distance from the boundaries at which a warm start begins
 
 
 class Coordinates(Protocol):
@@ -72,15 +75,29 @@ class LossIterate:
         identity = space.constraint.identity
         return cls(space, space.constraint.pair(size * identity, identity), Weights.cold(space.program, size, margins))
 
+    @classmethod
+    def resume(cls, space: Space, earlier: Self) -> Self:
+        """Start from the answer for the same loss with another weight, moved back from the cones' boundaries."""
+        constraint, old, growth = (
+            space.constraint,
+            earlier.weights,
+            space.program.loss.weight / earlier.estimate.loss.weight,
+        )
+        identity, c = constraint.identity, old.c * math.sqrt((1 - _RETREAT) / max(earlier.largest, 1.0))
+        mu = _RETREAT * max(earlier.point.trace, _RETREAT * earlier.upper) / float(np.vdot(identity, identity))
+        pair = constraint.pair(earlier.point.pair.primal + mu * identity, identity - constraint.gram(space.combine(c)))
+        near = Weights.near(space.program, growth * old.a, old.bias, mu)
+        return cls(space, pair, Weights(space.program, near.a, c, near.bias, near.slack, near.room))
+
     def newton(self) -> Newton:
         space, point, weights, constraint = self.space, self.point, self.weights, self.space.constraint
         newton = Linearised(weights, self._fixed + constraint.bend(point.pair, point.z, space.basis))
-        wanted, samples = weights.wanted(), space.program.samples
+        wanted = weights.wanted()
 
         def direction(totals: Sequence[Array], predicted: Direction | None) -> Direction:
             drift, predictor = point.drift(totals[0], predicted)
             growth = self._walls[0].point * totals[1] if self._walls else 0.0
-            change = newton.change(wanted - samples.expand(space.measure(predictor)), growth)
+            change = newton.change(wanted, space.measure(predictor), growth)
             dz = space.combine(change.c)
             shared = point.direction(dz, point.pair.scale(constraint.gram_change(point.z, dz)), totals[0], drift)
             walls = (Step(change.slack / pair.weight, change.room * pair.weight) for pair in self._walls)

@@ -48,13 +48,18 @@ def separating(x: Array, y: Array, biased: bool) -> tuple[Array, Array] | None:
     witness[support] = _refined(unit[support], weights[np.isin(working, support)]) / row_sizes[support]
     if not witness.any() or (np.abs(witness @ signed) > _VANISHING * (witness @ np.abs(signed))).any():
         return None
+    raise not_separable(witness / witness.sum(), biased)
+
+
+def not_separable(witness: Array, biased: bool) -> NotSeparable:
+    """Return the error that names the samples of a checked witness."""
     support = np.flatnonzero(witness)
     listed = ", ".join(map(str, support[:8])) + f" and {len(support) - 8} more" * (len(support) > 8)
-    raise NotSeparable(
+    return NotSeparable(
         f"the data cannot be separated: no linear predictor {'with' if biased else 'without'} a bias gives a positive "
         f"margin to {'each of the samples' if len(support) > 1 else 'sample'} {listed}, counted from 0. Check the "
         f"labels, {'' if biased else 'allow a bias, '}or fit a hinge or logistic loss",
-        witness / witness.sum(),
+        witness,
     )
 
 
@@ -114,7 +119,7 @@ class Interpolants:
         self.basis, self.targets, w = x[:0], y[:0], np.zeros(x.shape[1])
         if len(r):
             self._sizes = row_sizes[self._kept]
-            basis, triangle = graded_qr((x[self._kept] / self._sizes[:, None]).T)
+            basis, triangle, _ = graded_qr((x[self._kept] / self._sizes[:, None]).T)
             self.basis, self._lu = np.ascontiguousarray(basis.T), linalg.lu_factor(triangle.T)
             w = self.restored(w)
             self.targets = self.basis @ w

@@ -90,11 +90,9 @@ class ReducedLoss:
         return point
 
     @classmethod
-    def resume(cls, features: Features, program: Program, layers: Layers, earlier: Estimate) -> Self:
+    def resume(cls, features: Features, program: Program, point: Self) -> Self:
         """Start from the answer for the same loss with another weight."""
-        kernels = layers[features.moved.linear]
-        assert kernels is not None
-        _, values, rows = np.linalg.svd(kernels, full_matrices=False)
+        earlier, (_, values, rows) = point.estimate, np.linalg.svd(point.kernels, full_matrices=False)
         strong, count = values > _WEAK * values[0], len(earlier.a)
         mu = _BARRIER_SHARE * _RESUMED_GAP * earlier.upper / (program.loss.walls * count or math.inf)
         weights = Weights.near(program, earlier.a * (program.loss.weight / earlier.loss.weight), earlier.bias, mu)

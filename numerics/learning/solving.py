@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from numerics.arrays import Array
+from numerics.errors import NotSeparable
 from numerics.learning import feasibility
 from numerics.learning.central_path import LossIterate, Space
 from numerics.learning.features import Features
@@ -92,13 +93,14 @@ class Learner:
         attempts = [(self._interior_point, form) for form in forms]
         if self.norm.patches is not None:
             few = [(self._few_kernels, form) for form in forms]
-            first = self._previous is not None or self._step_work() > _FEW_KERNELS_WORK[not loss.walls]
+            first = self._step_work() > _FEW_KERNELS_WORK[not loss.walls]
             attempts = [*few[:1], *attempts, *few[1:]] if first else [*attempts, few[-1]]
-        for method, form in attempts:
+        starts = [(*attempts[0], self._previous)] if self._previous else []
+        for method, form, previous in starts + [(*attempt, None) for attempt in attempts]:
             if form not in self._samples:
                 self._samples[form] = form(self.x)
             with suppress(np.linalg.LinAlgError, FloatingPointError):
-                yield from method(Program(self._samples[form], loss, self.biased))
+                yield from method(Program(self._samples[form], loss, self.biased), previous)
 
     def _step_work(self) -> float:
         assert self.norm.patches is not None
@@ -113,25 +115,29 @@ class Learner:
         alike = sizes.any() and sizes.max() <= _UNEQUAL_FEATURES * np.median(sizes[sizes > 0])
         return [quick_form, Graded] if alike and len(self.x) * min(self.x.shape) ** 2 > _GRADED_WORK else [Graded]
 
-    def _few_kernels(self, program: Program) -> Iterator[tuple[_Point, _Point, _Point]]:
+    def _few_kernels(self, program: Program, previous: _Point | None) -> Iterator[tuple[_Point, _Point, _Point]]:
         assert self.norm.patches is not None
         if isinstance(program.samples, Graded):
             self._size(program.loss)  # before a slow attempt at what may be impossible
         if program.samples not in self._features:
             self._features[program.samples] = Features(self.norm.patches, program.samples.basis)
-        features, previous = self._features[program.samples], self._previous
+        features = self._features[program.samples]
         with np.errstate(over="raise", divide="raise", invalid="raise", under="ignore"):
-            if previous is not None and previous.estimate.loss is not program.loss:
-                start = ReducedLoss.resume(features, program, self._layers(previous), previous.estimate)
+            if isinstance(previous, ReducedLoss):
+                start = ReducedLoss.resume(features, program, previous)
             else:
                 start = ReducedLoss.start(features, program)
             below, above = descend(start, self.tol, self.progress)
         yield below, above, below
 
-    def _interior_point(self, program: Program) -> Iterator[tuple[_Point, _Point, _Point]]:
+    def _interior_point(self, program: Program, previous: _Point | None) -> Iterator[tuple[_Point, _Point, _Point]]:
         size, margins = self._size(program.loss)
         for constraint, coordinates in self.norm.constraints(program.samples.rank):
-            start = LossIterate.start(Space(program, constraint, coordinates, self.norm.shape), size, margins)
+            space = Space(program, constraint, coordinates, self.norm.shape)
+            if isinstance(previous, LossIterate) and previous.space.program.samples is program.samples:
+                start = LossIterate.resume(space, previous)
+            else:
+                start = LossIterate.start(space, size, margins)
             bracket = Bracket(start)
             bracket.tighten(start, self.tol, self.progress)
             yield bracket.below, bracket.above, bracket.last
@@ -177,15 +183,12 @@ def widest_margin(x: Array, y: Array, norm: Norm, biased: bool, tol: float, prog
     while True:
         try:
             found = Learner(x[working], norm, biased, tol, progress).solve(Margin(y[working]))
-        except feasibility.NotSeparable:
-            feasibility.separating(x, y, biased)  # for a witness that counts the samples as the caller does
-            raise
+        except NotSeparable as error:
+            raise feasibility.not_separable(np.bincount(working, error.witness, len(x)), biased) from None
         margins = y * (x @ found.predictor + found.bias)
         margins[working] = math.inf
         if margins.min() >= 1 or found.upper == math.inf:
-            weights = np.zeros(len(x))
-            weights[working] = found.weights
-            return found._replace(weights=weights, support=working[found.support])
+            return found._replace(weights=np.bincount(working, found.weights, len(x)), support=working[found.support])
         near = np.argsort(margins)[: min(feasibility.BATCH, int((margins < _NEAR_MARGIN).sum()))]
         working = np.union1d(working, near)
 

@@ -4,9 +4,10 @@ The dual point z = sum_n a_n x_n is carried beside a, as its coordinates c in th
 a margin is thin or a feature is large. For a positive semidefinite M in the basis and a positive diagonal, the equation
 is
 
-    coefficients M dc + diagonal da = residual,        dc = coefficients^T da + error,
+    coefficients (t + M dc) + diagonal da = wanted,        dc = coefficients^T da + error,
 
-where the error is what c lacks of coefficients^T a. `Wide` and `Tall` are quick, and `Graded` is accurate.
+where t is the predictor in the basis, and the error is what c lacks of coefficients^T a.
+`Wide` and `Tall` are quick, and `Graded` is accurate.
 """
 
 from abc import ABC, abstractmethod
@@ -17,19 +18,21 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 from scipy import linalg
-from scipy.linalg import lapack
+from scipy.linalg import blas, lapack
 
 from numerics.arrays import Array
 from numerics.solver.cones import positive_solver
+from theory.architecture import Indices
 
+_LONG = 1e8  # a direction whose square, in M, is this far above 1 is a constraint on the weights
 _YIELDING = 1e-2  # a sample whose entry of M is below this share of its diagonal hardly resists a change
 
 
 class Solver(NamedTuple):
     """Newton's equation, factored."""
 
-    solve: Callable[[Array, Array], tuple[Array, Array]]  # (residual, error) -> (da, dc)
-    respond: Callable[[Array], Array]  # dw -> dc @ basis, for the residual x @ dw; a few digits are enough
+    solve: Callable[[Array, Array, Array], tuple[Array, Array]]  # (wanted, t, error) -> (da, dc)
+    respond: Callable[[Array], Array]  # dw -> dc @ basis, for wanted = x @ dw alone; a few digits are enough
 
 
 Factor: TypeAlias = Callable[[Array], Solver]  # from M
@@ -59,10 +62,6 @@ class Samples(ABC):
         """Return a @ coefficients."""
         return a if self._coefficients is None else a @ self._coefficients
 
-    def expand(self, t: Array) -> Array:
-        """Return coefficients @ t."""
-        return t if self._coefficients is None else self._coefficients @ t
-
     def diagonal(self, matrix: Array) -> Array:
         """Return the diagonal of coefficients M coefficients^T, or an estimate that leaves out M's other entries."""
         own = matrix.diagonal()
@@ -87,8 +86,8 @@ class Wide(Samples):
             total.flat[:: len(total) + 1] += diagonal
             inverse = positive_solver(total)
 
-            def solve(residual: Array, error: Array) -> tuple[Array, Array]:
-                dc = inverse(residual + diagonal * error)
+            def solve(wanted: Array, t: Array, error: Array) -> tuple[Array, Array]:
+                dc = inverse(wanted - t + diagonal * error)
                 return dc - error, dc
 
             @cache
@@ -131,7 +130,8 @@ class Tall(Samples):
             def inverse(right: Array) -> Array:
                 return np.asarray(lapack.dgetrs(lu, pivots, right, trans=1)[0])
 
-            def solve(residual: Array, error: Array) -> tuple[Array, Array]:
+            def solve(wanted: Array, t: Array, error: Array) -> tuple[Array, Array]:
+                residual = wanted - x @ t
                 dc = inverse((residual / diagonal) @ x + error)
                 return (residual - x @ (matrix @ dc)) / diagonal, dc
 
@@ -152,25 +152,33 @@ class Graded(Samples):
             super().__init__(x, x, None)
         else:
             lengths = np.abs(x).max(axis=1, keepdims=True)
-            basis, triangle = graded_qr((x / np.where(lengths > 0, lengths, 1.0)).T)
+            basis, triangle, _ = graded_qr((x / np.where(lengths > 0, lengths, 1.0)).T)
             super().__init__(x, triangle.T * lengths, np.ascontiguousarray(basis.T))
 
     def weighted(self, diagonal: Array) -> Factor:
         assert self._coefficients is not None
         weight = 1 / np.sqrt(diagonal)
-        q, directions = graded_qr(self._coefficients * weight[:, None])
+        q, directions, pivots = graded_qr(self._coefficients * weight[:, None])
 
         def factor(matrix: Array) -> Solver:
             images = directions @ matrix
             inverse = positive_solver(images @ directions.T + np.eye(len(images)))
 
-            def solve(residual: Array, error: Array) -> tuple[Array, Array]:
-                right = weight * residual
+            long = pivots[: int((np.abs(directions[:, pivots].diagonal()) ** 2 * matrix.max() > _LONG).sum())]
+
+            def solve(wanted: Array, t: Array, error: Array) -> tuple[Array, Array]:
+                # The weights alone make up the error in a long direction, where dc would have to cancel it.
+                shift = np.zeros(len(directions))
+                if len(long):
+                    shift[: len(long)] = blas.dtrsv(directions[: len(long), long], error[long], trans=1)
+                    error = error - shift @ directions
+                    error[long] = 0
+                right = weight * wanted
                 inside = right @ q
-                solved = inverse(inside - images @ error)
+                solved = inverse(inside + shift - directions @ t - images @ error)
                 # What lies outside the span is projected twice, as it can be tiny beside what lies inside.
                 outside = right - q @ inside
-                return weight * (outside + q @ (solved - outside @ q)), solved @ directions + error
+                return weight * (outside + q @ (solved - shift - outside @ q)), solved @ directions + error
 
             return Solver(solve, lambda dw: self.signal(inverse(directions @ self.measure(dw)) @ directions))
 
@@ -182,11 +190,11 @@ def quick_form(x: Array) -> Samples:
     return Wide(x) if len(x) <= x.shape[1] else Tall(x)
 
 
-def graded_qr(matrix: Array) -> tuple[Array, Array]:
+def graded_qr(matrix: Array) -> tuple[Array, Array, Indices]:
     """Return Q and R with Q R = matrix, where each row and each column is accurate relative to its own size.
 
-    That takes sorted rows and pivoted columns (Cox and Higham). R is triangular but for the order of its columns.
+    That takes sorted rows and pivoted columns (Cox and Higham). The pivots come third: R[:, pivots] is triangular.
     """
     order = np.argsort(-np.abs(matrix).max(axis=1))
     q, r, pivots = linalg.qr(matrix[order], mode="economic", pivoting=True, check_finite=False)
-    return q[np.argsort(order)], r[:, np.argsort(pivots)]
+    return q[np.argsort(order)], r[:, np.argsort(pivots)], pivots

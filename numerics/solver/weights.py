@@ -123,16 +123,16 @@ class Linearised:
         self.weights, self._solver = weights, weights.factor(matrix)
         self._unit = None
         if weights.program.biased:
-            self._unit = self._solver.solve(np.ones_like(weights.a), np.zeros_like(weights.c))
+            self._unit = self._solver.solve(np.ones_like(weights.a), *np.zeros((2, len(weights.c))))
 
-    def change(self, miss: Array, growth: Array | float = 0.0, *, settled: bool = False) -> Change:
-        """Return the step that makes up `miss` in the outputs and raises slack * room by `growth`.
+    def change(self, wanted: Array, t: Array, growth: Array | float = 0.0, *, settled: bool = False) -> Change:
+        """Return the step to the `wanted` outputs from those of t = basis @ w, as slack * room rises by `growth`.
 
         It also restores z = a @ x and sum(a) = 0, unless an earlier step has `settled` those.
         """
         at, pending = self.weights, 0.0 if settled else 1.0
         push = growth / at.room
-        da, dc = self._solver.solve(miss + (at.signs * push).sum(axis=0) / 2, pending * at.error)
+        da, dc = self._solver.solve(wanted + (at.signs * push).sum(axis=0) / 2, t, pending * at.error)
         db = 0.0
         if self._unit is not None:
             db = float((pending * at.a.sum() + da.sum()) / self._unit[0].sum())
@@ -166,11 +166,10 @@ def _centred(
     weights: Weights, matrix: Array, mu: float, accuracy: float, firmness: Array | None
 ) -> tuple[Weights, Linearised]:
     """Newton's method. With a `firmness` it leaps through the walls, and without one it is slower but sure."""
-    samples, previous = weights.program.samples, math.inf
+    previous = math.inf
     for _ in range(_DAMPED_STEPS if firmness is None else _LEAPS):
         newton = Linearised(weights, matrix)
-        miss = weights.wanted() - samples.expand(matrix @ weights.c)
-        change = newton.change(miss, mu - weights.slack * weights.room)
+        change = newton.change(weights.wanted(), matrix @ weights.c, mu - weights.slack * weights.room)
         if not len(weights.room):  # the equations are linear
             return weights.moved(change, 1.0), newton
         if (length := weights.reach(change)) < 1:
@@ -208,7 +207,7 @@ class Estimate:
         source = samples.signal(weights.c)
         w, bias, wanted = predict(source), weights.bias, weights.wanted()
         for _ in range(1 + 2 * careful):
-            step = fixed.change(wanted - samples.x @ w, settled=True)
+            step = fixed.change(wanted - samples.x @ w, np.zeros(samples.rank), settled=True)
             more = samples.signal(step.c)
             source, w, bias = source + more, w + predict(more), bias + step.bias
             wanted = wanted - fixed.weights.diagonal * step.a - step.bias
@@ -220,7 +219,7 @@ class Estimate:
 
         a, c = weights.a, weights.c
         if weights is fixed.weights:  # else a full step has just made z = a @ x
-            step = fixed.change(np.zeros_like(a))
+            step = fixed.change(np.zeros_like(a), np.zeros_like(c))
             a, c = a + step.a, c + step.c
         if loss.walls:
             a = loss.y * np.clip(loss.y * a, 0, loss.cap)

@@ -7,8 +7,19 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from numerics import InvalidInput, NotSeparable, fourier_l1_margin, induced_norm, l2_margin, max_margin, preprocess
+from numerics import (
+    InvalidInput,
+    NotSeparable,
+    dual_norm,
+    fourier_l1_margin,
+    induced_norm,
+    l2_margin,
+    max_margin,
+    preprocess,
+)
 from numerics.learning import feasibility
+from tests.numerics.geometries import architectures
+from tests.numerics.references import realisable_task, reference_value
 from theory import check_certificate
 
 
@@ -80,8 +91,6 @@ def test_the_norm_of_a_max_margin_predictor_meets_a_fine_tolerance():
         ("mnist", 8, 2.933629),
         ("mnist", 16, 2.486562),
         ("mnist", 28, 2.095713),
-        ("cifar10", 1, 215.8703),
-        ("cifar10", 3, 154.8174),
     ],
 )
 def test_optima_on_real_images_are_certified(paper_task, recipe, size, optimum):
@@ -89,6 +98,70 @@ def test_optima_on_real_images_are_certified(paper_task, recipe, size, optimum):
     assert result.value == pytest.approx(optimum, rel=1e-6)
     enclosure = check_certificate(result.certificate())
     assert [float(enclosure.lower), float(enclosure.upper)] == pytest.approx([optimum, optimum], rel=2e-6)
+
+
+@pytest.mark.parametrize(("size", "optimum"), [(1, 215.8703), (3, 154.8174), (8, 130.7326)])
+def test_optima_on_colour_images(paper_task, size, optimum):
+    assert max_margin(*paper_task("cifar10"), size, channel_axis=1).value == pytest.approx(optimum, rel=1e-6)
+
+
+@settings(max_examples=30)
+@given(architectures(2), st.integers(1, 14), st.integers(0, 2**32), st.booleans())
+def test_every_architecture_agrees_with_the_nuclear_norm_in_cvxpy(a, samples, seed, bias):
+    x, f = realisable_task(a, samples, seed, bias)
+    y = np.where(f > 0, 1, -1)
+    if not f.any():
+        with pytest.raises(NotSeparable):
+            max_margin(x, y, a.kernel_size, channel_axis=1, **a.keywords)
+        return
+    result = max_margin(x, y, a.kernel_size, channel_axis=1, bias=bias, tol=1e-9, **a.keywords)
+    assert result.value == pytest.approx(reference_value(x, y, a, "margin", bias=bias), rel=1e-5, abs=1e-7)
+    assert (y * (result.network()(x) + result.bias)).min() == pytest.approx(1, abs=1e-7)
+    assert result.alpha.sum() == pytest.approx(result.lower)
+    enclosure = check_certificate(result.certificate())
+    assert enclosure.upper - enclosure.lower <= 3e-9 * enclosure.upper
+
+
+def test_a_free_bias_is_not_a_constant_feature():
+    result = max_margin([[1, 1, 1, 1], [2, 2, 2, 2]], [-1, 1], 2, bias=True, tol=1e-10)
+    assert (result.value, result.bias) == pytest.approx((2 * math.sqrt(2), -3))
+    np.testing.assert_allclose(result.alpha, [math.sqrt(2)] * 2)
+    np.testing.assert_allclose(result.predict([[1, 1, 1, 1], [3, 3, 3, 3]]), [-1, 3])
+
+
+def test_a_bias_alone_separates_one_class():
+    result = max_margin(np.eye(3), [-1, -1, -1], 2, bias=True)
+    assert (result.upper, result.bias, result.support.size) == (0, -1, 0)
+
+
+@pytest.mark.parametrize(
+    ("x", "optimum"), [([[1, 1.7e12], [-1, 1.7e12]], 2 * math.sqrt(2)), ([[1.7e9, 1], [1.7e9 + 86400, 1]], 111306.67)]
+)
+def test_timestamps_with_known_optima(x, optimum):
+    for solve in (max_margin(x, [1, -1], 1, tol=1e-9), l2_margin(x, [1, -1], tol=1e-9)):
+        assert solve.value == pytest.approx(optimum, rel=1e-7)
+
+
+@pytest.mark.parametrize("bias", [False, True])
+@pytest.mark.parametrize(("size", "samples"), [(1.7e9, 40), (1.7e12, 6), (1.7e18, 40)])
+@pytest.mark.parametrize("keywords", [{"kernel_size": 3}, {"kernel_size": 10}, {"kernel_size": 3, "padding": "same"}])
+def test_large_features_cost_no_digits(keywords, size, samples, bias):
+    x, y, _ = separable((8,), samples)
+    times = size * (1 + np.random.default_rng(1).uniform(0, 0.01, (samples, 2)))
+    x = np.column_stack([x[:, :3], times, x[:, 3:]])
+    result = max_margin(x, y, **keywords, bias=bias, tol=1e-8)
+    assert (y * result.predict(x)).min() == pytest.approx(1, abs=1e-10)
+    enclosure = check_certificate(result.certificate())
+    assert [float(enclosure.lower), float(enclosure.upper)] == pytest.approx([result.value] * 2, rel=3e-8)
+
+
+def test_a_kernel_past_4096_weights():
+    x, y, _ = separable((66, 66), 6)
+    result = max_margin(x, y, 65, tol=1e-3)
+    assert max_margin(x, y, 66).lower <= result.upper
+    assert result.network().cost == pytest.approx(result.upper, rel=1e-3)
+    assert margins(x, y, result.predictor).min() == pytest.approx(1)
+    assert dual_norm(np.tensordot(result.alpha * y, x, 1), 65) == pytest.approx(1)
 
 
 @pytest.mark.parametrize("kernel", [1, 3, 16])
@@ -172,8 +245,34 @@ def test_the_comparison_predictors_agree_with_cvxpy():
 )
 def test_inseparable_data_is_called_so(x, y):
     for kernel in (1, 2):
-        with pytest.raises(NotSeparable, match="cannot be separated"):
+        with pytest.raises(NotSeparable, match="cannot be separated") as caught:
             max_margin(x, y, kernel)
+        assert_witness(pickle.loads(pickle.dumps(caught.value)).witness, np.array(x), y)
+
+
+def assert_witness(alpha, x, y):
+    assert alpha.min() >= 0
+    assert alpha.sum() == pytest.approx(1)
+    assert (np.abs((alpha * np.where(np.array(y) > 0, 1, -1)) @ x) <= 2e-14 * (alpha @ np.abs(x))).all()
+
+
+@pytest.mark.parametrize("bias", [False, True])
+@pytest.mark.parametrize(("samples", "pixels"), [(30, 4), (400, 64), (2500, 30)])
+def test_the_witness_holds_for_every_feature_whatever_its_size(samples, pixels, bias):
+    rng = np.random.default_rng(0)
+    x, y = rng.standard_normal((samples, pixels)), rng.integers(0, 2, samples)
+    if samples != 400:
+        x[:, 0], x[:, 1] = 1.7e12 + 1000 * np.arange(samples), 1e-9 * x[:, 1]
+    with pytest.raises(NotSeparable) as caught:
+        max_margin(x, y, 4, bias=bias)
+    assert_witness(caught.value.witness, np.column_stack([x, np.full(samples, bias)]), y)
+
+
+def test_only_pixels_that_are_read_can_separate():
+    x, y = [[1, 1, 0], [1, -1, 0]], [1, -1]
+    assert max_margin(x, y, 2, stride=2).predictor[1] == pytest.approx(1)
+    with pytest.raises(NotSeparable):
+        max_margin(x, y, 1, stride=2)
 
 
 @pytest.mark.parametrize(

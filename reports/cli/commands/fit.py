@@ -45,7 +45,7 @@ def fit(
         raise InvalidInput(f"{single[0]} is for one fit, and --penalty names {len(penalties)}; give just one")
     outputs.check(data, source.labels)
     samples = source.read(data, classes=loss in (Loss.LOGISTIC, Loss.HINGE))
-    keywords = {"loss": loss.value, "bias": bias, "channel_axis": samples.channel_axis, "tol": tol}
+    keywords: dict[str, Any] = {"loss": loss.value, "bias": bias, "channel_axis": samples.channel_axis, "tol": tol}
     keywords |= geometry.keywords(samples.spatial_axes)
     facts = {"samples": len(samples.x), **samples.readings}
     with solver_progress(tol) as show:

@@ -20,13 +20,9 @@ def margin(
 
     outputs.check(data, source.labels)
     samples = source.read(data)
-    keywords = geometry.keywords(samples.spatial_axes) | {
-        "bias": bias,
-        "channel_axis": samples.channel_axis,
-        "tol": tol,
-    }
+    keywords: dict[str, Any] = geometry.keywords(samples.spatial_axes) | {"channel_axis": samples.channel_axis}
     with solver_progress(tol) as show:
-        result = max_margin(samples.x, samples.y, **keywords, progress=show)
+        result = max_margin(samples.x, samples.y, **keywords, bias=bias, tol=tol, progress=show)
     facts: dict[str, Any] = {"bias": result.bias} if bias else {}
     facts |= {"samples": len(samples.x), "support": [int(n) for n in result.support], **samples.readings}
     deliver(result, "max-margin norm", facts, outputs, channel_axis=samples.predictor_axis)

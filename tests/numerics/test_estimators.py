@@ -1,0 +1,71 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import numerics
+from numerics import InvalidInput
+
+pytest.importorskip("sklearn")
+
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import check_estimator
+
+from numerics import InducedNormClassifier, InducedNormRegressor
+
+
+@pytest.mark.parametrize("estimator", [InducedNormClassifier(), InducedNormRegressor()], ids=type)
+def test_scikit_learns_own_checks(estimator):
+    results = check_estimator(estimator, on_skip=None, on_fail=None)
+    assert [(each["check_name"], each["exception"]) for each in results if each["status"] == "failed"] == []
+    assert sum(each["status"] == "passed" for each in results) > 40
+
+
+def test_flat_rows_with_a_shape_give_the_fit_of_the_images():
+    rng = np.random.default_rng(0)
+    x, y = rng.normal(size=(20, 2, 3, 4)), rng.normal(size=20)
+    options = {"penalty": 0.01, "channel_axis": 1, "padding": "same", "stride": (1, 2)}
+    expected = numerics.fit(x, y, 2, loss="squared", bias=True, **options).predict(x)
+    flat = InducedNormRegressor(2, shape=(2, 3, 4), **options).fit(x.reshape(20, -1), y)
+    np.testing.assert_allclose(flat.predict(x.reshape(20, -1)), expected)
+    np.testing.assert_allclose(InducedNormRegressor(2, **options).fit(x, y).predict(x), expected)
+    np.testing.assert_allclose(InducedNormRegressor(loss="interpolate").fit(x, y).predict(x), y)
+
+
+@pytest.mark.parametrize("loss", ["logistic", "hinge", "squared"])
+def test_three_named_classes_in_a_pipeline_and_a_search(loss):
+    rng = np.random.default_rng(0)
+    classes = np.arange(30) % 3
+    x, y = 100 * np.eye(6)[2 * classes] + 10 * rng.normal(size=(30, 6)), np.array(["ant", "bee", "cow"])[classes]
+    pipeline = make_pipeline(StandardScaler(), InducedNormClassifier(loss=loss, tol=1e-3))
+    search = GridSearchCV(pipeline, {"inducednormclassifier__penalty": [10, 0.01]}, cv=2).fit(x, y)
+    assert search.best_params_ == {"inducednormclassifier__penalty": 0.01}
+    assert (search.predict(x) == y).all()
+    assert hasattr(search, "predict_proba") == (loss == "logistic")
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"shape": (2, 2)}, "holds 4 numbers, but n_features=3"),
+        ({"shape": 2.5}, "must be an integer"),
+        ({"kernel_size": 4}, "a row is a signal of n_features=3"),
+        ({"loss": "hinge"}, "does not suit InducedNormRegressor"),
+        ({"penalty": [1, 2]}, "one number"),
+        ({"penalty": -1}, "must be positive"),
+    ],
+)
+def test_bad_options_are_named(options, message):
+    with pytest.raises(InvalidInput, match=message):
+        InducedNormRegressor(**options).fit(np.eye(3), [1, 2, 3])
+
+
+def test_without_scikit_learn_the_rest_works_and_the_error_names_the_extra():
+    script = (
+        "import sys; sys.modules['sklearn'] = None; from numerics import *; from numerics import InducedNormRegressor"
+    )
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=False)
+    assert done.stderr.rstrip().endswith("needs scikit-learn 1.6 or later: pip install 'convcost[sklearn]'")
