@@ -137,10 +137,10 @@ class Network:
     def compress(self) -> "Network":
         """Return a network with the same predictor from fewer channels, at no greater cost.
 
-        In 1-D at most rank(w) channels are left. In general the bound is rank(w) prod(K) / max(K), where only the
-        axes with K_i < D_i count, and it is 1 if there are none. The rank counts singular values above 1e-13 of the
-        largest and above the rounding of `predictor`; w = 0 gives one channel of zeros. The predictor is kept to about
-        1e-13 and the cost rises by 1e-13 at most, typically; past 1e-9 the call raises `NotConverged`.
+        In 1-D at most rank(w) channels are left, one more under "valid" or "same" padding, and min(s, K) times as many
+        under a circular stride s that divides D. A circular image has rank(w) min(K1, K2); docs/networks.md has the
+        rest. w = 0 gives one channel of zeros. Each input channel of the predictor is kept to about 1e-13 of its own
+        size and the cost rises by 1e-13 at most, typically; past 1e-9 the call raises `NotConverged`.
         """
         smaller = compress(self.architecture, self.conv, self.linear)
         return self if smaller is None else self._of(self.architecture, *smaller)

@@ -31,6 +31,7 @@ _BLOCK_ENTRIES = 2**21  # channels and positions are worked through in blocks of
 _TABLE_ENTRIES = 2**24  # a larger B is not formed if transforms can stand in for it
 _SHORT_KERNEL = 48  # taps on an axis
 _FFT_COST = 6.0  # the time of one entry of one transform, in copies of one entry of a patch
+_COPY_WORK = 30  # operations of a matrix product that take as long as one such copy
 _PRODUCT_COST = 0.05  # the same for one multiplication inside a matrix product
 _FFT_OVERHEAD = 20_000  # the same for calling three transforms at all
 _DENSE_EIGENVALUE = 2048  # up to this side LAPACK finds the eigenvalues in a second or so
@@ -314,12 +315,19 @@ class Patches:
 
     def prefers_fft(self, channels: int) -> bool:
         """Say whether a product with this many channels is quicker through `grid` than through `table`."""
-        by_table = self.side * self.positions * (1 + _PRODUCT_COST * channels)
-        if by_table < _FFT_OVERHEAD:
+        if self.side * self.positions * (1 + _PRODUCT_COST * channels) < _FFT_OVERHEAD:
             return False
+        by_table, by_fft = self._costs(channels)
+        return by_fft < by_table or self.side * self.positions > max(_TABLE_ENTRIES, by_fft / _FFT_COST)
+
+    def work(self, channels: int) -> float:
+        """Return the time of one product, in operations of a matrix product."""
+        return _COPY_WORK * (_FFT_OVERHEAD + self._costs(channels)[self.prefers_fft(channels)])
+
+    def _costs(self, channels: int) -> tuple[float, float]:
         transforms = (channels + 1) * (self.architecture.inputs + 1)
-        too_large = self.side * self.positions > max(_TABLE_ENTRIES, transforms * self.grid.size)
-        return too_large or _FFT_OVERHEAD + _FFT_COST * transforms * self.grid.size < by_table
+        by_table = self.side * self.positions * (1 + _PRODUCT_COST * channels)
+        return by_table, _FFT_OVERHEAD + _FFT_COST * transforms * self.grid.size
 
     def _blocks(self, channels: int) -> list[slice]:
         step = max(1, _BLOCK_ENTRIES // (self.architecture.inputs * self.grid.size))

@@ -13,8 +13,7 @@ from numerics.patches import Patches
 
 _BAND_WORK = 3e10  # operations, about a second: a larger S is not factored, and conjugate gradients do all the work
 _BAND_BYTES = 2**31
-_PRODUCT_WORK = 1000  # operations of a matrix product that take as long as one kernel's share of S y, for each unknown
-_SUBSTITUTION_WORK = 40  # the same for one entry of the factor in a solve
+_SUBSTITUTION_WORK = 40  # operations of a matrix product that take as long as one entry of the factor in a solve
 _SHIFT = 1e-3  # of its mean, added to a periodic spectrum, whose zeros S need not share
 _MAX_STEPS = 500
 _ROUNDING = 1e-15  # a predictor is right once each row is this close
@@ -32,7 +31,7 @@ class Elimination:
         self, patches: Patches, band: Band, conv: Array, ridge: Array | float = 0.0, steps: int = _MAX_STEPS
     ) -> None:
         self._patches, self._conv, self._ridge = patches, conv, ridge
-        iterating = steps * _PRODUCT_WORK * len(conv) * math.prod(patches.architecture.shape)
+        iterating = steps * 2 * patches.work(len(conv))
         self.factored = band.work <= min(iterating, _BAND_WORK) and band.memory <= _BAND_BYTES
         self.work, self._width = float(band.work * self.factored), band.width  # the operations so far
         flat = conv.reshape(len(conv), -1)
@@ -40,7 +39,7 @@ class Elimination:
 
     def times(self, y: Array) -> Array:
         """Return (S + ridge) y."""
-        self.work += _PRODUCT_WORK * len(self._conv) * y.size
+        self.work += 2 * self._patches.work(len(self._conv))
         return self._patches.predictor(self._conv, self._patches.hidden(self._conv, y)) + self._ridge * y
 
     def solve(self, w: Array, tolerance: float) -> Array:

@@ -37,7 +37,7 @@ _FADED = 0.01  # a kernel with less than this times the error, as a share of the
 _FLOOR_SHARE = 0.05  # of the gap is spent on a floor under the spectrum, when the upper bound is taken
 _SOLVE_ACCURACY = 1e-3  # of an iterative solve with S, which only corrects the last point's
 _METRIC_STEPS = 15  # about what that takes, once the metric is added
-_USUAL_PRODUCTS = 700
+_USUAL_PRODUCTS = 700  # with the kernels, in a descent to 1e-6 from noise
 _PRODUCT_WORK = 1500  # operations of a matrix product that take as long as one kernel's products, for each unknown
 
 
@@ -172,8 +172,8 @@ class _Point(ABC):
         a = self.problem.architecture
         return kernels.reshape(len(kernels), a.inputs, *a.kernel_size)
 
-    def _spend(self, kernels: float) -> None:
-        self._budget.work -= _PRODUCT_WORK * kernels * self.problem.w.size
+    def _spend(self, kernels: int) -> None:
+        self._budget.work -= _product_work(self.problem, kernels)
 
 
 class _InFrequencies(_Point):
@@ -266,6 +266,7 @@ class _InPixels(_Point):
     def network(self) -> tuple[float, Array, Array]:
         problem, patches, conv = self.problem, self.problem.patches, self._conv
         exact = Elimination(patches, problem.band, conv, problem.ridge)
+        self._budget.work -= exact.work
         bounds = []
         for y in (self.y, self.y + self._solved(exact, problem.w - exact.times(self.y), _SOLVE_ACCURACY)):
             linear = patches.hidden(conv, y)
@@ -296,6 +297,12 @@ class _InPixels(_Point):
         return y
 
 
+def _product_work(problem: Problem, kernels: int) -> float:
+    if problem.architecture.is_circulant:
+        return _PRODUCT_WORK * kernels * problem.w.size
+    return 2 * problem.patches.work(kernels)
+
+
 def _start_count(a: Architecture) -> int:
     regular = a.inputs * math.prod(map(min, a.stride, a.kernel_size))  # fewer leave S singular
     likely = min(round(_START_RANK * math.sqrt(min(math.prod(a.shape), a.side**2 / 2))), _MOST_KERNELS)
@@ -305,7 +312,7 @@ def _start_count(a: Architecture) -> int:
 def expected_cost(problem: Problem) -> tuple[float, float]:
     """Return the operations of a typical descent, and its bytes."""
     a, count = problem.architecture, _start_count(problem.architecture)
-    work = _USUAL_PRODUCTS * (1 if a.is_circulant else _METRIC_STEPS) * _PRODUCT_WORK * count * problem.w.size
+    work = _USUAL_PRODUCTS * (1 if a.is_circulant else _METRIC_STEPS) * _product_work(problem, count)
     spectra = problem.patches.grid.size * a.inputs if a.is_circulant else problem.patches.positions + problem.w.size
     return work, 8 * (count * (16 * spectra + 40 * a.side) + 12 * a.inputs * problem.w.size)
 
