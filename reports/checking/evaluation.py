@@ -169,8 +169,10 @@ class _Trial:
         self.required += corners
         for name, corner in corners.items():
             self._draw(corner, max(4, self.profile.cases // 15), name)
-        self._draw(anywhere, max(1, self.profile.cases - self.verdicts["holds"]) + 3, "0")
-        if effort := round(_effort(self.claim) * self.profile.cases):
+        effort = round(_effort(self.claim) * self.profile.cases)
+        shared = effort if effort < self.profile.cases else 0  # a short search counts toward the profile's cases
+        self._draw(anywhere, max(1, self.profile.cases - shared - self.verdicts["holds"]) + 3, "0")
+        if effort:
             self._search_structured(sizes, effort)
         for turn in range(1, _ROUNDS):
             missing = self.profile.cases - self.verdicts["holds"]
