@@ -17,7 +17,7 @@ from reports.paper.outline import SECTION_OF
 from reports.records.report import Report
 from reports.verify.discovery import paper_claims, shipped_claims
 from reports.verify.runner import Runner
-from reports.views import wording
+from reports.views import summary
 from reports.views.markdown import markdown
 from reports.views.terminal import explanation
 from reports.views.text import pieces
@@ -129,4 +129,4 @@ def test_the_committed_report_is_up_to_date():
     committed = COMMITTED.read_text(encoding="utf-8")
     advice = "run `convcost verify`, then copy convcost-report/report.md to reports/verification.md"
     assert lasting_lines(committed) == lasting_lines(markdown(report)), advice
-    assert f"**{wording.tally(report)}. Every claim came out as expected.**" in committed, advice
+    assert f"**{summary.lead(report)}**" in committed, advice

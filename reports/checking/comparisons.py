@@ -19,6 +19,7 @@ import numpy as np
 
 from reports.checking.encoding import show
 from reports.records.report import Arithmetic, Comparison, Verdict
+from theory.errors import InvalidInput
 
 Relation: TypeAlias = Literal["=", "<=", "<"]
 
@@ -27,6 +28,7 @@ ROUNDING = 1e-9
 WIDTH = 1e-5
 """The default between enclosures: a certificate at tol=1e-6 is up to 3e-6 wide, and a relation may hold two."""
 
+_LARGEST_SLACK = Fraction(10**300)  # so that it fits a float, however small `scale` is
 _WEAKEST_FIRST: tuple[Arithmetic, ...] = ("float", "interval", "exact")
 
 
@@ -93,7 +95,7 @@ class _Span(NamedTuple):
 def _compare(left: Any, relation: Relation, right: Any, name: str, tol: float | None, scale: Any) -> Comparison:
     sides = _entries(left), _entries(right)
     if sides[0].ndim and sides[1].ndim and sides[0].shape != sides[1].shape:
-        raise ValueError(f"the two sides have shapes {sides[0].shape} and {sides[1].shape}")
+        raise InvalidInput(f"the two sides have shapes {sides[0].shape} and {sides[1].shape}")
     lefts, rights = (side.ravel() for side in np.broadcast_arrays(*sides))
     slack: float | None = None
     arithmetic: Arithmetic = "exact"
@@ -160,9 +162,9 @@ def _is_exact(entry: Any) -> bool:
 def _compare_floats(lefts: Any, relation: Relation, rights: Any, tol: float, scale: Any) -> tuple[Verdict, float]:
     lefts, rights = (side.astype(complex) for side in (lefts, rights))
     if not (np.isfinite(lefts).all() and np.isfinite(rights).all()):
-        raise ValueError(f"cannot compare {show(lefts)} with {show(rights)}: a side is not finite")
+        raise InvalidInput(f"cannot compare {show(lefts)} with {show(rights)}: a side is not finite")
     if relation != "=" and (lefts.imag.any() or rights.imag.any()):
-        raise ValueError("complex numbers have no order")
+        raise InvalidInput("complex numbers have no order")
     size = float(np.abs([lefts, rights]).max(initial=0) if scale is None else _span(scale).upper) or 1.0
     room = -np.abs(rights - lefts) if relation == "=" else (rights - lefts).real
     slack = float(room.min()) / size + 0.0 if room.size else 0.0
@@ -190,7 +192,7 @@ def _compare_spans(
     else:
         refuted_below = 0 if arithmetic == "interval" else -tol
         verdict = "violated" if most < refuted_below else "holds" if least >= -tol else "undecided"
-    return verdict, float(max(min(least, Fraction(10**300)), Fraction(-(10**300)))), arithmetic, tol
+    return verdict, float(max(min(least, _LARGEST_SLACK), -_LARGEST_SLACK)), arithmetic, tol
 
 
 def _span_pairs(lefts: Iterable[Any], relation: Relation, rights: Iterable[Any]) -> list[tuple[_Span, _Span]]:
@@ -202,7 +204,7 @@ def _span_pairs(lefts: Iterable[Any], relation: Relation, rights: Iterable[Any])
             pairs.append((_span(getattr(left, "real", left)), _span(getattr(right, "real", right))))
             pairs.append((_span(getattr(left, "imag", 0)), _span(getattr(right, "imag", 0))))
         else:
-            raise ValueError("complex numbers have no order")
+            raise InvalidInput("complex numbers have no order")
     return pairs
 
 
@@ -215,7 +217,7 @@ def _span(value: Any) -> _Span:
         return _Span(number, number, "exact")
     if isinstance(value, float | np.floating):
         if not np.isfinite(value):
-            raise ValueError(f"cannot compare {value}: it is not finite")
+            raise InvalidInput(f"cannot compare {value}: it is not finite")
         return _Span(Fraction(float(value)), Fraction(float(value)), "float")
     if _is_algebraic(value):
         from theory.arithmetic.decisions import enclose
@@ -224,7 +226,7 @@ def _span(value: Any) -> _Span:
     if hasattr(value, "_mpf_"):
         negative, mantissa, exponent, _ = value._mpf_
         if exponent and not mantissa:
-            raise ValueError(f"cannot compare {value}: it is not finite")
+            raise InvalidInput(f"cannot compare {value}: it is not finite")
         number = _dyadic(-mantissa if negative else mantissa, exponent)
         return _Span(number, number, "float")
     if hasattr(value, "lower") and hasattr(value, "upper") and not isinstance(value, str):

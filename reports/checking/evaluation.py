@@ -35,7 +35,7 @@ _SMALLER_SIZES = 40  # how many of the least sizes are searched again, once a co
 _SMALLER_INPUTS = 300  # and how many structured inputs
 
 # Structured inputs for each drawn one. A user's conjecture gets what the shipped claims have to share among them all.
-_EFFORT_FOR_A_USER, _EFFORT_IF_UNPROVED, _EFFORT_IF_PROVED = 36, 2, 0.4
+_EFFORT_FOR_A_USER, _EFFORT_IF_UNPROVED, _EFFORT_IF_PROVED = 40, 2, 0.4
 
 
 def describe(claim: Claim, outcome: Outcome, message: str = "") -> Result:

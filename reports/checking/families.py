@@ -12,6 +12,7 @@ from numerics.arrays import Array, Shape
 
 GRID = 2.0**-12
 """A step rounds to this share of the largest entry, so that no climb ends in an array that is all rounding noise."""
+_MOST_LANDMARKS = 256  # of one shape: with several long axes there are more than a search has time for
 _MOST_ENTRIES = 9  # beyond this there are thousands of sign patterns, which no search gets through
 
 
@@ -31,14 +32,17 @@ def sign_patterns(shape: Shape) -> tuple[Array, ...]:
 
 
 @functools.cache
-def combs(shape: Shape) -> tuple[Array, ...]:
-    """List the products of one comb an axis, plain or alternating. The impulse and the constant are among them."""
+def landmarks(shape: Shape) -> tuple[Array, ...]:
+    """List the products of one comb or extreme wave an axis. The impulse and the constant are among the combs."""
 
     def of_length(length: int) -> Iterator[Array]:
         for period in (period for period in range(1, length + 1) if length % period == 0):
             yield from (_comb(length, period, sign) for sign in (1, -1) if sign > 0 or length // period % 2 == 0)
+        # The slowest wave and the fastest, where they are not combs already.
+        frequencies = {1, length // 2} if length % 2 else {1}
+        yield from (_cosine(length, frequency) for frequency in sorted(frequencies) if length not in (1, 2, 4))
 
-    products = itertools.islice(itertools.product(*map(of_length, shape)), 256)
+    products = itertools.islice(itertools.product(*map(of_length, shape)), _MOST_LANDMARKS)
     return tuple(functools.reduce(np.multiply.outer, factors) for factors in products)
 
 
@@ -61,7 +65,7 @@ def _pure(rng: Generator, shape: Shape) -> Array:
             return functools.reduce(np.multiply.outer, map(line, shape))
         case 1:  # diagonal stripes; on an axis of channels, shifts of one signal
             slopes = [*rng.integers(shape[-1], size=len(shape) - 1), 1]
-            return line(shape[-1])[np.tensordot(slopes, np.indices(shape), 1) % shape[-1]]
+            return np.asarray(line(shape[-1])[np.tensordot(slopes, np.indices(shape), 1) % shape[-1]])
         case 2:
             return np.array([_pure(rng, shape[1:]) for _ in range(shape[0])])
         case 3:
@@ -88,16 +92,21 @@ def _periodic(rng: Generator, length: int) -> Array:
 
 
 def _short(rng: Generator, length: int) -> Array:
-    return resized(_small(rng, min(length, rng.integers(2, 5))), (length,))
+    return resized(_small(rng, min(length, int(rng.integers(2, 5)))), (length,))
 
 
 def _spikes(rng: Generator, length: int) -> Array:
-    return np.bincount([0, *rng.integers(length, size=2)], [1, rng.choice([1, -1]), rng.choice([0, 0, 1, -1])], length)
+    heights = [1, rng.choice([1, -1]), rng.choice([0, 0, 1, -1])]
+    return np.bincount([0, *rng.integers(length, size=2)], heights, length).astype(float)
+
+
+def _cosine(length: int, frequency: int) -> Array:
+    wave: Array = np.cos(2 * np.pi * frequency * np.arange(length) / length)
+    return wave.round(14)  # so that 0 and 1/2 come out exact
 
 
 def _wave(rng: Generator, length: int) -> Array:
-    angle = 2 * np.pi * rng.integers(length // 2 + 1) * np.arange(length) / length
-    return np.round(np.cos(angle), 15)
+    return _cosine(length, int(rng.integers(length // 2 + 1)))
 
 
 def _ramp(rng: Generator, length: int) -> Array:

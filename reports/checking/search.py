@@ -89,8 +89,8 @@ class Search:
 
     def run(self, count: int) -> None:
         """Try `count` inputs, or fewer if one fails. That one is then made as plain as possible."""
-        smallest, combs, drawn, climbs = self._smallest(), self._combs(), self._drawn(), self._climbs()
-        turns = itertools.cycle([smallest, combs, drawn, climbs, combs, smallest, combs, climbs, drawn, climbs])
+        shares = {self._smallest(): 2, self._landmarks(): 5, self._drawn(): 2, self._climbs(): 3}
+        turns = itertools.cycle([stream for stream, share in shares.items() for _ in range(share)])
         # A stream may have run out, or repeat an input, which is not judged again.
         for stream in itertools.islice(turns, 3 * count):
             if self.failed or len(self.seen) >= count or self.stopped():
@@ -107,26 +107,26 @@ class Search:
             for index, pattern in enumerate(families.sign_patterns(self._shape(Recipe(size, self.seed)))):
                 yield self._try(Recipe(size, self.seed + index, (pattern,)))
 
-    def _combs(self) -> Iterator[object]:
-        """Every comb at every size, one size after another in turn; then again, with other draws beside the comb."""
+    def _landmarks(self) -> Iterator[object]:
+        """Every comb and extreme wave at every size, the sizes in turn; then again, with other draws beside them."""
         rng = np.random.default_rng([self.seed, 1])
         while True:
             order = np.argsort(rng.random(len(self.sizes)) * np.arange(1, len(self.sizes) + 1) ** 0.5)
-            waiting = deque(self._combs_at(Recipe(self.sizes[index], int(rng.integers(2**32)))) for index in order)
+            waiting = deque(self._landmarks_at(Recipe(self.sizes[index], int(rng.integers(2**32)))) for index in order)
             while waiting:
                 if recipe := next(stream := waiting.popleft(), None):
                     waiting.append(stream)
                     yield self._try(recipe)
             yield None
 
-    def _combs_at(self, recipe: Recipe) -> Iterator[Recipe]:
+    def _landmarks_at(self, recipe: Recipe) -> Iterator[Recipe]:
         shape = self._shape(recipe)
         # Mixing input channels changes no norm, so a comb across them would add nothing.
         has_channels = len(shape) > 1 and shape[0] == recipe.sizes.get("R")
-        combs = families.combs(shape[has_channels:]) if shape else ()
-        for index in range(len(combs)):
-            comb = combs[(recipe.seed + index) % len(combs)]
-            rows = [np.roll(comb, r * (recipe.seed % 3 == 0), -1) for r in range(shape[0])] if has_channels else comb
+        members = families.landmarks(shape[has_channels:]) if shape else ()
+        for index in range(len(members)):
+            row = members[(recipe.seed + index) % len(members)]
+            rows = [np.roll(row, r * (recipe.seed % 3 == 0), -1) for r in range(shape[0])] if has_channels else row
             yield replace(recipe, arrays=(np.array(rows),))
 
     def _shape(self, recipe: Recipe) -> Shape:

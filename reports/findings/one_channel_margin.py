@@ -12,7 +12,8 @@ from numerics.network import Network
 
 # Added to the Gram matrix of the filtered samples, relative to its mean diagonal, so that repeated samples factor.
 RIDGE = 1e-13
-MAX_STEPS = 3000
+# L-BFGS runs until rounding stops it, since the gaps to be measured are as small as 1e-7.
+LBFGS: Any = {"maxiter": 3000, "maxcor": 30, "ftol": 1e-14, "gtol": 1e-9}
 
 
 class _Margin:
@@ -55,9 +56,8 @@ def one_channel_margin(signed: Array, kernel_size: Shape, *, starts: int, seed: 
     found = []
     for _ in range(starts):
         start = rng.standard_normal(np.prod(kernel_size))
-        options: Any = {"maxiter": MAX_STEPS, "maxcor": 30, "ftol": 1e-14, "gtol": 1e-9}
         u = scipy.optimize.minimize(
-            objective, start / np.linalg.norm(start), jac=True, method="L-BFGS-B", options=options
+            objective, start / np.linalg.norm(start), jac=True, method="L-BFGS-B", options=LBFGS
         ).x
         conv, linear = u.reshape(1, 1, *kernel_size), objective.readout(u)[0][None]
         margin = Network(conv, linear)(signed[:, None]).min()

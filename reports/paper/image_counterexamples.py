@@ -128,7 +128,18 @@ def subadditive(w: Any, part: Any = None, K1: int = 2, K2: int = 2, c: Fraction 
     return at_most(whole, ball(c) * (first + second), "R(w) ≤ R(w₁) + R(w₂)")
 
 
-@claim(
+def triangle_inequality(w: Any) -> Iterator[Comparison]:
+    stored = separation(w)
+    both = stored.two_channels
+    parts = [ExactNetwork(both.conv[c : c + 1], both.linear[c : c + 1]) for c in range(2)]
+    yield premise(equal(parts[0].predictor + parts[1].predictor, exact([w]), "w = w₁ + w₂"))
+    for part in parts:
+        bound = dual_bound([stored.dual], part.predictor, KERNEL_SIZE)
+        yield premise(equal(part.cost, bound, "one channel realises this part at its dual bound"))
+    yield at_most(stored.least_cost(1), parts[0].cost + parts[1].cost, "R(w) ≤ R(w₁) + R(w₂)")
+
+
+is_a_norm_for_images = claim(
     "corollary-6-2d",
     place="Footnote 3, for Corollary 6",
     statement=r"For images too, $\mathcal R_{K,1}$ is a norm, so it obeys the triangle inequality.",
@@ -143,20 +154,11 @@ def subadditive(w: Any, part: Any = None, K1: int = 2, K2: int = 2, c: Fraction 
         subadditive,
         evidence="certified",
         examples=lambda seed: [{"w": pair[0], "part": pair[1], **kernel} for pair, kernel in some_images(seed)],
-        mutants={"with 1% to spare": {"c": BELOW}, "with one channel fewer": lambda w: triangle_inequality(w)},
+        mutants={"with 1% to spare": {"c": BELOW}, "with one channel fewer": triangle_inequality},
     ),
     rests_on=["theorem-4-2d"],
     notes=[r"Each witness splits into what its two optimal channels realise. For the first, $6 + 14/3 < 8\sqrt2$."],
-)
-def triangle_inequality(w: Any) -> Iterator[Comparison]:
-    stored = separation(w)
-    both = stored.two_channels
-    parts = [ExactNetwork(both.conv[c : c + 1], both.linear[c : c + 1]) for c in range(2)]
-    yield premise(equal(parts[0].predictor + parts[1].predictor, exact([w]), "w = w₁ + w₂"))
-    for part in parts:
-        bound = dual_bound([stored.dual], part.predictor, KERNEL_SIZE)
-        yield premise(equal(part.cost, bound, "one channel realises this part at its dual bound"))
-    yield at_most(stored.least_cost(1), parts[0].cost + parts[1].cost, "R(w) ≤ R(w₁) + R(w₂)")
+)(triangle_inequality)
 
 
 def tiling_scales_the_cost(p: Any, channels: int, pattern_channels: int) -> Comparison:

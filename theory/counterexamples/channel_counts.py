@@ -61,7 +61,8 @@ def optimal_channels(witness: Witness) -> tuple[Expr, int]:
     mixing = sympy.Matrix(basis.cols, basis.cols, lambda i, j: sympy.Symbol(f"s{min(i, j)}_{max(i, j)}"))
     products = np.array(basis * mixing * basis.T * patches).reshape(net.inputs, *table.shape)
     predictor = np.zeros((net.inputs, net.pixels + 1), dtype=object)
-    np.add.at(predictor, (slice(None), table), products)
+    for row, terms in zip(predictor, products, strict=True):
+        np.add.at(row, table, terms)
     unknowns = sorted(mixing.free_symbols, key=str)
     solutions = sympy.linsolve([sympy.expand(x) for x in predictor[:, :-1].ravel() - w.ravel()], unknowns)
     require(len(solutions) == 1 and not solutions.free_symbols, "exactly one S gives the predictor")
