@@ -136,12 +136,20 @@ rewrite /channel (predictor_once _ _ _ _ (once_product (once_circular 3 2) (once
 by congr (_ * _); apply: eq_bigr => k _; rewrite /single /picture /= !unshiftE.
 Qed.
 
-Lemma patches_picture rows (u : 'I_1 -> tap -> F) : patches A (single (picture 3 rows)) u =1
-  fun m => 3%:R^-1 * \sum_k u ord0 k * (nth [::] rows ((m.1 + k.1) %% 3))`_((m.2 + k.2) %% 3).
+Lemma patches_pixels (z : nat -> nat -> F) (u : 'I_1 -> tap -> F) m :
+  patches A (single (fun d : pixel => z d.1 d.2)) u m =
+  3%:R^-1 * \sum_k u ord0 k * z ((m.1 + k.1) %% 3)%N ((m.2 + k.2) %% 3)%N.
 Proof.
-move=> m; rewrite /patches scale3 big_ord1; congr (_ * _); apply: eq_bigr => k _.
+rewrite /patches scale3 big_ord1; congr (_ * _); apply: eq_bigr => k _.
 rewrite (big_pred1 (shift m.1 k.1, shift m.2 k.2)) => [|[i j]]; first by rewrite -!shiftE.
 by rewrite /= -!shiftE xpair_eqE [i == _]eq_sym [j == _]eq_sym.
+Qed.
+
+Lemma self_star2E (u : tap -> F) (d : pixel) : 3%:R * self_star2 3 u d =
+  \sum_k u k * \sum_(l : tap | ((d.1 + k.1) %% 3 == l.1)%N && ((d.2 + k.2) %% 3 == l.2)%N) u l.
+Proof.
+rewrite [self_star2 _ _ _](patches_pixels (fun i j => \sum_(l : tap | (i == l.1) && (j == l.2)) u l)).
+by rewrite mulVKf ?pnatr_eq0.
 Qed.
 
 Definition symmetric_image (centre edge diagonal antidiagonal : F) :=
@@ -161,7 +169,8 @@ Lemma probe_patches l0 l1 l2 l3 (u : 'I_1 -> tap -> F) :
     16%:R * l0 ^+ 2 * (n + 4%:R * m + 2%:R * a + 2%:R * b) + 4%:R * l1 ^+ 2 * (n + m - a - b) +
     8%:R * l2 ^+ 2 * (n - 2%:R * m - a + 2%:R * b) + 8%:R * l3 ^+ 2 * (n - 2%:R * m + 2%:R * a - b).
 Proof.
-rewrite (eq_sqnorm (patches_picture _ u)) /sqnorm; move: (u ord0) => k; set rows := [:: _; _; _].
+rewrite /probe /symmetric_image; set rows := [:: _; _; _].
+rewrite (eq_sqnorm (patches_pixels (fun i => nth 0 (nth [::] rows i)) u)) /sqnorm; move: (u ord0) => k.
 under eq_bigr do rewrite sum_pair 3!sum2.
 by rewrite [in LHS]sum_pair 4![in LHS]sum3 sum_pair 3!sum2; compute_residues; field.
 Qed.
@@ -245,14 +254,14 @@ End Cross.
 Theorem lemma_5_2d_fails_proof : lemma_5_2d_fails.
 Proof.
 move=> F a b [c E].
-have {}E d : sqrtn (3 * 3) * self_star2 3 c d = sqrtn (3 * 3) * self_star2 3 a d + sqrtn (3 * 3) * self_star2 3 b d.
+have {}E d : 3%:R * self_star2 3 c d = 3%:R * self_star2 3 a d + 3%:R * self_star2 3 b d.
   by rewrite E mulrDr.
 have lags (u : 'I_2 * 'I_2 -> F) :
   let p := u (0 `of 2, 0 `of 2) in let q := u (0 `of 2, 1 `of 2) in
-  let r := u (1 `of 2, 0 `of 2) in let s := u (1 `of 2, 1 `of 2) in let at_lag d := sqrtn (3 * 3) * self_star2 3 u d in
+  let r := u (1 `of 2, 0 `of 2) in let s := u (1 `of 2, 1 `of 2) in let at_lag d := 3%:R * self_star2 3 u d in
   (at_lag (0 `of 3, 1 `of 3) = p * q + r * s) * (at_lag (1 `of 3, 0 `of 3) = p * r + q * s) *
   (at_lag (1 `of 3, 1 `of 3) = p * s) * (at_lag (1 `of 3, 2 `of 3) = q * r).
-  by do !split; rewrite mulVKf ?sqrtn_neq0 //; under eq_bigr do rewrite big_mkcond sum_pair !sum2; expand; ring_atoms.
+  by do !split; rewrite self_star2E; under eq_bigr do rewrite big_mkcond sum_pair !sum2; expand; ring_atoms.
 move: (E (0 `of 3, 1 `of 3)) (E (1 `of 3, 0 `of 3)) (E (1 `of 3, 1 `of 3)) (E (1 `of 3, 2 `of 3)).
 rewrite !lags /a /b /picture /= !(mulr0, mul0r, mulr1, addr0, add0r).
 move: (c (0 `of 2, 0 `of 2)) (c (0 `of 2, 1 `of 2)) (c (1 `of 2, 0 `of 2)) (c (1 `of 2, 1 `of 2)) => p q r s.

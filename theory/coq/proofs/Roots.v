@@ -205,9 +205,9 @@ Proof.
 move=> q0 [/monic_neq0 p0 at0 pairs]; rewrite -complexify_eq0 in p0.
 have r0 : ~~ root (reversed p^c) 0 by rewrite rootE reversed_at0 lead_coef_eq0.
 have pr0 : p^c * reversed p^c != 0 by rewrite mulf_neq0 //; apply: contraNneq r0 => ->; rewrite root0.
-apply: same_roots; rewrite ?complexify_eq0 // => x; rewrite mu_mul //.
-have [->|x0] := eqVneq x 0; first by rewrite (muNroot r0) addn0.
-by rewrite (mu_reciprocal (reversedP p^c)) // -!root_orderE pairs.
+rewrite -complexify_eq0 in q0; apply: (same_roots q0 pr0) => x; rewrite (mu_mul _ pr0).
+have [->|x0] := eqVneq x 0; first by rewrite (muNroot r0) addn0; apply/esym/at0.
+by rewrite (mu_reciprocal (reversedP p^c) p0 x0); apply/esym/pairs.
 Qed.
 
 Lemma one_side_size a b p : Qpoly a b != 0 -> takes_one_side p (Qpoly a b) -> (size p^c).-1 = (K - 1)%N.

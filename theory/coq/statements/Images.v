@@ -14,13 +14,13 @@ Arguments picture : clear implicits.
 
 Definition cross := picture 3 [:: [:: 0; 1; 0]; [:: 1; 0; 1]; [:: 0; 1; 0]].
 
-(* a star a, for a K x K kernel on D x D pixels. *)
-Definition self_star2 (D K : nat) (a : 'I_K * 'I_K -> F) (d : 'I_D * 'I_D) : F :=
-  (sqrtn (D * D))^-1 * \sum_(k : 'I_K * 'I_K) \sum_(l : 'I_K * 'I_K |
-    ((d.1 + k.1) %% D == l.1)%N && ((d.2 + k.2) %% D == l.2)%N) a k * a l.
+(* a star a, for a K x K kernel on D x D pixels: the first layer with the kernel a, on a padded with zeros. *)
+Definition self_star2 (D K : nat) (a : 'I_K * 'I_K -> F) : 'I_D * 'I_D -> F :=
+  let image (d : 'I_D * 'I_D) := \sum_(k : 'I_K * 'I_K | (d.1 == k.1 :> nat) && (d.2 == k.2 :> nat)) a k in
+  hidden (circular2 D D K K) (single (single a)) (single image) ord0.
 End Images.
 Arguments picture {F} n rows d.
-Arguments self_star2 {F} D {K} a d.
+Arguments self_star2 {F} D {K} a _.
 
 (* Lemma 5 fails: on 3 x 3 pixels no kernel c has c star c = a star a + b star b. *)
 Definition lemma_5_2d_fails : Prop := forall (F : rcfType),
