@@ -32,7 +32,7 @@ NEARLY = (
 
 
 def network_cost(w: Array, K: int, channels: int, **geometry: Any) -> arb:
-    """Enclose the least cost of `channels` channels, for predictors within MISS of w."""
+    """Enclose the least cost of `channels` channels, for predictors within MISS of w. It can lie just below w's own."""
     target, network = np.atleast_2d(w), solved(w, K, **geometry).network()
     net = Architecture.of(target.shape, K, **geometry)
     realised = (
@@ -40,7 +40,7 @@ def network_cost(w: Array, K: int, channels: int, **geometry: Any) -> arb:
     )
     if network.channels > channels or not l2(realised - balls(target)) <= ball(MISS) * l2(target):
         raise NotConverged(f"no network for w was built with at most {channels} channels")
-    return sdp_value(w, K, **geometry).lower().union(energy(network.conv) + energy(network.linear))
+    return sdp_value(w, K, **geometry).union(energy(network.conv) + energy(network.linear))
 
 
 def sizes(profile: Profile) -> dict[str, tuple[int, int]]:
@@ -127,7 +127,12 @@ def strided(D: int, K: int, R: int) -> dict[str, Any]:
     scope="every D, K, R and stride that divides D",
     inputs=strided,
     sizes=sizes,
-    examples=[case([[1, 0, 0, 1]], 2) | {"s": 2}, UNIT_PAIR | {"s": 1}, case([[3, -1, 2, 0, 1, 4]], 2) | {"s": 3}],
+    examples=[
+        case([[1, 0, 0, 1]], 2) | {"s": 2},
+        UNIT_PAIR | {"s": 1},
+        case([[3, -1, 2, 0, 1, 4]], 2) | {"s": 3},
+        case([[0, -3, 0, -3], [3, 0, 3, 0]], 4) | {"s": 2},
+    ],
     mutants={
         "R channels, as at stride 1": {"enough": lambda R, s, K: R},
         "min(s, K), whatever R": {"enough": lambda R, s, K: min(s, K)},
