@@ -153,7 +153,7 @@ class ReducedLoss:
         mu, accuracy = _BARRIER_SHARE * gap * size / self._weights.room.size, _CENTRING_SHARE * gap**1.5 * size
         if mu > self._mu / _BARRIER_FALL:
             mu = self._mu
-        if (kept := self._screened(gap, shrink=mu < self._mu)) is None:
+        if (kept := self._screened(gap, shrink=mu < self._mu and self._accuracy < math.inf)) is None:
             same = mu == self._mu and accuracy > self._accuracy / _BARRIER_FALL**2
             return self if same else type(self)(self._setting, self.kernels, self._weights, mu, accuracy, self._matrix)
         whole, _, old, features = self._setting

@@ -13,7 +13,7 @@ where t is the predictor in the basis, and the error is what c lacks of coeffici
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import cache, cached_property
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,6 +24,10 @@ from numerics.arrays import Array
 from numerics.solver.cones import positive_solver
 from theory.architecture import Indices
 
+_WIDEST = 1.5  # samples for each feature, up to which N^3 / 3 is less than N F^2 + 8 F^3 / 3 by a clear margin
+# Samples that add less than the first to the trace of I + x^T x M / diagonal are left out of it. Up to the second,
+# single precision keeps its error as small.
+_SHARES = (1e-3, 1e4)
 _LONG = 1e8  # a direction whose square, in M, is this far above 1 is a constraint on the weights
 _YIELDING = 1e-2  # a sample whose entry of M is below this share of its diagonal hardly resists a change
 
@@ -69,9 +73,14 @@ class Samples(ABC):
             own if self._coefficients is None else np.einsum("nr,nr,r->n", self._coefficients, self._coefficients, own)
         )
 
+    @cached_property
+    def _single(self) -> NDArray[np.float32]:
+        """The samples for work that needs few digits, which then takes half the time."""
+        return self.x.astype(np.float32)
+
     @abstractmethod
-    def weighted(self, diagonal: Array) -> Factor:
-        """Do the work that is the same for every M."""
+    def weighted(self, diagonal: Array, firmness: Array | None) -> Factor:
+        """Do the work that is the same for every M. Given M's `diagonal` as `firmness`, three digits may suffice."""
 
 
 class Wide(Samples):
@@ -80,7 +89,7 @@ class Wide(Samples):
     def __init__(self, x: Array) -> None:
         super().__init__(x, None, x)
 
-    def weighted(self, diagonal: Array) -> Factor:
+    def weighted(self, diagonal: Array, firmness: Array | None) -> Factor:
         def factor(matrix: Array) -> Solver:
             total = matrix.copy()
             total.flat[:: len(total) + 1] += diagonal
@@ -103,11 +112,6 @@ class Wide(Samples):
 
         return factor
 
-    @cached_property
-    def _single(self) -> NDArray[np.float32]:
-        """Reading the samples is most of the work of a response, so it reads half the bytes."""
-        return self.x.astype(np.float32)
-
 
 class Tall(Samples):
     """The normal equations, of side F, whose cost is linear in N."""
@@ -115,10 +119,17 @@ class Tall(Samples):
     def __init__(self, x: Array) -> None:
         super().__init__(x, x, None)
 
-    def weighted(self, diagonal: Array) -> Factor:
-        x = self.x
-        scaled = x / np.sqrt(diagonal)[:, None]
-        gram = scaled.T @ scaled
+    def weighted(self, diagonal: Array, firmness: Array | None) -> Factor:
+        x, gram = self.x, np.zeros((self.rank, self.rank))
+        parts: list[tuple[Any, Any]] = [(x, slice(None))]
+        if firmness is not None:
+            order = np.argsort(firmness / diagonal)
+            _, light, heavy = np.split(order, np.searchsorted(np.cumsum((firmness / diagonal)[order]), _SHARES))
+            parts = [(self._single, np.sort(light)), (x, np.sort(heavy))]
+        for rows, taken in parts:
+            unit = diagonal[taken].min(initial=diagonal.max())
+            scaled = rows[taken] * np.sqrt(unit / diagonal[taken, None]).astype(rows.dtype)
+            gram += (scaled.T @ scaled).astype(np.float64) / unit
 
         def factor(matrix: Array) -> Solver:
             total = gram @ matrix
@@ -155,7 +166,7 @@ class Graded(Samples):
             basis, triangle, _ = graded_qr((x / np.where(lengths > 0, lengths, 1.0)).T)
             super().__init__(x, triangle.T * lengths, np.ascontiguousarray(basis.T))
 
-    def weighted(self, diagonal: Array) -> Factor:
+    def weighted(self, diagonal: Array, firmness: Array | None) -> Factor:
         assert self._coefficients is not None
         weight = 1 / np.sqrt(diagonal)
         q, directions, pivots = graded_qr(self._coefficients * weight[:, None])
@@ -186,8 +197,8 @@ class Graded(Samples):
 
 
 def quick_form(x: Array) -> Samples:
-    """Return the samples in the form whose equation is the smaller."""
-    return Wide(x) if len(x) <= x.shape[1] else Tall(x)
+    """Return the samples in the form whose equation takes less work."""
+    return Wide(x) if len(x) <= _WIDEST * x.shape[1] else Tall(x)
 
 
 def graded_qr(matrix: Array) -> tuple[Array, Array, Indices]:

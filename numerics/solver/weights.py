@@ -9,7 +9,6 @@ Both ways to treat the kernels linearise these equations with `Weights`, and bou
 
 import math
 from collections.abc import Callable
-from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple, Self
 
@@ -20,8 +19,8 @@ from numerics.solver.losses import Loss, levelled
 from numerics.solver.samples import Factor, Graded, Samples
 from theory.architecture import Indices
 
-_LEAPS, _DAMPED_STEPS = 20, 100
-_FIRMNESS = 0.3  # of a sample's own entry of M: about what is left of it once the other samples have given way
+_CENTRING_STEPS = 100
+_BLOCKED = 0.5  # a step that the walls cut shorter than this is replaced by a leap
 _INSIDE = 0.99  # of the way to a wall: the longest step
 _OFF_CENTRE = 0.3  # how far a wall's slack times its room may be from mu, relative, once centred
 _SUM_ROUNDING = 8 * float(np.finfo(float).eps)  # of a sum, relative to the sizes of its terms
@@ -80,7 +79,7 @@ class Weights:
     @cached_property
     def factor(self) -> Factor:
         """The samples, weighted for Newton's equation."""
-        return self.program.samples.weighted(self.diagonal)
+        return self.program.samples.weighted(self.diagonal, None)
 
     def wanted(self) -> Array:
         """Return the outputs, before the bias, that these weights and slacks call for."""
@@ -119,8 +118,9 @@ class Weights:
 class Linearised:
     """Newton's equation at some weights, where the predictor answers a change dc with M dc, in the samples' basis."""
 
-    def __init__(self, weights: Weights, matrix: Array) -> None:
-        self.weights, self._solver = weights, weights.factor(matrix)
+    def __init__(self, weights: Weights, matrix: Array, firmness: Array | None = None) -> None:
+        factor = weights.factor if firmness is None else weights.program.samples.weighted(weights.diagonal, firmness)
+        self.weights, self._solver = weights, factor(matrix)
         self._unit = None
         if weights.program.biased:
             self._unit = self._solver.solve(np.ones_like(weights.a), *np.zeros((2, len(weights.c))))
@@ -154,33 +154,29 @@ class Linearised:
 def centred(weights: Weights, matrix: Array, mu: float, accuracy: float) -> tuple[Weights, Linearised]:
     """Solve for fixed kernels, whose S(G) is `matrix` in the basis, at the point `mu` of the central path.
 
-    The last step was a full one that changed the objective by less than `accuracy`, or by no more than rounding does.
-    Its equation is returned too.
+    Newton's method leaps through the walls while its steps shrink. If they grow it goes back, and stops short of the
+    walls, which is slower but sure. The last step was a full one that changed the objective by less than `accuracy`,
+    or by no more than rounding does. Its equation is returned too.
     """
-    with suppress(np.linalg.LinAlgError, FloatingPointError):
-        return _centred(weights, matrix, mu, accuracy, _FIRMNESS * weights.program.samples.diagonal(matrix))
-    return _centred(weights, matrix, mu, accuracy, None)
-
-
-def _centred(
-    weights: Weights, matrix: Array, mu: float, accuracy: float, firmness: Array | None
-) -> tuple[Weights, Linearised]:
-    """Newton's method. With a `firmness` it leaps through the walls, and without one it is slower but sure."""
-    previous = math.inf
-    for _ in range(_DAMPED_STEPS if firmness is None else _LEAPS):
-        newton = Linearised(weights, matrix)
+    firmness = weights.program.samples.diagonal(matrix)
+    start, leaping, last_leap, last_full = weights, True, math.inf, math.inf
+    for _ in range(_CENTRING_STEPS):
+        newton = Linearised(weights, matrix, firmness if len(weights.room) else None)
         change = newton.change(weights.wanted(), matrix @ weights.c, mu - weights.slack * weights.room)
         if not len(weights.room):  # the equations are linear
             return weights.moved(change, 1.0), newton
-        if (length := weights.reach(change)) < 1:
-            weights = weights.moved(change, length) if firmness is None else weights.leapt(change, mu, firmness)
-            previous = math.inf
-            continue
+        length = weights.reach(change)
         decrement = float(change.c @ (matrix @ change.c) + change.a @ (weights.diagonal * change.a))
-        weights, stalled = weights.moved(change, 1.0), previous <= decrement <= mu
-        if (decrement <= accuracy or stalled) and np.abs(weights.slack * weights.room / mu - 1).max() <= _OFF_CENTRE:
+        if not (leaping and length < _BLOCKED):
+            weights = weights.moved(change, length)
+        elif decrement < last_leap:
+            weights, last_leap = weights.leapt(change, mu, firmness), decrement
+        else:
+            weights, leaping = start, False
+        settled = length == 1 and (decrement <= accuracy or last_full <= decrement <= mu)
+        if settled and np.abs(weights.slack * weights.room / mu - 1).max() <= _OFF_CENTRE:
             return weights, newton
-        previous = decrement
+        last_full = decrement if length == 1 else math.inf
     raise np.linalg.LinAlgError("the weights did not settle")
 
 
