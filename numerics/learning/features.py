@@ -29,11 +29,13 @@ class Layer:
     def spectrum(self, weights: Any) -> ComplexArray:
         """Transform the weights, in their own precision."""
         shaped = weights.reshape(*weights.shape[:-1], *self._shape)
-        return self._grid.from_linear(shaped) if self.linear else self._grid.from_conv(shaped)
+        spectrum = self._grid.from_linear(shaped) if self.linear else self._grid.from_conv(shaped)
+        return spectrum.astype(np.result_type(weights, np.complex64), copy=False)
 
     def weights(self, spectrum: ComplexArray) -> Array:
         """Return the part of a spectrum's signal that lies on this layer."""
-        shaped = self._grid.to_linear(spectrum) if self.linear else self._grid.to_conv(spectrum)
+        grid = self._grid
+        shaped = grid.to_linear(spectrum) if self.linear else grid.to_conv(spectrum.astype(np.complex128, copy=False))
         return shaped.reshape(*shaped.shape[: self._axis], -1)
 
     def gradient(self, other: ComplexArray, x: ComplexArray) -> ComplexArray:

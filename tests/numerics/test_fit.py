@@ -79,14 +79,21 @@ def test_the_predictor_network_and_certificate_fit_together(loss, a, samples, se
 
 @pytest.mark.parametrize("loss", LOSSES)
 @pytest.mark.parametrize(
-    ("samples", "keywords"), [(30, {}), (90, {"padding": "same"}), (30, {"padding": "valid", "stride": 2})]
+    ("shape", "samples", "keywords"),
+    [
+        ((2, 6, 6), 30, {}),
+        ((2, 5, 5), 90, {"padding": "same"}),
+        ((2, 6, 6), 30, {"padding": "valid", "stride": 2}),
+        ((2, 48), 60, {"padding": "full", "dilation": 2}),
+    ],
 )
-def test_a_few_kernels_alone_reach_the_interior_points_value(loss, samples, keywords, monkeypatch):
-    a = Architecture.of((2, 6, 6), 4, **keywords)
+def test_a_few_kernels_alone_reach_the_interior_points_value(loss, shape, samples, keywords, monkeypatch):
+    a = Architecture.of(shape, 4, **keywords)
     x, y = task(a, min(samples, 30) if loss == "interpolate" else samples, 0, loss, True)
     monkeypatch.setattr(solving, "_FEW_KERNELS_WORK", (math.inf, math.inf))
     expected = solve(x, y, a, loss, bias=True).value
     monkeypatch.setattr(solving, "_FEW_KERNELS_WORK", (0, 0))
+    monkeypatch.setattr(solving, "_GRADED_WORK", 0)
     monkeypatch.setattr(solving.Learner, "_interior_point", lambda *_: ())
     result = solve(x, y, a, loss, bias=True, tol=1e-8)
     assert result.value == pytest.approx(expected, rel=1e-6)
