@@ -22,7 +22,7 @@ def row_basis(w: Array, noise: Array | float = 0.0, tolerance: float = RANK_TOLE
     """
     lengths = row_lengths(w)
     units = np.where(lengths > 0, lengths, 1.0)
-    rest = np.linalg.qr((w.reshape(len(w), -1) / units[:, None]).T, mode="r").T
+    rest = np.asarray(np.linalg.qr((w.reshape(len(w), -1) / units[:, None]).T, mode="r")).T
     negligible, columns = np.maximum(tolerance, noise / units), []
     for _ in range(rest.shape[1]):
         left = np.linalg.norm(rest, axis=1)

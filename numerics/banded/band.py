@@ -53,7 +53,7 @@ class _Axis:
         place = np.full(self.size + 1, -1)
         place[self.pixels] = np.arange(len(self.pixels))
         other = np.add.outer(self.pixels, np.arange(1 - self.taps, self.taps) * self._step)
-        return place[other % self.size if self._wraps else np.clip(other, -1, self.size)]
+        return np.asarray(place[other % self.size if self._wraps else np.clip(other, -1, self.size)])
 
 
 class Band:

@@ -66,7 +66,7 @@ class Elimination:
         patches, conv, a = self._patches, self._conv, self._patches.architecture
         power = np.square(conv).sum(axis=0, keepdims=True)
         diagonal = patches.predictor(power, np.ones((1, *a.positions))) / math.sqrt(a.pixels) + self._ridge
-        scale = patches.read / np.sqrt(np.maximum(diagonal, _ROUNDING * diagonal.max()))
+        scale: Array = patches.read / np.sqrt(np.maximum(diagonal, _ROUNDING * diagonal.max()))
         if max(a.stride) > 1:
             return lambda w: w * scale * scale
         grid, sizes = patches.grid, np.maximum(row_lengths(conv.swapaxes(0, 1)), _ROUNDING * np.abs(conv).max())

@@ -57,7 +57,7 @@ class _Iterate(ABC):
 
 class _InFrequencies(_Iterate):
     def _upper(self) -> float:
-        self._spectrum = self.point.spectrum + self.problem.ridge * np.eye(len(self.w))[..., None]
+        self._spectrum: Vector = self.point.spectrum + self.problem.ridge * np.eye(len(self.w))[..., None]
         self._root, floor = whiten(self._spectrum)
         # The floor is the spectrum of one single-tap kernel for each input, whose cost is counted.
         trace = self.point.trace + floor * self.problem.w.size
@@ -77,8 +77,8 @@ class _InPixels(_Iterate):
         constraint: Any = self.point.constraint
         problem, root, patches = self.problem, self.point.pair.root, self.problem.patches
         self._factor = constraint.band.factor(self.point.spectrum, problem.ridge)
-        self._y = y = self._factor.solve(self.w)
-        linear = root.T @ patches.matrix(y)
+        self._y: Vector = self._factor.solve(self.w)
+        linear = root.T @ patches.matrix(self._y)
         return problem.cost(self.point.trace, linear, self.w - patches.adjoint(root @ linear))
 
     def _solver(self) -> Callable[[Vector], tuple[Vector, Array]]:
@@ -95,7 +95,7 @@ def _start(problem: Problem, constraint: PatchConstraint | PixelConstraint, rout
     """Start with z along w and G a multiple of the identity, of the size that Lemma 7's lower bound suggests."""
     a, w = problem.architecture, constraint.analyse(problem.w)
     reads = problem.reads / math.prod(a.kernel_size)
-    z = w / reads
+    z: Vector = w / reads
     size = math.sqrt(float(np.vdot(w, z).real) * a.pixels / math.prod(a.kernel_size) / a.side)
     gram = constraint.gram(z)
     shrink = 2 * constraint.largest(gram)
@@ -116,7 +116,8 @@ def follow_central_path(problem: Problem, routes: Sequence[Route], tol: float, p
     assert bracket is not None
     below, above = bracket.below, bracket.above
     kernels = above.point.pair.root.T.reshape(-1, a.inputs, *a.kernel_size)
-    dual = constraint.synthesise(below.point.z * below.factor)
+    feasible: Vector = below.point.z * below.factor
+    dual = constraint.synthesise(feasible)
     needed = problem.ridge or not a.is_circulant
     return Witnesses(
         below.lower, above.upper, dual, kernels, constraint.synthesise(above.multiplier()) if needed else None

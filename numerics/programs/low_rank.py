@@ -106,7 +106,7 @@ class _Point(ABC):
 
     _anchor: _Anchor
 
-    @property
+    @cached_property
     def upper(self) -> float:
         return self.network[0]
 
@@ -326,7 +326,7 @@ def descend_on_few_kernels(problem: Problem, work: float, tol: float, progress: 
         a.inputs * a.pixels * float(np.vdot(problem.w, problem.w / problem.reads)) * math.sqrt(a.side / a.inputs)
     )
     kernels *= math.sqrt(half) / np.linalg.norm(kernels)
-    kind = _InFrequencies if a.is_circulant else _InPixels
+    kind: type[_Point] = _InFrequencies if a.is_circulant else _InPixels
     below, above = descend(kind(problem, kernels, _Budget(work)).warmed(tol, progress), tol, progress)
     upper, conv, multiplier = above.network
     return Witnesses(below.lower, upper, below.y * below.feasible[1], conv, multiplier)

@@ -16,6 +16,7 @@ from numerics.arrays import Array
 from numerics.solver.cones import Pair, Step
 
 PairT = TypeVar("PairT", bound=Pair)
+PairT_co = TypeVar("PairT_co", bound=Pair, covariant=True)
 Vector: TypeAlias = NDArray[Any]  # in whatever orthonormal coordinates the constraint has, real or complex
 Progress: TypeAlias = Callable[[float], object]
 
@@ -28,12 +29,12 @@ _GAP_SHARE = 0.01  # of the true gap: complementarity is not aimed lower
 _SHORT_STEP, _FULL_STEP = 0.9, 0.99  # the share of the way to the boundary that is taken, as in SDPT3
 
 
-class Constraint(Protocol[PairT]):
+class Constraint(Protocol[PairT_co]):
     """What the interior-point method needs of a dual norm."""
 
     identity: Array
 
-    def pair(self, primal: Array, dual: Array) -> PairT:
+    def pair(self, primal: Array, dual: Array) -> PairT_co:
         """Return G and its slack Z as a scaled pair."""
 
     def gram(self, z: Vector) -> Array:

@@ -32,9 +32,9 @@ def gaussian(*shape: int, seed: int = 0) -> Array:
     return np.random.default_rng(seed).normal(size=shape)
 
 
-def keywords(case: str) -> dict[str, Any]:
+def keywords(case: str, channel_axis: int = 0) -> dict[str, Any]:
     """Return the arguments that follow the predictor in a public call."""
-    return {"kernel_size": CASES[case][1], "channel_axis": 0, **CASES[case][2]}
+    return {"kernel_size": CASES[case][1], "channel_axis": channel_axis, **CASES[case][2]}
 
 
 @cached

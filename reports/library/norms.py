@@ -40,7 +40,7 @@ _SDP = 2e-6  # twice the default tolerance, which CVXPY's solvers are left at
 )
 def norm(case: str, fault: float = 1.0) -> Iterator[Comparison]:
     w, value, gradient = reference(case)
-    result = numerics.induced_norm(np.moveaxis(w, 0, -1), **keywords(case) | {"channel_axis": -1}, tol=_TOL)
+    result = numerics.induced_norm(np.moveaxis(w, 0, -1), **keywords(case, channel_axis=-1), tol=_TOL)
     yield equal([result.value * fault, float(result), result.lower, result.upper], value, "the bracket", tol=_VALUE)
     yield equal(np.moveaxis(result.predictor, -1, 0), w, "predictor")
     yield equal(dual_norm_of(case, result.dual), 0.5, "the dual point is feasible")
