@@ -106,7 +106,7 @@ class _Point(ABC):
 
     _anchor: _Anchor
 
-    @cached_property
+    @property
     def upper(self) -> float:
         return self.network[0]
 
