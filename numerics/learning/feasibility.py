@@ -74,7 +74,7 @@ def _independent(unit: Array) -> tuple[Array, Array, Indices]:
     """Return Q, R and an order with unit[order] = R^T Q^T to rounding, where R is triangular and of full row rank."""
     q, r, order = linalg.qr(unit.T, mode="economic", pivoting=True, check_finite=False)
     rank = int((np.abs(r.diagonal()) > _VANISHING * abs(r[0, 0])).sum())
-    return q[:, :rank], r[:rank], order
+    return np.asarray(q[:, :rank], np.float64), np.asarray(r[:rank], np.float64), order.astype(np.intp)
 
 
 def _nearest_point(unit: Array) -> tuple[Array, Array]:

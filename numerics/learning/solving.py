@@ -24,12 +24,15 @@ from theory.architecture import Indices
 
 _Point: TypeAlias = LossIterate | ReducedLoss
 _Form: TypeAlias = Callable[[Array], Samples]
+_Ends: TypeAlias = Iterator[tuple[_Point, _Point, _Point]]
+_Method: TypeAlias = Callable[[Program, _Point | None], _Ends]
 
 _GRADED_WORK = 2e5  # N rank^2, up to which the accurate form of the samples is as quick as the others
 _UNEQUAL_FEATURES = 1e4  # a feature this much larger than the median one defeats the quick forms
 # Operations in an interior-point step, past which a few kernels are quicker. Without walls every sample binds, and
 # the optimum takes more kernels.
 _FEW_KERNELS_WORK = (3e6, 1e8)
+_CONE_WORK = 60  # of those, times the cube of G's side, go into its eigenvalues and products
 _NEAR_MARGIN = 1.1  # samples with a margin below this join the working set
 
 
@@ -87,10 +90,10 @@ class Learner:
             return None
         return Found(min(loss.conjugate(weights), value), value, np.zeros_like(z), bias, weights, z)
 
-    def _attempts(self, loss: Loss) -> Iterator[tuple[_Point, _Point, _Point]]:
+    def _attempts(self, loss: Loss) -> _Ends:
         """Yield the best point for each end and the last point, from one method after another."""
         forms = self._forms(loss)
-        attempts = [(self._interior_point, form) for form in forms]
+        attempts: list[tuple[_Method, _Form]] = [(self._interior_point, form) for form in forms]
         if self.norm.patches is not None:
             few = [(self._few_kernels, form) for form in forms]
             first = self._step_work() > _FEW_KERNELS_WORK[not loss.walls]
@@ -106,7 +109,7 @@ class Learner:
         assert self.norm.patches is not None
         patches, rank = self.norm.patches, min(self.x.shape)
         each = self.x.shape[1] if patches.architecture.is_circulant else patches.side * patches.positions
-        return 60.0 * patches.side**3 + rank * each * (rank + patches.side)
+        return float(_CONE_WORK * patches.side**3 + rank * each * (rank + patches.side))
 
     def _forms(self, loss: Loss) -> list[_Form]:
         if isinstance(loss, Interpolation):  # its samples are orthonormal
@@ -115,7 +118,7 @@ class Learner:
         alike = sizes.any() and sizes.max() <= _UNEQUAL_FEATURES * np.median(sizes[sizes > 0])
         return [quick_form, Graded] if alike and len(self.x) * min(self.x.shape) ** 2 > _GRADED_WORK else [Graded]
 
-    def _few_kernels(self, program: Program, previous: _Point | None) -> Iterator[tuple[_Point, _Point, _Point]]:
+    def _few_kernels(self, program: Program, previous: _Point | None) -> _Ends:
         assert self.norm.patches is not None
         if isinstance(program.samples, Graded):
             self._size(program.loss)  # before a slow attempt at what may be impossible
@@ -130,7 +133,7 @@ class Learner:
             below, above = descend(start, self.tol, self.progress)
         yield below, above, below
 
-    def _interior_point(self, program: Program, previous: _Point | None) -> Iterator[tuple[_Point, _Point, _Point]]:
+    def _interior_point(self, program: Program, previous: _Point | None) -> _Ends:
         size, margins = self._size(program.loss)
         for constraint, coordinates in self.norm.constraints(program.samples.rank):
             space = Space(program, constraint, coordinates, self.norm.shape)
@@ -184,13 +187,19 @@ def widest_margin(x: Array, y: Array, norm: Norm, biased: bool, tol: float, prog
         try:
             found = Learner(x[working], norm, biased, tol, progress).solve(Margin(y[working]))
         except NotSeparable as error:
-            raise feasibility.not_separable(np.bincount(working, error.witness, len(x)), biased) from None
+            raise feasibility.not_separable(_spread(error.witness, working, len(x)), biased) from None
         margins = y * (x @ found.predictor + found.bias)
         margins[working] = math.inf
         if margins.min() >= 1 or found.upper == math.inf:
-            return found._replace(weights=np.bincount(working, found.weights, len(x)), support=working[found.support])
+            return found._replace(weights=_spread(found.weights, working, len(x)), support=working[found.support])
         near = np.argsort(margins)[: min(feasibility.BATCH, int((margins < _NEAR_MARGIN).sum()))]
         working = np.union1d(working, near)
+
+
+def _spread(weights: Array | None, working: Indices, count: int) -> Array:
+    spread = np.zeros(count)
+    spread[working] = weights
+    return spread
 
 
 def least_interpolant(x: Array, y: Array, norm: Norm, biased: bool, tol: float, progress: Progress | None) -> Found:

@@ -44,7 +44,10 @@ class Reduced(Protocol):
 
     kernels: Array
     value: float  # phi(U)
-    upper: float
+
+    @property
+    def upper(self) -> float:
+        """The upper bound that these kernels give."""
 
     @property
     def lower(self) -> float:

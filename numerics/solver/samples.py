@@ -106,7 +106,8 @@ class Wide(Samples):
 
             def respond(dw: Array) -> Array:
                 rows, solved = firm()
-                return solved(rows @ dw.astype(np.float32)).astype(np.float32) @ rows
+                da = solved(np.asarray(rows @ dw.astype(np.float32), np.float64))
+                return np.asarray(da.astype(np.float32) @ rows, np.float64)
 
             return Solver(solve, respond)
 
@@ -208,4 +209,8 @@ def graded_qr(matrix: Array) -> tuple[Array, Array, Indices]:
     """
     order = np.argsort(-np.abs(matrix).max(axis=1))
     q, r, pivots = linalg.qr(matrix[order], mode="economic", pivoting=True, check_finite=False)
-    return q[np.argsort(order)], r[:, np.argsort(pivots)], pivots
+    return (
+        np.asarray(q, np.float64)[np.argsort(order)],
+        np.asarray(r, np.float64)[:, np.argsort(pivots)],
+        pivots.astype(np.intp),
+    )
