@@ -21,6 +21,7 @@ Indices: TypeAlias = NDArray[np.intp]
 MAX_AXES = 28  # spatial ones; with those for samples and channels, numpy indexes up to 32
 MAX_STEP = 2**30  # for a stride, a dilation or a run of zeros, so that no index overflows
 
+_BLOCK_ENTRIES = 2**22  # of a table of reads, which for a long signal is too large to hold whole
 _PADDINGS = '"circular", "valid", "same", "full", a number of zeros, or a number or (before, after) pair for each axis'
 _CHANNEL_HINT = "if one axis holds input channels, name it with channel_axis"
 
@@ -127,10 +128,10 @@ class Architecture:
         """`padding`, `stride` and `dilation`, as the public functions take them."""
         return {"padding": self.padding, "stride": self.stride, "dilation": self.dilation}
 
-    def reads(self, axis: int) -> Indices:
+    def reads(self, axis: int, taps: Sequence[int] | None = None) -> Indices:
         """Return the pixel that tap k reads at position m of one axis, as a (K, M) table. -1 is a zero of padding."""
-        taps, positions = np.arange(self.kernel_size[axis]), np.arange(self.positions[axis])
-        index: Indices = np.add.outer(taps * self.dilation[axis], positions * self.stride[axis])
+        offsets = np.multiply(range(self.kernel_size[axis]) if taps is None else taps, self.dilation[axis])
+        index: Indices = np.add.outer(offsets, np.arange(self.positions[axis]) * self.stride[axis])
         if self.padding == "circular":
             return index % self.spatial[axis]
         index -= self.padding[axis][0]
@@ -150,7 +151,9 @@ class Architecture:
         """Return how many (tap, position) pairs read each pixel, with the spatial shape. Where it is 0, so is w."""
         counts: Indices = np.ones((), dtype=np.intp)
         for axis, size in enumerate(self.spatial):
-            counts = np.multiply.outer(counts, np.bincount(self.reads(axis).ravel() + 1, minlength=size + 1)[1:])
+            taps, block = range(self.kernel_size[axis]), 1 + _BLOCK_ENTRIES // self.positions[axis]
+            blocks = (self.reads(axis, taps[start : start + block]).ravel() + 1 for start in taps[::block])
+            counts = np.multiply.outer(counts, sum(np.bincount(read, minlength=size + 1)[1:] for read in blocks))
         return counts
 
 
