@@ -40,7 +40,7 @@ def statements(cases):
 def test_every_statement_is_a_claim_or_a_row(findings, claims, statements):
     rows = [row.id for row in findings.catalogue]
     assert len(rows) == len(set(rows))
-    assert set(statements["ids"]) <= {*rows, *claims, "regulariser-equivalence"}
+    assert set(statements["ids"]) <= {*rows, *claims}
     assert set(rows) <= set(statements["ids"])
 
 
