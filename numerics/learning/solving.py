@@ -28,6 +28,7 @@ _Ends: TypeAlias = Iterator[tuple[_Point, _Point, _Point]]
 _Method: TypeAlias = Callable[[Program, _Point | None], _Ends]
 
 _GRADED_WORK = 2e5  # N rank^2, up to which the accurate form of the samples is as quick as the others
+_GRADED_WALLS_WORK = 1e8  # and up to which it is quicker than an attempt that stalls
 _UNEQUAL_FEATURES = 1e4  # a feature this much larger than the median one defeats the quick forms
 # Operations in an interior-point step, past which a few kernels are quicker. Without walls every sample binds, and
 # the optimum takes more kernels.
@@ -93,7 +94,12 @@ class Learner:
     def _attempts(self, loss: Loss) -> _Ends:
         """Yield the best point for each end and the last point, from one method after another."""
         forms = self._forms(loss)
-        attempts: list[tuple[_Method, _Form]] = [(self._interior_point, form) for form in forms]
+        # Near walls the normal equations tend to stall the interior-point method at a gap of about 1e-6.
+        count, features = self.x.shape
+        delicate = loss.walls and features < count and count * features**2 <= _GRADED_WALLS_WORK
+        attempts: list[tuple[_Method, _Form]] = [
+            (self._interior_point, form) for form in forms[-1 if delicate else 0 :]
+        ]
         if self.norm.patches is not None:
             few = [(self._few_kernels, form) for form in forms]
             first = self._step_work() > _FEW_KERNELS_WORK[not loss.walls]

@@ -80,10 +80,10 @@ def _deliver_path(path: list["Fit"], facts: dict[str, Any], outputs: Outputs, bi
         brackets = ({"value": each.value, "lower": each.lower, "upper": each.upper} for each in path)
         print_json({"path": [b | _members(each, bias) for b, each in zip(brackets, path, strict=True)], **facts})
     else:
-        out.print(f"{'penalty':<11} {'objective':<12} {'norm':<11} {'bias        ' * bias}bracket")
+        out.print(f"{'penalty':<11} {'objective':<14} {'norm':<11} {'bias        ' * bias}bracket")
         for each in path:
             value, bracket = printed_bracket(each)
-            out.print(f"{each.penalty:<11g} {value:<12} {each.norm:<11.4g} {f'{each.bias:<11.4g} ' * bias}{bracket}")
+            out.print(f"{each.penalty:<11g} {value:<14} {each.norm:<11.4g} {f'{each.bias:<11.4g} ' * bias}{bracket}")
         print_facts(facts)
     if outputs.plot:
         err.print(f"wrote {outputs.plot}")
