@@ -166,7 +166,8 @@ def exact_factor(name: str, fault: Fraction = Fraction(1)) -> Iterator[Compariso
     if name == "number field":  # a + b x^3, where a^2 + b^2 = 6 and a b = 2
         yield equal(sympy.expand((taps[0] ** 2 - 3) ** 2), 5, "the first tap")
         yield equal(sympy.expand(taps[0] * taps[3]), 2, "the last tap")
-        yield fact(bool(taps[0] > 2) and taps[1] == taps[2] == 0, "the minimum-phase root")
+        yield equal(taps[1:3], [0, 0], "the middle taps")
+        yield equal(int(sympy.floor(taps[0].evalf(30))), 2, "the minimum-phase root")
     else:
         for tap, true in zip(
             taps, [1 + root, 3 + root, 3 - root, 1 - root] if name == "radicals" else [1] * 7, strict=True
