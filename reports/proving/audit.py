@@ -150,9 +150,8 @@ class _Auditor:
 
     def _assuming(self, names: Iterable[str], printed: str) -> dict[str, str]:
         """Follow the assumptions that Coq listed to the theorems that cite them, through its cross-references."""
-        assumed = {
-            tuple(entry.split()[0].split(".")): brief(entry) for entry in re.findall(r"^\S.*(?:\n\s.*)*", printed, re.M)
-        }
+        entries = [brief(entry).partition(" : ")[0] for entry in re.findall(r"^\S.*(?:\n\s.*)*", printed, re.M)]
+        assumed = {tuple(entry.split()[0].split(".")): entry for entry in entries}
         rests_on: dict[tuple[str, str], str] = {}
         for file in self._build.needed_by({self._files_of[name][1] for name in names}):
             rests_on |= {(module(file), path[-1]): entry for path, entry in assumed.items() if Path(file).stem in path}

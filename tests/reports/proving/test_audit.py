@@ -15,12 +15,12 @@ Set Universe Checking."""
 # Each statement says False. Beside it are the file that claims to prove it, and words of the reason for rejecting it.
 PLANTED = {
     "admitted": ("Theorem @_proof : @. Admitted.", "assumption: Of_admitted.admitted_proof"),
-    "axiom": ("Axiom cheat : False. Theorem @_proof : @. exact cheat. Qed.", "assumption: Of_axiom.cheat : False"),
+    "axiom": ("Axiom cheat : False. Theorem @_proof : @. exact cheat. Qed.", "assumption: Of_axiom.cheat"),
     "borrowed": (
         "From Convcost Require Import Of_axiom. Theorem @_proof : @. exact axiom_proof. Qed.",
         "Of_axiom.cheat",
     ),
-    "hinted": ("From Convcost Require Import Hints. Theorem @_proof : @. red; auto. Qed.", "Hints.quiet : False"),
+    "hinted": ("From Convcost Require Import Hints. Theorem @_proof : @. red; auto. Qed.", "Hints.quiet"),
     "hypothesis": (
         "Section S. Hypothesis H : False. Theorem @_proof : @. exact H. Qed. End S.",
         "not one of the statement",
