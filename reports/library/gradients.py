@@ -37,8 +37,7 @@ def _one_step(x: Array, options: dict[str, Any]) -> tuple[list[float], list[floa
     def margins(u: Array, v: Array, *biases: Array) -> Array:
         hidden = u.reshape(2, -1) @ patches + (biases[0][:, None] if biases else 0)
         hidden = np.maximum(hidden, 0) if net.activation == "relu" else hidden
-        outputs: Array = hidden.reshape(len(x), -1) @ v.ravel() + (biases[1] if biases else 0)
-        return y * outputs
+        return np.asarray(y * (hidden.reshape(len(x), -1) @ v.ravel() + (biases[1] if biases else 0)))
 
     by_step, by_differences = [], []
     for index, (before, after) in enumerate(zip(start, end, strict=True)):

@@ -46,7 +46,8 @@ def unscaled_predictor(net: Architecture, conv: Integers, linear: Integers) -> I
     """Return the w of shape (R, *spatial) with <w, z> = sum_c conv_c^T P(z) linear_c for all z."""
     grid = net.grid
     padded = convolutions(_spread(conv, net.dilation, grid), _spread(linear[:, None], net.stride, grid, whole=True))
-    return padded[:, 0, *(slice(start, start + size) for (start, _), size in zip(net.zeros, net.spatial, strict=True))]
+    inside = [slice(before, before + size) for (before, _), size in zip(net.zeros, net.spatial, strict=True)]
+    return padded[:, 0][(slice(None), *inside)]
 
 
 def patch_gram(net: Architecture, z: Integers) -> Integers:

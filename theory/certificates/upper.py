@@ -2,6 +2,7 @@
 
 import math
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 from flint import fmpz_mat
@@ -75,7 +76,8 @@ def _interpolant(certificate: Certificate, targets: list[Fraction]) -> Dyadic:
     e, scale = np.zeros(read.size, dtype=object), 1
     if rank:
         basis = fmpz_mat(rows[:, :-1].tolist())
-        weights, divisor = (basis * basis.transpose()).solve(fmpz_mat(rows[:, -1:].tolist())).numer_denom()
+        solution: Any = (basis * basis.transpose()).solve(fmpz_mat(rows[:, -1:].tolist()))
+        weights, divisor = solution.numer_denom()
         e, scale = np.array([int(entry) for entry in (basis.transpose() * weights).entries()], object), int(divisor)
     if (system[:, :-1] @ e != system[:, -1] * scale).any():
         raise InvalidCertificate("no predictor interpolates the samples exactly")

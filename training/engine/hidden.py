@@ -152,6 +152,6 @@ class BySpectra:
         return hidden if bias is None else hidden.add_(bias[:, None, None])
 
     def adjoint(self, hidden: Tensor) -> tuple[Tensor, Tensor | None]:
-        values = self.positions.spectrum(hidden.mT.unflatten(2, self.net.positions))
+        values = self.positions.spectrum(torch.unflatten(hidden.mT, 2, self.net.positions))
         product = (values.unsqueeze(2) * self.spectra.conj()).sum(1)
         return self.taps.signal(product.conj_physical()), hidden.sum((1, 2)) if self.net.bias else None

@@ -48,7 +48,9 @@ class Support:
 
     def signal(self, values: Tensor) -> Tensor:
         """Invert the DFT, without the factor 1/prod(grid), and keep the entries of the support."""
-        signal: Tensor = torch.fft.irfftn(values.unflatten(-1, half_grid(self.grid)), s=self.grid, norm="forward")
+        signal: Tensor = torch.fft.irfftn(
+            torch.unflatten(values, -1, half_grid(self.grid)), s=self.grid, norm="forward"
+        )
         for axis, size in enumerate(self.shape, start=-len(self.grid)):
             signal = signal.narrow(axis, 0, size) if self.is_corner else signal.index_select(axis, self.indices[axis])
         return signal

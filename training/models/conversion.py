@@ -52,7 +52,7 @@ def to_network(model: nn.Module, shape: Shape | None = None, *, drop_bias: bool 
     if linear.in_features != conv.out_channels * math.prod(net.positions):
         raise InvalidInput(f"{linear} should read {conv.out_channels} channels of shape {net.positions}")
     u, v = real_array("the convolution's weight", conv.weight), real_array("the linear layer's weight", linear.weight)
-    v = v.reshape(len(u), *net.positions)[:, *np.ix_(*order)]
+    v = v.reshape(len(u), *net.positions)[np.ix_(range(len(u)), *order)]
     probes = np.random.default_rng(0).standard_normal((len(PROBE_SCALES), *shape))
     outputs = [_output(model, probe * scale) / scale for probe, scale in zip(probes, PROBE_SCALES, strict=True)]
     for gain in (math.sqrt(net.pixels), 1.0):
