@@ -21,7 +21,7 @@ from reports.cli.options import with_groups
 from reports.console import err, out
 from theory import InvalidCertificate, InvalidInput, NotConverged
 
-_ORDER = ("verify", "report", "merge", "norm", "margin", "fit", "check", "reproduce")
+_ORDER = ("verify", "prove", "report", "merge", "norm", "margin", "fit", "check", "reproduce")
 _BUG = 70  # EX_SOFTWARE in sysexits.h
 
 

@@ -12,22 +12,24 @@ RELEASE = "0e637dc"
 
 _TIMED = """
 import pickle, sys, time
-import numerics
+import numerics, training
 name, arguments, options, rounds = pickle.load(sys.stdin.buffer)
-times = []
+solve, times = training.train if name == "train" else getattr(numerics, name), []
 for _ in range(rounds):
     start = time.process_time()
-    result = getattr(numerics, name)(*arguments, **options)
+    result = solve(*arguments, **options)
     times.append(time.process_time() - start)
-print(min(times), result.value)
+print(min(times), result.log10_loss.mean() if name == "train" else result.value)
 """
 
 
 @pytest.fixture(scope="session")
 def released(tmp_path_factory):
-    """Run a solver of the first release, taken from git, and return its least processor time and its value."""
+    """Run a solver, or `train`, of the first release, taken from git, and return its least processor time and its value."""
     archive = subprocess.run(
-        ["git", "archive", RELEASE, "numerics", "theory"], cwd=Path(__file__).parents[2], capture_output=True
+        ["git", "archive", RELEASE, "numerics", "theory", "training"],
+        cwd=Path(__file__).parents[2],
+        capture_output=True,
     )
     if archive.returncode:
         pytest.skip(f"needs commit {RELEASE} in the repository's history")

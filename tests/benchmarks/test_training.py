@@ -13,7 +13,7 @@ from torch import nn
 
 from training import train
 from training.engine import graphs
-from training.experiments import EXPERIMENTS
+from training.experiments import EXPERIMENTS, VARIANTS
 
 TABLE = EXPERIMENTS["table1"]
 CELLS = [(kernel, channels) for kernel in TABLE.kernel_sizes for channels in TABLE.channels]
@@ -71,6 +71,18 @@ def test_table_1_against_a_plain_loop(benchmark, paper_task, device):
     print(f"\nTable 1 on {device}: {ours:.1f} s; plain loop, extrapolated: {plain:.0f} s; ratio {plain / ours:.0f}")
     for cell, published in TABLE.published.items():
         assert abs(runs[cell].weight_norm.mean() - published.value) <= TABLE.tolerance(cell[0], published)
+
+
+@pytest.mark.parametrize("name", ["table2", "table3"])
+@pytest.mark.parametrize("kernel", TABLE.kernel_sizes)
+def test_relu_epochs_against_the_release(benchmark, released, paper_task, name, kernel):
+    """The first 60 epochs of the cell C=2, with its 25 trials. Every epoch costs the same."""
+    arguments = (*paper_task("mnist"), kernel, 2)
+    options = {"trials": 25, "max_epochs": 60, "device": "cpu", **VARIANTS[EXPERIMENTS[name].variants[0]]}
+    ours, runs = benchmark.pedantic(seconds, (lambda: train(*arguments, **options), "cpu"), rounds=1)
+    before, loss = released("train", *arguments, **options)
+    assert runs.log10_loss.mean() == pytest.approx(loss, rel=1e-3)
+    benchmark.extra_info.update(seconds=ours, released_seconds=before, times_faster=before / ours)
 
 
 @needs_cuda
