@@ -50,7 +50,7 @@ class Group:
 
     @property
     def errata(self) -> str:
-        """Say, for instance, "4 false theorems, 1 misprint"."""
+        """Say, for instance, "4 false results, 1 misprint"."""
         kinds = Counter(map(wording.erratum, self.results))
         return ", ".join(count(kinds[kind], kind) for kind in wording.ERRATUM.values() if kinds[kind])
 

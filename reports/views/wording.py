@@ -15,7 +15,9 @@ STANDINGS: dict[Standing, str] = {
     "failed": "proof failed",
     "none": "no Coq proof",
 }
-ERRATUM: dict[Erratum, str] = {"false": "false theorem", "misprint": "misprint", "strict": "strict reading"}
+_RESOLVED_SHARE = 1e-6  # the solvers' default tolerance, below which a gap is noise
+
+ERRATUM: dict[Erratum, str] = {"false": "false result", "misprint": "misprint", "strict": "strict reading"}
 
 
 def count(number: int, noun: str) -> str:
@@ -118,7 +120,7 @@ def slack(value: float | None) -> str:
 
 
 def percent(share: float) -> str:
-    return f"{100 * share:.2g}%" if abs(share) >= 1e-6 else "< 0.0001%"
+    return f"{100 * share:.2g}%" if abs(share) >= _RESOLVED_SHARE else f"< {100 * _RESOLVED_SHARE:.4f}%"
 
 
 def shape(sizes: Sequence[int]) -> str:

@@ -25,7 +25,7 @@ print(min(times), result.log10_loss.mean() if name == "train" else result.value)
 
 @pytest.fixture(scope="session")
 def released(tmp_path_factory):
-    """Run a solver, or `train`, of the first release, taken from git, and return its least processor time and its value."""
+    """Run a solver or `train` of the first release, taken from git. Return its least processor time and its value."""
     archive = subprocess.run(
         ["git", "archive", RELEASE, "numerics", "theory", "training"],
         cwd=Path(__file__).parents[2],

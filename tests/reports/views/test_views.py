@@ -66,7 +66,7 @@ def test_a_level_that_is_not_earned_is_called_declared(view, varied):
 def test_each_source_is_counted_apart_and_a_restatement_once(varied, sample):
     assert {group.source: (group.tally, group.undecided, group.proofs) for group in groups(varied)} == {
         "paper": (
-            "2 refuted (1 false theorem, 1 misprint), 5 hold",
+            "2 refuted (1 false result, 1 misprint), 5 hold",
             3,
             "2 proved, 1 proved in part, 1 not rechecked",
         ),
@@ -75,7 +75,7 @@ def test_each_source_is_counted_apart_and_a_restatement_once(varied, sample):
         "library": ("1 holds", 0, ""),
     }
     alone = replace(varied, claims=[claim for claim in varied.claims if claim.id == "again"])
-    assert lead(alone) == "1 of the paper’s 1 statement is refuted: 1 false theorem."
+    assert lead(alone) == "1 of the paper’s 1 statement is refuted: 1 false result."
     ours = replace(alone.claims[0], id="padded", source="ours", erratum=None, repeats="")
     assert lead(replace(varied, claims=[ours, *varied.claims])) == lead(varied)
     assert lead(sample) == "3 of the paper’s 8 statements are refuted."
@@ -84,7 +84,7 @@ def test_each_source_is_counted_apart_and_a_restatement_once(varied, sample):
 @for_readers
 def test_the_summary_leads_with_what_is_false(view, varied):
     text = read(view, varied)
-    assert text.index("2 of the paper’s 7 statements are refuted: 1 false theorem, 1 misprint.") < text.index("hold")
+    assert text.index("2 of the paper’s 7 statements are refuted: 1 false result, 1 misprint.") < text.index("hold")
     assert "as expected" not in text.partition("Method")[0]
     for group in groups(varied):
         assert re.search(f"{group.name}:? {re.escape(group.tally)}", text)
