@@ -124,7 +124,7 @@ def test_the_committed_report_is_up_to_date():
             re.findall(r"^- (?:Mutant (?:NOT )?caught|Note): (.*)", text, flags=re.MULTILINE),
         )
 
-    results = [as_expected(claim) for claim in PAPER.claims.values()]
+    results = [as_expected(claim) for claim in SHIPPED.claims.values()]
     report = Report(seed=0, profile="quick", created="", versions={}, claims=results)
     committed = COMMITTED.read_text(encoding="utf-8")
     advice = "run `convcost verify`, then copy convcost-report/report.md to reports/verification.md"
