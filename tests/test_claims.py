@@ -14,7 +14,7 @@ import pytest
 from reports.checking.evaluation import describe
 from reports.checking.profiles import PROFILES
 from reports.paper.outline import SECTION_OF
-from reports.records.report import Report
+from reports.records.report import Mutant, Report
 from reports.verify.discovery import paper_claims, shipped_claims
 from reports.verify.runner import Runner
 from reports.views import summary
@@ -110,6 +110,7 @@ def test_the_committed_report_is_up_to_date():
 
     def as_expected(claim):
         result = describe(claim, claim.expected)
+        result.mutants = [Mutant(name=mutant.name, caught=True) for mutant in result.mutants]
         result.correction = as_expected(claim.correction) if claim.correction else None
         return result
 
