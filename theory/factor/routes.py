@@ -26,6 +26,8 @@ _MANY_ROOTS = 400
 _SLOW_STEPS = 3  # from a good start, more than these mean that it was not good
 _HOPEFUL_STEPS = 16  # with fewer to spare, Newton's method seldom gets down to a zero that float64 cannot place
 _DEGREE_PER_STEP = 48  # finding all n roots costs about as much as n / 48 of Newton's steps
+_KEPT_BITS = 8  # the taps are rounded to this many more bits than are proved
+_FINER_BITS = 24  # and the balls have this many more again, so the bound is that rounding however a route ends
 
 
 class Solver:
@@ -75,11 +77,11 @@ def proved_taps(
     shape: Callable[[int], Polynomial], degree: int, lag_zero: Fraction, bits: int
 ) -> tuple[list[Real | Complex], Real]:
     """Raise the precision of `shape` until its balls prove `bits` bits of the largest tap. Give taps and bound."""
-    extra = 16 + 2 * degree.bit_length()
+    extra = _KEPT_BITS + _FINER_BITS + 2 * degree.bit_length()
     while True:
         with precision(bits + extra + 16):
             balls = scaled_to(shape(bits + extra), lag_zero)
-        with precision(bits + 8):
+        with precision(bits + _KEPT_BITS):
             taps = [_rounded(ball) for ball in balls]
             bound = arb(0)
             for ball, tap in zip(balls, taps, strict=True):

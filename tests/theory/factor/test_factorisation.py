@@ -20,6 +20,7 @@ from hypothesis import strategies as st
 import theory
 from theory import NegativeSpectrum, NotConverged, merge_kernels, spectral_factor, summed_autocorrelation
 from theory.arithmetic.balls import to_fraction
+from theory.factor.routes import proved_taps
 
 METHODS = ["auto", "roots", "newton"]
 CASES = json.loads((Path(__file__).parents[2] / "cases" / "spectral_factor.json").read_text())
@@ -295,3 +296,22 @@ def test_factoring_loads_no_heavy_library():
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert "theory.factor.newton" in loaded
     assert not {"sympy", "scipy", "torch", "cvxpy", "matplotlib"} & set(loaded)
+
+
+@pytest.mark.parametrize("length", [2, 5, 40])
+@pytest.mark.parametrize("unit", [1, 1 + 2j])
+def test_the_bound_is_the_rounding_even_for_the_widest_balls_that_a_route_may_give(length, unit):
+    """Newton's method starts from floats, so how far it overshoots the bits asked for depends on the processor."""
+    shape = [9, *(unit * (k % 5 + 1) for k in range(length - 1))]
+    energy, size = sum(round(abs(tap) ** 2) for tap in shape), sum(map(abs, shape))
+
+    def bound(slack):
+        def balls(bits):
+            radius = flint.arb(0, flint.arb((1, -bits - slack)) * size)
+            if unit == 1:
+                return flint.arb_poly([tap + radius for tap in shape])
+            return flint.acb_poly([tap + flint.acb(radius, radius) for tap in shape])
+
+        return to_fraction(proved_taps(balls, length - 1, Fraction(energy, 49), 180)[1])
+
+    assert bound(0) <= bound(100) * (1 + Fraction(1, 2**16))
