@@ -8,12 +8,25 @@ import math
 from typing import Any
 
 import numpy as np
+from scipy import fft, sparse
 
-from numerics.arrays import Array, ComplexArray
+from numerics.arrays import Array, ComplexArray, Shape
 from numerics.patches import Patches
+from numerics.solver.samples import Matrix, Samples
 
 _BLOCK_ENTRIES = 2**17  # hidden units are transformed in blocks that stay in the cache
 _GATHERED_ENTRIES = 2**24  # and are gathered up to this many for one matrix product
+_LEAKAGE = 1e-10  # of a wave's spectrum: what lies below this, at other frequencies, is rounding
+
+
+def hartley(signals: Array, shape: Shape) -> Array:
+    """Return flat signals, (N, R D), in the orthonormal waves cos + sin on each input of the shape (R, *spatial).
+
+    A circular convolution mixes a wave only with those of its own frequency, so S(G) has at most 2R entries a row here.
+    The transform is symmetric, and its own inverse.
+    """
+    spectra = fft.fftn(signals.reshape(-1, *shape[1:]), shape[1:], norm="ortho")
+    return np.asarray(spectra.real - spectra.imag).reshape(signals.shape)
 
 
 class Layer:
@@ -49,15 +62,15 @@ class Layer:
 
 
 class Features:
-    """Both layers, and the Gram matrix of the eliminated one's gradients at flat signals: S(G) in their basis."""
+    """Both layers, and the Gram matrix of the eliminated one's gradients at the samples' basis: S(G) in that basis."""
 
-    def __init__(self, patches: Patches, signals: Array) -> None:
-        self.patches, self._count = patches, len(signals)
+    def __init__(self, patches: Patches, samples: Samples) -> None:
+        self.patches, self._count, self._sparse_parts = patches, samples.rank, None
         a, grid = patches.architecture, patches.grid
         self.moved, self.eliminated = Layer(patches, linear=False), Layer(patches, linear=True)
         if patches.positions < patches.side and not self.eliminated.everywhere:
             self.moved, self.eliminated = self.eliminated, self.moved
-        spectra = grid.from_input(signals.reshape(-1, *a.shape))
+        spectra = grid.from_input(samples.basis.reshape(-1, *a.shape))
         if self.eliminated.everywhere:
             # By Parseval's identity no transform is needed. The layout is (frequency, real or imaginary input, signal).
             twice = 2 * np.arange(spectra.shape[-1]) % grid.shape[-1] != 0
@@ -65,10 +78,13 @@ class Features:
             turned = spectra.reshape(self._count, a.inputs, -1).T
             self._parts = np.empty((len(turned), 2 * a.inputs, self._count))
             self._parts[:, : a.inputs], self._parts[:, a.inputs :] = turned.real, turned.imag
+            if samples.sparse:
+                parts = self._parts.reshape(-1, self._count)
+                self._sparse_parts = sparse.csr_array(parts * (np.abs(parts) > _LEAKAGE * np.abs(parts).max()))
         else:
             self._spectra = spectra
 
-    def gram(self, moved: ComplexArray) -> Array:
+    def gram(self, moved: ComplexArray) -> Matrix:
         """Return that matrix, for the spectrum of the moved layer."""
         count, (channels, inputs, *_) = self._count, moved.shape
         if self.eliminated.everywhere:
@@ -76,6 +92,10 @@ class Features:
             if channels > inputs:
                 mixing = np.linalg.qr(mixing, mode="r")
             real = np.block([[mixing.real, -mixing.imag], [mixing.imag, mixing.real]])
+            if self._sparse_parts is not None:
+                blocks = sparse.bsr_array((real, np.arange(len(real)), np.arange(len(real) + 1)))
+                units = blocks.tocsr() @ self._sparse_parts
+                return sparse.csr_array(units.T @ units)
             hidden = (real @ self._parts).reshape(-1, count)
             return np.asarray(hidden.T @ hidden)
         gram, wide = np.zeros((count, count)), max(1, _GATHERED_ENTRIES // (count * self.eliminated.size))

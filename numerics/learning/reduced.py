@@ -8,7 +8,7 @@ import numpy as np
 
 from numerics.arrays import Array, ComplexArray
 from numerics.learning.features import Features
-from numerics.solver.samples import Graded, Tall, quick_form
+from numerics.solver.samples import Graded, Matrix, Tall
 from numerics.solver.weights import Estimate, Program, Weights, centred
 from theory.architecture import Indices
 
@@ -46,7 +46,7 @@ class ReducedLoss:
     """
 
     def __init__(
-        self, setting: Setting, kernels: Array, weights: Weights, mu: float, accuracy: float, matrix: Array | None
+        self, setting: Setting, kernels: Array, weights: Weights, mu: float, accuracy: float, matrix: Matrix | None
     ) -> None:
         features, (samples, loss, _) = setting.features, setting.program
         self._setting, self._patches, self.kernels = setting, features.patches, kernels
@@ -157,9 +157,9 @@ class ReducedLoss:
             same = mu == self._mu and accuracy > self._accuracy / _BARRIER_FALL**2
             return self if same else type(self)(self._setting, self.kernels, self._weights, mu, accuracy, self._matrix)
         whole, _, old, features = self._setting
-        program = Program(quick_form(whole.samples.x[kept]), whole.loss.on(kept), whole.biased)
+        program = Program(whole.samples.on(kept), whole.loss.on(kept), whole.biased)
         if not (isinstance(program.samples, Tall) and isinstance(old.samples, Tall)):
-            features = Features(self._patches, program.samples.basis)
+            features = Features(self._patches, program.samples)
         weights = Weights.near(program, self.estimate.a[kept], self._weights.bias, mu)
         return type(self)(Setting(whole, kept, program, features), self.kernels, weights, mu, accuracy, None)
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from typing import NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -11,19 +11,19 @@ from numerics.arrays import Array
 from numerics.errors import NotSeparable
 from numerics.learning import feasibility
 from numerics.learning.central_path import LossIterate, Space
-from numerics.learning.features import Features
+from numerics.learning.features import Features, hartley
 from numerics.learning.norms import Norm
 from numerics.learning.reduced import Layers, ReducedLoss
 from numerics.solver.few_kernels import descend
 from numerics.solver.interior_point import Bracket, Progress
 from numerics.solver.losses import Interpolation, Loss, Margin
-from numerics.solver.samples import Graded, Samples, quick_form
+from numerics.solver.samples import Graded, Samples, Tall, Wide, is_wide
 from numerics.solver.weights import Program
 from numerics.threads import threads_for
 from theory.architecture import Indices
 
 _Point: TypeAlias = LossIterate | ReducedLoss
-_Form: TypeAlias = Callable[[Array], Samples]
+_Form: TypeAlias = Literal["quick", "graded"]
 _Ends: TypeAlias = Iterator[tuple[_Point, _Point, _Point]]
 _Method: TypeAlias = Callable[[Program, _Point | None], _Ends]
 
@@ -34,6 +34,7 @@ _UNEQUAL_FEATURES = 1e4  # a feature this much larger than the median one defeat
 # the optimum takes more kernels.
 _FEW_KERNELS_WORK = (3e6, 1e8)
 _CONE_WORK = 60  # of those, times the cube of G's side, go into its eigenvalues and products
+_SPARSE_FEATURES = 200  # from here on, a sparse S(G) saves more than its bookkeeping costs
 _NEAR_MARGIN = 1.1  # samples with a margin below this join the working set
 
 
@@ -107,7 +108,7 @@ class Learner:
         starts = [(*attempts[0], self._previous)] if self._previous else []
         for method, form, previous in starts + [(*attempt, None) for attempt in attempts]:
             if form not in self._samples:
-                self._samples[form] = form(self.x)
+                self._samples[form] = Graded(self.x) if form == "graded" else self._quick(loss)
             with suppress(np.linalg.LinAlgError, FloatingPointError):
                 yield from method(Program(self._samples[form], loss, self.biased), previous)
 
@@ -119,17 +120,27 @@ class Learner:
 
     def _forms(self, loss: Loss) -> list[_Form]:
         if isinstance(loss, Interpolation):  # its samples are orthonormal
-            return [quick_form]
+            return ["quick"]
         sizes = np.abs(self.x).max(axis=0)
         alike = sizes.any() and sizes.max() <= _UNEQUAL_FEATURES * np.median(sizes[sizes > 0])
-        return [quick_form, Graded] if alike and len(self.x) * min(self.x.shape) ** 2 > _GRADED_WORK else [Graded]
+        return ["quick", "graded"] if alike and len(self.x) * min(self.x.shape) ** 2 > _GRADED_WORK else ["graded"]
+
+    def _quick(self, loss: Loss) -> Samples:
+        (count, features), patches = self.x.shape, self.norm.patches
+        sparse = patches is not None and patches.architecture.is_circulant and features >= _SPARSE_FEATURES
+        # Without walls the samples keep their weights, so a sparse S(G) leaves a step nothing to do but factor.
+        if count <= features if sparse and not loss.walls else is_wide(count, features):
+            return Wide(self.x)
+        if not sparse:
+            return Tall(self.x)
+        return Tall(self.x, hartley(self.x, self.norm.shape), hartley(np.eye(features), self.norm.shape))
 
     def _few_kernels(self, program: Program, previous: _Point | None) -> _Ends:
         assert self.norm.patches is not None
         if isinstance(program.samples, Graded):
             self._size(program.loss)  # before a slow attempt at what may be impossible
         if program.samples not in self._features:
-            self._features[program.samples] = Features(self.norm.patches, program.samples.basis)
+            self._features[program.samples] = Features(self.norm.patches, program.samples)
         features = self._features[program.samples]
         with np.errstate(over="raise", divide="raise", invalid="raise", under="ignore"):
             if isinstance(previous, ReducedLoss):

@@ -21,7 +21,9 @@ _MAX_SIDE = 4096  # in frequencies the limit is this instead, where a step takes
 _SECOND_WORK = 1.5e11  # the same for a second attempt, which rounding may stop too
 _SQUARE_ROOT_WORK = 2e10  # and for a third
 
-_FEW_UNKNOWNS = 128  # up to this many, the dense matrix costs less than the overhead of the FFTs in lag space
+_FEW_UNKNOWNS = (
+    128  # with the samples: up to this many, the dense matrix costs less than the overhead of the FFTs in lag space
+)
 _CONE_WORK = 60  # products of two matrices of side R K in a step, counting the eigenvalues, times two operations each
 _COPY_WORK = 60  # operations of a matrix product that take as long as gathering one entry
 _FFT_WORK = 300  # the same for one entry of one transform
@@ -77,7 +79,8 @@ def _circulant_steps(a: Architecture, samples: int) -> list[Step]:
     dense = Step("dense", work + unknowns**2 * (unknowns / 3 + a.side + 10 * _COPY_WORK), memory + 32 * unknowns**2)
     stacked = (a.side**2 + 2 * unknowns) * unknowns
     root = Step("square root", work + stacked * (2 * unknowns + 4 * a.side + 10 * _COPY_WORK), memory + 48 * stacked)
-    return [reduced, dense, root] if unknowns > _FEW_UNKNOWNS and lags < 1.5 * unknowns else [dense, root]
+    in_lags = unknowns + samples > _FEW_UNKNOWNS and lags < 1.5 * unknowns
+    return [reduced, dense, root] if in_lags else [dense, root]
 
 
 def _banded_steps(a: Architecture, samples: int) -> list[Step]:

@@ -19,6 +19,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import linalg
 from scipy.linalg import blas, lapack
+from scipy.sparse import csr_array
 
 from numerics.arrays import Array
 from numerics.solver.cones import positive_solver
@@ -28,8 +29,10 @@ _WIDEST = 1.5  # samples for each feature, up to which N^3 / 3 is less than N F^
 # Samples that add less than the first to the trace of I + x^T x M / diagonal are left out of it. Up to the second,
 # single precision keeps its error as small.
 _SHARES = (1e-3, 1e4)
+_SINGLE_RANGE = 1e15  # a diagonal within this factor of 1 leaves float32 room for a residual of 1e-16 over it
 _LONG = 1e8  # a direction whose square, in M, is this far above 1 is a constraint on the weights
 _YIELDING = 1e-2  # a sample whose entry of M is below this share of its diagonal hardly resists a change
+_MOSTLY = 0.7  # if more than this share of the samples do resist, a factorisation of theirs alone does not pay
 
 
 class Solver(NamedTuple):
@@ -39,11 +42,14 @@ class Solver(NamedTuple):
     respond: Callable[[Array], Array]  # dw -> dc @ basis, for wanted = x @ dw alone; a few digits are enough
 
 
-Factor: TypeAlias = Callable[[Array], Solver]  # from M
+Matrix: TypeAlias = Array | csr_array
+Factor: TypeAlias = Callable[[Matrix], Solver]  # from M
 
 
 class Samples(ABC):
     """Samples x, of shape (N, F). A `basis` of None stands for the identity."""
+
+    sparse = False  # whether M is a sparse matrix in this basis
 
     def __init__(self, x: Array, coefficients: Array | None, basis: Array | None) -> None:
         self.x, self._coefficients, self._basis = x, coefficients, basis
@@ -53,6 +59,10 @@ class Samples(ABC):
     def basis(self) -> Array:
         """The (rank, F) matrix whose rows span the samples."""
         return np.eye(self.rank) if self._basis is None else self._basis
+
+    def on(self, kept: Indices) -> "Samples":
+        """Return some of the samples."""
+        return Wide(self.x[kept])
 
     def signal(self, c: Array) -> Array:
         """Return c @ basis."""
@@ -66,7 +76,7 @@ class Samples(ABC):
         """Return a @ coefficients."""
         return a if self._coefficients is None else a @ self._coefficients
 
-    def diagonal(self, matrix: Array) -> Array:
+    def diagonal(self, matrix: Matrix) -> Array:
         """Return the diagonal of coefficients M coefficients^T, or an estimate that leaves out M's other entries."""
         own = matrix.diagonal()
         return (
@@ -90,8 +100,11 @@ class Wide(Samples):
         super().__init__(x, None, x)
 
     def weighted(self, diagonal: Array, firmness: Array | None) -> Factor:
-        def factor(matrix: Array) -> Solver:
-            total = matrix.copy()
+        precision = np.float32 if firmness is not None and _is_mild(diagonal, firmness) else np.float64
+
+        def factor(matrix: Matrix) -> Solver:
+            assert isinstance(matrix, np.ndarray)
+            total: NDArray[Any] = matrix.astype(precision)
             total.flat[:: len(total) + 1] += diagonal
             inverse = positive_solver(total)
 
@@ -102,6 +115,8 @@ class Wide(Samples):
             @cache
             def firm() -> tuple[NDArray[np.float32], Callable[[Array], Array]]:
                 kept = np.flatnonzero(diagonal * _YIELDING <= matrix.diagonal())
+                if len(kept) > _MOSTLY * len(total):
+                    return self._single, inverse
                 return self._single[kept], positive_solver(total[np.ix_(kept, kept)]) if len(kept) else np.asarray
 
             def respond(dw: Array) -> Array:
@@ -115,39 +130,66 @@ class Wide(Samples):
 
 
 class Tall(Samples):
-    """The normal equations, of side F, whose cost is linear in N."""
+    """The normal equations, of side F, whose cost is linear in N. A basis must be orthonormal, and make M sparse."""
 
-    def __init__(self, x: Array) -> None:
-        super().__init__(x, x, None)
+    def __init__(self, x: Array, coefficients: Array | None = None, basis: Array | None = None) -> None:
+        self._rows, self.sparse = x if coefficients is None else coefficients, basis is not None
+        super().__init__(x, self._rows, basis)
+
+    def on(self, kept: Indices) -> Samples:
+        if is_wide(len(kept), self.rank):
+            return super().on(kept)
+        return Tall(self.x[kept], self._rows[kept] if self.sparse else None, self._basis)
+
+    @cached_property
+    def _single_rows(self) -> NDArray[np.float32]:
+        return self._rows.astype(np.float32)
+
+    @cached_property
+    def _plain_gram(self) -> Array:
+        return self._rows.T @ self._rows
+
+    def _gram(self, diagonal: Array, firmness: Array | None) -> NDArray[Any]:
+        """Return coefficients^T coefficients / diagonal, in single precision if that will do for the whole equation."""
+
+        def part(rows: NDArray[Any], taken: Any) -> tuple[NDArray[Any], float]:
+            unit = float(diagonal[taken].min(initial=diagonal.max()))
+            scaled = rows[taken]
+            scaled *= np.sqrt(unit / diagonal[taken, None]).astype(rows.dtype)
+            return scaled.T @ scaled, unit
+
+        if firmness is None:
+            equal = np.ptp(diagonal) == 0
+            gram, unit = (self._plain_gram, diagonal[0]) if equal else part(self._rows, np.arange(len(diagonal)))
+            return np.asarray(gram / unit)
+        order = np.argsort(firmness / diagonal)
+        _, light, heavy = np.split(order, np.searchsorted(np.cumsum((firmness / diagonal)[order]), _SHARES))
+        gram, unit = part(self._single_rows, np.sort(light))
+        if self.sparse and _is_mild(diagonal, firmness):
+            return gram / unit
+        rest, its_unit = part(self._rows, np.sort(heavy))
+        return np.asarray(gram.astype(np.float64) / unit + rest / its_unit)
 
     def weighted(self, diagonal: Array, firmness: Array | None) -> Factor:
-        x, gram = self.x, np.zeros((self.rank, self.rank))
-        parts: list[tuple[Any, Any]] = [(x, slice(None))]
-        if firmness is not None:
-            order = np.argsort(firmness / diagonal)
-            _, light, heavy = np.split(order, np.searchsorted(np.cumsum((firmness / diagonal)[order]), _SHARES))
-            parts = [(self._single, np.sort(light)), (x, np.sort(heavy))]
-        for rows, taken in parts:
-            unit = diagonal[taken].min(initial=diagonal.max())
-            scaled = rows[taken] * np.sqrt(unit / diagonal[taken, None]).astype(rows.dtype)
-            gram += (scaled.T @ scaled).astype(np.float64) / unit
+        x, gram = self._rows, self._gram(diagonal, firmness)
 
-        def factor(matrix: Array) -> Solver:
-            total = gram @ matrix
-            total.flat[:: len(total) + 1] += 1
-            lu, pivots, singular = lapack.dgetrf(total.T, overwrite_a=1)
+        def factor(matrix: Matrix) -> Solver:
+            total = (matrix.astype(gram.dtype, copy=False) @ gram).T
+            total[np.diag_indices(self.rank)] += 1
+            getrf: Any = lapack.sgetrf if gram.dtype == np.float32 else lapack.dgetrf
+            lu, pivots, singular = getrf(total, overwrite_a=1)
             if singular:
                 raise np.linalg.LinAlgError("the normal equations are singular")
 
             def inverse(right: Array) -> Array:
-                return np.asarray(lapack.dgetrs(lu, pivots, right, trans=1)[0])
+                return np.asarray(linalg.lu_solve((lu, pivots), right.astype(lu.dtype), check_finite=False), np.float64)
 
             def solve(wanted: Array, t: Array, error: Array) -> tuple[Array, Array]:
-                residual = wanted - x @ t
+                residual = wanted - x @ t if t.any() else wanted
                 dc = inverse((residual / diagonal) @ x + error)
                 return (residual - x @ (matrix @ dc)) / diagonal, dc
 
-            return Solver(solve, lambda dw: inverse(gram @ dw))
+            return Solver(solve, lambda dw: self.signal(inverse(gram @ self.measure(dw).astype(gram.dtype))))
 
         return factor
 
@@ -172,7 +214,7 @@ class Graded(Samples):
         weight = 1 / np.sqrt(diagonal)
         q, directions, pivots = graded_qr(self._coefficients * weight[:, None])
 
-        def factor(matrix: Array) -> Solver:
+        def factor(matrix: Matrix) -> Solver:
             images = directions @ matrix
             inverse = positive_solver(images @ directions.T + np.eye(len(images)))
 
@@ -197,9 +239,15 @@ class Graded(Samples):
         return factor
 
 
-def quick_form(x: Array) -> Samples:
-    """Return the samples in the form whose equation takes less work."""
-    return Wide(x) if len(x) <= _WIDEST * x.shape[1] else Tall(x)
+def is_wide(count: int, features: int) -> bool:
+    """Return whether `Wide` takes less work than `Tall`, if the diagonal changes from one equation to the next."""
+    return count <= _WIDEST * features
+
+
+def _is_mild(diagonal: Array, firmness: Array) -> bool:
+    """Return whether a factorisation in single precision keeps three digits, and stays within its range."""
+    in_range = diagonal.min() * _SINGLE_RANGE >= 1 and diagonal.max() <= _SINGLE_RANGE
+    return bool(in_range and (firmness / diagonal).sum() <= _SHARES[1])
 
 
 def graded_qr(matrix: Array) -> tuple[Array, Array, Indices]:

@@ -16,11 +16,12 @@ import numpy as np
 
 from numerics.arrays import Array
 from numerics.solver.losses import Loss, levelled
-from numerics.solver.samples import Factor, Graded, Samples
+from numerics.solver.samples import Factor, Graded, Matrix, Samples
 from theory.architecture import Indices
 
 _CENTRING_STEPS = 100
 _BLOCKED = 0.5  # a step that the walls cut shorter than this is replaced by a leap
+_SETBACKS = 3  # leaps that may be no shorter than the shortest so far, as the next one often is
 _INSIDE = 0.99  # of the way to a wall: the longest step
 _OFF_CENTRE = 0.3  # how far a wall's slack times its room may be from mu, relative, once centred
 _SUM_ROUNDING = 8 * float(np.finfo(float).eps)  # of a sum, relative to the sizes of its terms
@@ -118,7 +119,7 @@ class Weights:
 class Linearised:
     """Newton's equation at some weights, where the predictor answers a change dc with M dc, in the samples' basis."""
 
-    def __init__(self, weights: Weights, matrix: Array, firmness: Array | None = None) -> None:
+    def __init__(self, weights: Weights, matrix: Matrix, firmness: Array | None = None) -> None:
         factor = weights.factor if firmness is None else weights.program.samples.weighted(weights.diagonal, firmness)
         self.weights, self._solver = weights, factor(matrix)
         self._unit = None
@@ -151,15 +152,15 @@ class Linearised:
         return self.weights.program.samples.signal(self._unit[1])
 
 
-def centred(weights: Weights, matrix: Array, mu: float, accuracy: float) -> tuple[Weights, Linearised]:
+def centred(weights: Weights, matrix: Matrix, mu: float, accuracy: float) -> tuple[Weights, Linearised]:
     """Solve for fixed kernels, whose S(G) is `matrix` in the basis, at the point `mu` of the central path.
 
-    Newton's method leaps through the walls while its steps shrink. If they grow it goes back, and stops short of the
-    walls, which is slower but sure. The last step was a full one that changed the objective by less than `accuracy`,
-    or by no more than rounding does. Its equation is returned too.
+    Newton's method leaps through the walls while its steps shrink. If they keep growing it goes back, and stops short
+    of the walls, which is slower but sure. The last step was a full one that changed the objective by less than
+    `accuracy`, or by no more than rounding does. Its equation is returned too.
     """
     firmness = weights.program.samples.diagonal(matrix)
-    start, leaping, last_leap, last_full = weights, True, math.inf, math.inf
+    start, setbacks, least_leap, last_full = weights, 0, math.inf, math.inf
     for _ in range(_CENTRING_STEPS):
         newton = Linearised(weights, matrix, firmness if len(weights.room) else None)
         change = newton.change(weights.wanted(), matrix @ weights.c, mu - weights.slack * weights.room)
@@ -167,12 +168,11 @@ def centred(weights: Weights, matrix: Array, mu: float, accuracy: float) -> tupl
             return weights.moved(change, 1.0), newton
         length = weights.reach(change)
         decrement = float(change.c @ (matrix @ change.c) + change.a @ (weights.diagonal * change.a))
-        if not (leaping and length < _BLOCKED):
+        if setbacks > _SETBACKS or length >= _BLOCKED:
             weights = weights.moved(change, length)
-        elif decrement < last_leap:
-            weights, last_leap = weights.leapt(change, mu, firmness), decrement
         else:
-            weights, leaping = start, False
+            setbacks, least_leap = setbacks + (not decrement < least_leap), min(least_leap, decrement)
+            weights = start if setbacks > _SETBACKS else weights.leapt(change, mu, firmness)
         settled = length == 1 and (decrement <= accuracy or last_full <= decrement <= mu)
         if settled and np.abs(weights.slack * weights.room / mu - 1).max() <= _OFF_CENTRE:
             return weights, newton

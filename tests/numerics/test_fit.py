@@ -77,6 +77,21 @@ def test_the_predictor_network_and_certificate_fit_together(loss, a, samples, se
     assert_proved(result, tol)
 
 
+@pytest.mark.parametrize("loss", PENALISED)
+@pytest.mark.parametrize("shape", [(1, 15), (1, 5, 6), (3, 4, 5), (2, 3, 4, 3)])
+def test_many_samples_in_waves_reach_the_value_that_they_do_in_pixels(loss, shape, monkeypatch):
+    a = Architecture.of(shape, 2)
+    x, y = task(a, 5 * math.prod(shape), 0, loss, True)
+    expected = solve(x, y, a, loss, bias=True).value
+    monkeypatch.setattr(solving, "_SPARSE_FEATURES", 0)
+    monkeypatch.setattr(solving, "_FEW_KERNELS_WORK", (0, 0))
+    monkeypatch.setattr(solving.Learner, "_forms", lambda *_: ["quick"])
+    monkeypatch.setattr(solving.Learner, "_interior_point", lambda *_: ())
+    result = solve(x, y, a, loss, bias=True)
+    assert result.value == pytest.approx(expected, rel=2e-6)
+    assert_proved(result, 1e-6)
+
+
 @pytest.mark.parametrize("loss", LOSSES)
 @pytest.mark.parametrize(
     ("shape", "samples", "keywords"),
