@@ -17,7 +17,7 @@ from training.models.blueprint import Blueprint
 # The work for one entry of the hidden layer, in multiply-adds of a matrix product that take as long.
 FFT_WORK = 200
 ROWS_OVERHEAD = 12
-# Patches are written out, twice, only while they have at most this many entries.
+# Patches are written out only while they have at most this many entries.
 PATCH_ENTRIES = 2**26
 
 
@@ -73,7 +73,6 @@ class ByPatches:
         self.net, self.samples, self.workspace = net, len(x), workspace
         patches = _patches(x.flatten(2).movedim(0, -1), net.patches())
         self.patches = _with_row(patches, x.new_ones(1)) if net.bias else patches
-        self.transposed = self.patches.T.contiguous()
 
     def forward(self, u: Tensor, bias: Tensor | None) -> Tensor:
         weights = u.flatten(1) if bias is None else torch.cat([u.flatten(1), bias[:, None]], dim=1)
@@ -81,7 +80,7 @@ class ByPatches:
         return torch.mm(weights, self.patches, out=hidden).view(len(u), -1, self.samples)
 
     def adjoint(self, hidden: Tensor) -> tuple[Tensor, Tensor | None]:
-        both = hidden.flatten(1) @ self.transposed
+        both = hidden.flatten(1) @ self.patches.T  # with a transposed copy, MKL takes three times as long on AMD
         return both[:, : self.net.side], both[:, -1] if self.net.bias else None
 
 
