@@ -205,8 +205,9 @@ def two_channels_and_more(seed: int, fewest: int = 2) -> Iterator[Comparison]:
     def median_cost(C: int) -> float:
         return float(np.median([norm.network(channels=C).cost for norm in induced_norms(on_five_images(C, seed))]))
 
+    narrow = median_cost(fewest)
     for C in (4, 8):
-        yield equal(median_cost(fewest), median_cost(C), f"C = {fewest} against C = {C}", tol=SAME)
+        yield equal(narrow, median_cost(C), f"C = {fewest} against C = {C}", tol=SAME)
 
 
 @claim(

@@ -2,6 +2,7 @@
 
 import contextlib
 import faulthandler
+import gc
 import os
 import pickle
 import queue
@@ -22,6 +23,7 @@ Tell: TypeAlias = Callable[[Any], None]
 # Ctrl-C reaches the whole process group, and it is the parent's to handle.
 _START = f"import signal; signal.signal(signal.SIGINT, signal.SIG_IGN); from {__name__} import serve; serve()"
 _ONE_THREAD = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+_ALLOCATIONS = 50_000  # between collections: Python's 700 spends a second or two on the modules of torch and sympy
 _READY = b"ready\n"
 _last_words = 2  # the file descriptor that gets the stack of a crash or of a timeout
 
@@ -84,6 +86,7 @@ def time_limit(seconds: float) -> None:
 def serve() -> None:
     """Answer on standard output what comes on standard input. What a task prints goes to standard error."""
     global _last_words
+    gc.set_threshold(_ALLOCATIONS)
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)

@@ -114,11 +114,13 @@ class NormalisedDescent(Descent):
 
     def _evaluate(self, coordinates: list[Tensor]) -> tuple[Tensor, list[Tensor]]:
         exponents, pullback = self.objectives[0](coordinates)
-        return log_loss(exponents), pullback(exponents.softmax(1))
+        shares = exponents.softmax(1)
+        # The largest share is exp(largest exponent) / (N L), which spares a second pass of exponentials.
+        return exponents.amax(1) - shares.amax(1).mul_(shares.shape[1]).log_(), pullback(shares)
 
     def step(self) -> None:
-        slope = inner(self.gradients, self.gradients)
-        longest = LARGEST_RELATIVE_STEP * (inner(self.coordinates, self.coordinates) / slope).sqrt()
+        slope = squared_norm(self.gradients)
+        longest = LARGEST_RELATIVE_STEP * (squared_norm(self.coordinates) / slope).sqrt()
         torch.minimum(self.rate, longest, out=self.rate)
         candidates = [
             torch.addcmul(tensor, gradient, _by_trial(self.rate, gradient), value=-1)
@@ -138,14 +140,10 @@ class NormalisedDescent(Descent):
         self.gradients = [tensor[rows] for tensor in self.gradients]
 
 
-def log_loss(exponents: Tensor) -> Tensor:
-    return exponents.logsumexp(1) - math.log(exponents.shape[1])
-
-
-def inner(left: list[Tensor], right: list[Tensor]) -> Tensor:
-    """Return each trial's inner product over all the tensors."""
-    first, *rest = ((a * b).reshape(len(a), -1).sum(1) for a, b in zip(left, right, strict=True))
-    return sum(rest, first)
+def squared_norm(tensors: list[Tensor]) -> Tensor:
+    """Return each trial's sum of squares over all the tensors."""
+    entries = torch.cat([tensor.reshape(len(tensor), -1) for tensor in tensors], dim=1)
+    return entries.square_().sum(1)
 
 
 def _by_trial(values: Tensor, like: Tensor) -> Tensor:

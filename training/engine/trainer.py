@@ -12,7 +12,7 @@ from numerics.margin import signed_labels
 from theory.architecture import Padding, Steps
 from theory.errors import InvalidInput
 from training.engine.batched import Batched, batched
-from training.engine.descent import Descent, NormalisedDescent, ScheduledDescent, inner, log_loss
+from training.engine.descent import Descent, NormalisedDescent, ScheduledDescent, squared_norm
 from training.engine.graphs import repeater
 from training.engine.precision import ieee_float32
 from training.engine.runs import History, Runs, Status
@@ -163,7 +163,8 @@ class _Watch:
     def check(self, descent: Descent) -> None:
         """Record every running trial, and take those that have stopped out of the batch."""
         exponents, layers = descent.exponents().double(), [tensor.double() for tensor in descent.coordinates[:2]]
-        measured = torch.stack([log_loss(exponents), -exponents.amax(1), inner(layers, layers)]).T.tolist()
+        log_loss = exponents.logsumexp(1) - math.log(exponents.shape[1])
+        measured = torch.stack([log_loss, -exponents.amax(1), squared_norm(layers)]).T.tolist()
         overflow = math.log(torch.finfo(descent.coordinates[0].dtype).max)
         for trial, (loss, margin, squares) in zip(self.running.tolist(), measured, strict=True):
             diverged = not (math.isfinite(loss + margin + squares) and loss < overflow)
