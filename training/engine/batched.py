@@ -76,7 +76,7 @@ class ByActivations:
 
     def __init__(self, net: Blueprint, x: Tensor, y: Tensor) -> None:
         self.net, self.x, self.y = net, x, y
-        self.route, self.workspace = fastest_route(net, len(x)), Workspace(x)
+        self.route, self.workspace = fastest_route(net, x), Workspace(x)
 
     def encode(self, weights: list[Tensor]) -> list[Tensor]:
         return weights

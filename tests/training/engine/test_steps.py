@@ -15,6 +15,7 @@ from tests.numerics.geometries import architectures
 from training import train
 from training.engine import descent, graphs, hidden, trainer, transforms
 from training.engine.batched import batched
+from training.models.blueprint import Blueprint
 from training.models.module import with_weights
 
 RATES = {0: 0.02, 10: 0.05}
@@ -78,6 +79,14 @@ def test_every_route_matches_autograd_on_any_architecture(device, separable, mon
     monkeypatch.setattr(transforms, "MATRIX_TAPS", 0 if route == "FFT" else 32)
     options = {"device": device, "activation": activation, "bias": bias, "epochs": 3}
     assert_matches_autograd(*separable(7, net.shape), net.kernel_size, 2, **net.keywords, **options)
+
+
+@pytest.mark.parametrize(("capability", "largest"), [("AVX512", hidden.ByRows), ("AVX2", hidden.BySpectra)])
+def test_the_route_suits_the_kernel_and_the_processor(monkeypatch, capability, largest):
+    monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: capability)
+    nets = [Blueprint.checked((1, 28, 28), kernel, 2, "circular", 1, 1, "relu", False) for kernel in (3, 8, 28)]
+    routes = [hidden.fastest_route(net, torch.empty(128, 1, 28, 28)) for net in nets]
+    assert routes == [hidden.ByPatches, hidden.ByRows, largest]
 
 
 def assert_matches_autograd(x, y, kernel, channels, epochs=EPOCHS, **options):
