@@ -8,12 +8,15 @@ With A_d the kernels' R x C spectrum at frequency d, the least |U|^2 + |V|^2 + |
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from scipy.sparse.linalg import LinearOperator, lsqr
 
 from numerics.arrays import Array, ComplexArray, Shape
 from numerics.circulant.frequencies import from_half_spectrum, half_spectrum
+from numerics.patches import Grid
+from theory.architecture import Architecture
 
 ROUGH, FINE = 1e-9, 1e-13  # the relative fall in cost that ends a descent: while searching, and at the end
 REALISED = 2e-15  # a relative error in w that is rounding
@@ -66,9 +69,10 @@ class KernelFit(Descent):
         linear, multiplier = self._best_linear(starts, ridge)
         terms = (self.target.conj() * multiplier).real
         terms[..., 1 : (self.spatial[-1] + 1) // 2] *= 2  # these frequencies stand for their opposites too
-        pull = from_half_spectrum(linear.conj()[:, :, None] * multiplier[:, None], self.spatial)
+        grid = _grid(self.spatial, starts.shape[3:])
+        pull = grid.to_conv(linear.conj()[:, :, None] * multiplier[:, None]) * math.sqrt(grid.size)
         values = np.square(starts).reshape(len(starts), -1).sum(axis=1) + terms.reshape(len(starts), -1).sum(axis=1)
-        return values, 2 * (starts - pull[tuple(map(slice, starts.shape))])
+        return values, 2 * (starts - pull)
 
     def enforce(self, kernels: Array, ridges: tuple[float, ...]) -> Array:
         """Descend by the method of multipliers, which reaches w(U, V) = w while the ridge stays positive."""
@@ -119,13 +123,20 @@ class KernelFit(Descent):
 
     def _best_linear(self, starts: Array, ridge: float) -> tuple[ComplexArray, ComplexArray]:
         """Return the spectra of the best V and of the multiplier (w - w(U, V)) / ridge, by the smaller Gram matrix."""
-        spectra, ridge = half_spectrum(starts, self.spatial), self._absolute(ridge)
+        grid = _grid(self.spatial, starts.shape[3:])
+        spectra, ridge = grid.from_conv(starts / math.sqrt(grid.size)), self._absolute(ridge)
         if spectra.shape[1] >= spectra.shape[2]:
             multiplier = _solve(np.einsum("ncr...,ncs...->nrs...", spectra, spectra.conj()), ridge, self.target[None])
             return (spectra.conj() * multiplier[:, None]).sum(axis=2), multiplier
         gram = np.einsum("ncr...,ner...->nce...", spectra.conj(), spectra)
         linear = _solve(gram, ridge, (spectra.conj() * self.target).sum(axis=2))
         return linear, (self.target - (spectra * linear[:, :, None]).sum(axis=1)) / ridge
+
+
+@lru_cache(maxsize=8)
+def _grid(spatial: Shape, kernel: Shape) -> Grid:
+    """The transforms of a circular layer's kernels, which for a few taps are quicker than FFTs."""
+    return Grid(Architecture.of((1, *spatial), kernel))
 
 
 def _solve(gram: ComplexArray, ridge: float, right: ComplexArray) -> ComplexArray:
