@@ -129,7 +129,8 @@ class Learner:
         (count, features), patches = self.x.shape, self.norm.patches
         sparse = patches is not None and patches.architecture.is_circulant and features >= _SPARSE_FEATURES
         # Without walls the samples keep their weights, so a sparse S(G) leaves a step nothing to do but factor.
-        if count <= features if sparse and not loss.walls else is_wide(count, features):
+        wide = count <= features if sparse and not loss.walls else is_wide(count, features)
+        if wide:
             return Wide(self.x)
         if not sparse:
             return Tall(self.x)

@@ -21,9 +21,7 @@ _MAX_SIDE = 4096  # in frequencies the limit is this instead, where a step takes
 _SECOND_WORK = 1.5e11  # the same for a second attempt, which rounding may stop too
 _SQUARE_ROOT_WORK = 2e10  # and for a third
 
-_FEW_UNKNOWNS = (
-    128  # with the samples: up to this many, the dense matrix costs less than the overhead of the FFTs in lag space
-)
+_FEW_UNKNOWNS = 128  # samples included: up to this many, the dense matrix costs less than the FFTs of lag space
 _CONE_WORK = 60  # products of two matrices of side R K in a step, counting the eigenvalues, times two operations each
 _COPY_WORK = 60  # operations of a matrix product that take as long as gathering one entry
 _FFT_WORK = 300  # the same for one entry of one transform
