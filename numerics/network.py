@@ -27,10 +27,12 @@ class Network:
     The weights have torch's layout: `conv` is (C, R, *kernel) for R input channels, and `linear` is (C, *positions).
     With D input pixels,
 
-        network(x) = sum_{c,m} linear[c, m] * sum_{r,k} conv[c, r, k] x[r, m stride + k dilation - before] / sqrt(D).
+        hidden[c, m] = sum_{r,k} conv[c, r, k] x[r, m stride + k dilation - before] / sqrt(D),
+        network(x) = sum_{c,m} linear[c, m] hidden[c, m] + bias.
 
     `padding` is "circular", where before = 0 and indices wrap, or zeros: "valid", "same", "full", a number, or a number
     or (before, after) pair for each axis. `shape` is the input's spatial shape, which only a stride leaves open.
+    `bias` is free: it is no part of `cost`. The paper's networks have none.
 
     >>> network = Network([[[1, 1]]], [[2, 0, 0, 0]])
     >>> network.predictor.round(12) + 0, network.cost
@@ -39,6 +41,7 @@ class Network:
 
     conv: Array
     linear: Array
+    bias: float
     architecture: Architecture
 
     def __init__(
@@ -46,6 +49,7 @@ class Network:
         conv: ArrayLike,
         linear: ArrayLike,
         *,
+        bias: float = 0.0,
         shape: Steps | None = None,
         padding: Padding = "circular",
         stride: Steps = 1,
@@ -68,11 +72,14 @@ class Network:
                 f"{shapes}, but shape={architecture.spatial} with padding={padding!r}, stride={stride!r} and "
                 f"dilation={dilation!r} gives positions of shape {architecture.positions}"
             )
-        vars(self).update(conv=frozen(u), linear=frozen(v), architecture=architecture)
+        b = real_array("bias", bias)
+        if b.size != 1:
+            raise InvalidInput(f"bias has shape {b.shape}; it must be one number, which is added to the output")
+        vars(self).update(conv=frozen(u), linear=frozen(v), bias=b.item(), architecture=architecture)
 
     @classmethod
-    def _of(cls, architecture: Architecture, conv: Array, linear: Array) -> "Network":
-        return cls(conv, linear, shape=architecture.spatial, **architecture.keywords)
+    def _of(cls, architecture: Architecture, conv: Array, linear: Array, bias: float = 0.0) -> "Network":
+        return cls(conv, linear, bias=bias, shape=architecture.spatial, **architecture.keywords)
 
     @property
     def shape(self) -> Shape:
@@ -112,7 +119,7 @@ class Network:
 
     @cached_property
     def predictor(self) -> Array:
-        """The w of shape (R, *spatial) with network(x) = <w, x> (eqs. 3 and 11)."""
+        """The w of shape (R, *spatial) with network(x) = <w, x> + bias (eqs. 3 and 11)."""
         conv, linear, scale = self._unit_weights()
         return frozen(_rescaled("predictor", Patches(self.architecture).predictor(conv, linear), scale))
 
@@ -132,10 +139,11 @@ class Network:
         each = max(linear.size, batch[0].size if patches.prefers_fft(len(conv)) else patches.side * patches.positions)
         parts = np.array_split(batch, min(len(batch), 1 + len(batch) * each // _HIDDEN_ENTRIES))
         outputs = np.concatenate([patches.hidden(conv, part).reshape(len(part), -1) @ linear.ravel() for part in parts])
-        return _rescaled("output", outputs, scale, size).reshape(inputs.shape[: -len(sample)])[()]
+        outputs = _rescaled("output", outputs, scale, size, plus=self.bias)
+        return outputs.reshape(inputs.shape[: -len(sample)])[()]
 
     def compress(self) -> "Network":
-        """Return a network with the same predictor from fewer channels, at no greater cost.
+        """Return a network with the same predictor and bias from fewer channels, at no greater cost.
 
         In 1-D at most rank(w) channels are left, one more under "valid" or "same" padding, and min(s, K) times as many
         under a circular stride s that divides D. A circular image has rank(w) min(K1, K2); docs/networks.md has the
@@ -143,7 +151,7 @@ class Network:
         size and the cost rises by 1e-13 at most, typically; past 1e-9 the call raises `NotConverged`.
         """
         smaller = compress(self.architecture, self.conv, self.linear)
-        return self if smaller is None else self._of(self.architecture, *smaller)
+        return self if smaller is None else self._of(self.architecture, *smaller, bias=self.bias)
 
     def _unit_weights(self) -> tuple[Array, Array, float]:
         """Return balanced weights of size about 1, and the factor that each layer has lost."""
@@ -154,14 +162,22 @@ class Network:
         return conv, linear, scale
 
     def __reduce__(self) -> tuple[Callable[..., "Network"], tuple[Array, Array]]:
-        return partial(type(self), shape=self.shape, **self.architecture.keywords), (self.conv, self.linear)
+        build = partial(type(self), bias=self.bias, shape=self.shape, **self.architecture.keywords)
+        return build, (self.conv, self.linear)
 
     def __repr__(self) -> str:
-        keywords = {} if self.architecture.is_circulant else self.architecture.keywords
-        return (
-            f"Network(channels={self.channels}, input_channels={self.conv.shape[1]}, kernel_size={self.kernel_size}, "
-            f"spatial={self.shape}, {''.join(f'{k}={v!r}, ' for k, v in keywords.items())}cost={self.cost:.10g})"
-        )
+        fields = [
+            f"channels={self.channels}",
+            f"input_channels={self.conv.shape[1]}",
+            f"kernel_size={self.kernel_size}",
+            f"spatial={self.shape}",
+        ]
+        if not self.architecture.is_circulant:
+            fields += [f"{name}={value!r}" for name, value in self.architecture.keywords.items()]
+        if self.bias:
+            fields.append(f"bias={self.bias:.10g}")
+        fields.append(f"cost={self.cost:.10g}")
+        return f"Network({', '.join(fields)})"
 
 
 def _implied_shape(kernel: Shape, positions: Shape, padding: Padding, stride: Steps, dilation: Steps) -> Shape:
@@ -177,10 +193,10 @@ def _implied_shape(kernel: Shape, positions: Shape, padding: Padding, stride: St
     return spatial
 
 
-def _rescaled(name: str, array: Array, scale: float, other: float = 1.0) -> Array:
-    """Return array * scale^2 * other, for powers of two whose product need not be a float."""
+def _rescaled(name: str, array: Array, scale: float, other: float = 1.0, *, plus: float = 0.0) -> Array:
+    """Return array * scale^2 * other + plus, for powers of two whose product need not be a float."""
     with np.errstate(over="ignore"):
-        result: Array = np.ldexp(array, 2 * round(math.log2(scale)) + round(math.log2(other)))
+        result: Array = np.ldexp(array, 2 * round(math.log2(scale)) + round(math.log2(other))) + plus
     if not np.isfinite(result).all():
         raise InvalidInput(f"the network's {name} overflows float64; scale the weights down")
     return result

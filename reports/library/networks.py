@@ -17,6 +17,7 @@ _TOL = 1e-10  # what the solver is asked for
 _VALUE = 1e-8  # ten times the reference's own gap
 _SEARCH = 1e-6  # how closely a local search settles on its minimum
 _FAINT = 1e-10  # the units of one input channel, in those of the others
+_BIAS = -0.75
 _ENOUGH = {"signal": 1, "two taps": 1, "image": 4, "pointwise": 3, "full size": 1, "valid": 2, "zeros after": 2}
 _ENOUGH |= {"strided": 2, "same, dilated": 4}
 
@@ -25,7 +26,7 @@ def _wide(case: str, units: float = 1.0) -> numerics.Network:
     shape, kernel, options, _, positions = CASES[case]
     conv = gaussian(9, shape[0], *kernel)
     conv[:, 1:2] *= units
-    return numerics.Network(conv, gaussian(9, *positions, seed=1), shape=shape[1:], **options)
+    return numerics.Network(conv, gaussian(9, *positions, seed=1), bias=_BIAS, shape=shape[1:], **options)
 
 
 @claim(
@@ -40,7 +41,7 @@ def network(case: str, fault: float = 1.0) -> Iterator[Comparison]:
     w, x = predictor_of(case, wide.conv, wide.linear), gaussian(3, *CASES[case][0], seed=2)
     yield equal(wide.predictor * fault, w, "predictor")
     yield equal(wide.fourier_predictor, np.array([np.fft.fftn(row, norm="ortho") for row in w]), "fourier_predictor")
-    yield equal(wide(x), np.tensordot(x, w, w.ndim), "outputs")
+    yield equal(wide(x), np.tensordot(x, w, w.ndim) + _BIAS, "outputs")
     yield equal(wide.cost, cost_of(wide.conv, wide.linear), "cost")
 
 
@@ -68,7 +69,8 @@ def optimal_network(case: str, fault: float = 1.0) -> Iterator[Comparison]:
 @claim(
     "self-compression",
     place=PLACE,
-    statement="Compression keeps each input channel of the predictor, in that channel's own units, at no greater cost.",
+    statement="Compression keeps the bias, and each input channel of the predictor in that channel's own units, at no "
+    "greater cost.",
     examples=EXAMPLES,
     mutants=MUTANTS,
 )
@@ -78,6 +80,7 @@ def compression(case: str, fault: float = 1.0) -> Iterator[Comparison]:
     rows = (predictor_of(case, each.conv, each.linear) for each in (small, wide))
     for r, (found, wanted) in enumerate(zip(*rows, strict=True)):
         yield equal(found * fault, wanted, f"input channel {r}")
+    yield equal(small.bias, _BIAS, "the bias")
     yield at_most(cost_of(small.conv, small.linear), cost_of(wide.conv, wide.linear), "the cost")
     yield at_most(small.channels, _ENOUGH[case], "the channels")
 

@@ -81,6 +81,23 @@ def test_bad_weights(conv, linear, message):
         Network(conv, linear)
 
 
+def test_the_bias_is_free_and_survives_compression_and_pickling():
+    rng = np.random.default_rng(0)
+    conv, linear, x = rng.normal(size=(3, 1, 2)), rng.normal(size=(3, 4)), rng.normal(size=(5, 1, 4))
+    plain, biased = Network(conv, linear), Network(conv, linear, bias=-3)
+    assert (plain.bias, biased.cost) == (0, plain.cost)
+    assert biased.compress().channels == 1
+    for copy in (biased, biased.compress(), pickle.loads(pickle.dumps(biased))):
+        assert copy(x) == pytest.approx(plain(x) - 3)
+        assert "bias=-3, " in repr(copy)
+
+
+@pytest.mark.parametrize(("bias", "message"), [([1, 2], "one number"), (np.inf, "finite"), ("1", "real numbers")])
+def test_a_bad_bias(bias, message):
+    with pytest.raises(ValueError, match=message):
+        Network([[[1]]], [[1]], bias=bias)
+
+
 def test_an_input_of_the_wrong_shape():
     with pytest.raises(ValueError, match=r"\(R, \*spatial\) = \(1, 3\)"):
         Network([[[1]]], [[1, 2, 3]])([1, 2, 3])

@@ -1,4 +1,3 @@
-import io
 import json
 import pickle
 from fractions import Fraction
@@ -12,7 +11,6 @@ import numerics
 from reports.cli import application
 from reports.cli.solving import outward
 from reports.files.inputs import read_predictor
-from reports.files.networks import network_bytes
 from reports.files.reading import TextOptions
 from theory.architecture import Architecture
 
@@ -103,7 +101,7 @@ def test_a_saved_network_is_read_back():
         Path("copy.npz").write_bytes(Path(path).read_bytes())
         answer = solved("norm copy.npz -k 2")
         assert (answer["value"], answer["cost_as_given"]) == pytest.approx((32 / 3, 8 * 2**0.5))
-    np.savez("later.npz", format_version=3, conv=[[[1]]], linear=[[1]])
+    np.savez("later.npz", format_version=4, conv=[[[1]]], linear=[[1]])
     assert "newer convcost" in run("norm later.npz -k 1", 2).stderr
 
 
@@ -265,8 +263,7 @@ def test_version_2_of_a_saved_network_keeps_its_geometry():
     ).network
     assert network.architecture == Architecture.of((1, 4, 4), 2, ((0, 1), (1, 0)), (2, 1), (1, 2))
     assert network.predictor[0, 0] == pytest.approx([0.125, 0.0625, -0.25, -0.375])
-    with np.load(SAMPLES / "network-v2.npz") as sample, np.load(io.BytesIO(network_bytes(network))) as written:
-        assert {k: v.tolist() for k, v in sample.items()} == {k: v.tolist() for k, v in written.items()}
+    with np.load(SAMPLES / "network-v2.npz") as sample:
         np.savez("part.npz", **{name: sample[name] for name in sample if name != "stride"})
     assert "has no stride" in run("norm part.npz -k 2", 2).stderr
 
