@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike
 
 from numerics.arrays import Array, KernelSize, binary_scale, real_array
 from numerics.certificates import fit_certificate
-from numerics.learning.data import Data, checked_flag, real_targets, signed_labels
+from numerics.labels import signed_labels
+from numerics.learning.data import Data, checked_flag, real_targets
 from numerics.learning.norms import norm_of
 from numerics.learning.results import Learned, Task
 from numerics.learning.solving import Learner, least_interpolant

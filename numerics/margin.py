@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 
 from numerics.arrays import Array, KernelSize, Shape, frozen
 from numerics.certificates import margin_certificate
+from numerics.labels import signed_labels
 from numerics.learning.data import Data, checked_flag
-from numerics.learning.data import signed_labels as signed_labels
 from numerics.learning.norms import GroupNorm, norm_of
 from numerics.learning.results import Learned, Task
 from numerics.learning.solving import Found, widest_margin

@@ -36,35 +36,12 @@ class Data:
         return w[0] if self.axis is None else np.moveaxis(w, 0, self.axis)
 
 
-def _one_each(y: np.ndarray, samples: int, what: str) -> np.ndarray:
-    if y.shape not in ((samples,), (samples, 1)):
-        raise InvalidInput(f"y has shape {y.shape}; it needs one {what} for each of the {samples} samples in x")
-    return y.ravel()
-
-
 def real_targets(y: ArrayLike, samples: int) -> Array:
     """Return one finite number for each sample."""
-    return _one_each(real_array("y", y), samples, "target")
-
-
-def signed_labels(y: ArrayLike, samples: int) -> Array:
-    """Return one label for each sample as +1, for the larger of the two values, or -1."""
-    if np.ma.is_masked(y):
-        raise InvalidInput("y has masked entries; fill them first")
-    try:
-        labels = np.asarray(y.detach().cpu().double() if hasattr(y, "detach") else y)
-    except ValueError as error:
-        raise InvalidInput(f"y must hold one label for each sample: {error}") from None
-    labels = _one_each(labels, samples, "label")
-    if labels.dtype.kind not in "USbiu" and not all(isinstance(label, str) for label in labels):
-        labels = real_array("y", labels)
-    values = np.unique(labels)
-    if len(values) == 2:
-        return np.where(labels == values[1], 1.0, -1.0)
-    if values.tolist() in ([1], [-1]):
-        return labels.astype(np.float64)
-    shown = ", ".join(map(repr, values[:5].tolist())) + ", ..." * (len(values) > 5)
-    raise InvalidInput(f"y has {len(values)} distinct value(s) ({shown}); give two, or only +1, or only -1")
+    targets = real_array("y", y)
+    if targets.shape not in ((samples,), (samples, 1)):
+        raise InvalidInput(f"y has shape {targets.shape}; it needs one target for each of the {samples} samples in x")
+    return targets.ravel()
 
 
 def checked_flag(name: str, value: object) -> bool:

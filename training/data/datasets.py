@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from numerics.arrays import Array, frozen, real_array
-from numerics.margin import signed_labels
+from numerics.labels import signed_labels
 from numerics.preprocessing import preprocess
 from theory.errors import InvalidInput
 from training.data.downloads import OFFLINE_CHOICES, download

@@ -8,7 +8,7 @@ import torch
 from numpy.typing import ArrayLike, NDArray
 
 from numerics.arrays import Array, KernelSize, frozen, real_array, whole_number
-from numerics.margin import signed_labels
+from numerics.labels import signed_labels
 from theory.architecture import Padding, Steps
 from theory.errors import InvalidInput
 from training.engine.batched import Batched, batched

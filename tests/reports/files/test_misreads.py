@@ -5,7 +5,7 @@ import tracemalloc
 import numpy as np
 import pytest
 
-from numerics.margin import signed_labels
+from numerics.labels import signed_labels
 from reports.files.reading import TextOptions
 from reports.files.tables import Table
 from theory import InvalidInput

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
-from numerics.margin import signed_labels
+from numerics.labels import signed_labels
 from reports.files import tables
 from reports.files.inputs import read_samples
 from reports.files.reading import TextOptions
