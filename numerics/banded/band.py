@@ -9,10 +9,10 @@ from functools import cached_property
 
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
-from scipy.linalg import blas, lapack
+from scipy.linalg import blas
 
 from numerics.arrays import Array
-from numerics.solver.cones import LIFTS
+from numerics.solver.cholesky import banded_cholesky
 from theory.architecture import Architecture, Indices
 
 _ASSEMBLY_WORK = 200  # operations of a matrix product that take as long as putting one entry of S in its place
@@ -130,13 +130,7 @@ class Band:
         """Factor S(G) + diag(ridge), raising its diagonal by as little as rounding needs."""
         matrix = self.matrix(gram)
         matrix[:, 0] += self.unknowns(np.broadcast_to(ridge, self.architecture.shape))
-        diagonal = matrix[:, 0].copy()
-        for lift in LIFTS:
-            matrix[:, 0] = diagonal + lift * (diagonal + lift * diagonal.max())
-            root, failed = lapack.dpbtrf(matrix.T, lower=1)
-            if not failed:
-                return BandFactor(self, root)
-        raise np.linalg.LinAlgError("S is not positive definite")
+        return BandFactor(self, banded_cholesky(matrix))
 
     def dense(self, band: Array) -> Array:
         """Return the lower triangle that is in band storage as a square matrix."""

@@ -16,7 +16,8 @@ from scipy.linalg import blas
 from numerics.arrays import Array
 from numerics.banded.band import Band, BandFactor
 from numerics.patches import Grid, Patches
-from numerics.solver.cones import SemidefinitePair, positive_solver
+from numerics.solver.cholesky import positive_solver
+from numerics.solver.cones import SemidefinitePair
 from theory.architecture import Architecture
 
 # b -> (dz, the scaled change in T). Recomputing the change from dz would amplify the rounding in dz.

@@ -15,12 +15,11 @@ import numpy as np
 from numerics.arrays import Array, balanced, binary_scale
 from numerics.banded import elimination
 from numerics.channels.counts import best_move, channel_bound
-from numerics.channels.counts import enough_channels as enough_channels
 from numerics.channels.merging import merge_circulant, merge_kernels_by, merge_layers_by
-from numerics.channels.pixel_fit import projected
+from numerics.channels.projection import projected
 from numerics.circulant import least_linear as circulant
-from numerics.circulant.frequencies import from_half_spectrum, half_spectrum
 from numerics.errors import NotConverged
+from numerics.fourier import from_half_spectrum, half_spectrum
 from numerics.mixtures import mixed, row_basis, row_lengths
 from numerics.patches import Patches
 from theory.architecture import Architecture

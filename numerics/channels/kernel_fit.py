@@ -11,17 +11,14 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
-from scipy.sparse.linalg import LinearOperator, lsqr
 
 from numerics.arrays import Array, ComplexArray, Shape
-from numerics.circulant.frequencies import from_half_spectrum, half_spectrum
+from numerics.fourier import from_half_spectrum, half_spectrum, half_spectrum_weights
 from numerics.patches import Grid
+from numerics.solver.gauss_newton import Linearisation, gauss_newton
 from theory.architecture import Architecture
 
 ROUGH, FINE = 1e-9, 1e-13  # the relative fall in cost that ends a descent: while searching, and at the end
-REALISED = 2e-15  # a relative error in w that is rounding
-STEP_ACCURACY = 1e-4  # of a Gauss-Newton step, which the next one corrects
-STALLED = 0.9  # the share of the error that five such steps must get below
 _FLAT = 1e-10  # a gradient this small is rounding
 _SINGULAR = 1e-12  # of the kernels' spectrum at one frequency, relative
 
@@ -67,8 +64,7 @@ class KernelFit(Descent):
 
     def costs(self, starts: Array, ridge: float) -> tuple[Array, Array]:
         linear, multiplier = self._best_linear(starts, ridge)
-        terms = (self.target.conj() * multiplier).real
-        terms[..., 1 : (self.spatial[-1] + 1) // 2] *= 2  # these frequencies stand for their opposites too
+        terms = (self.target.conj() * multiplier).real * half_spectrum_weights(self.spatial[-1])
         grid = _grid(self.spatial, starts.shape[3:])
         pull = grid.to_conv(linear.conj()[:, :, None] * multiplier[:, None]) * math.sqrt(grid.size)
         values = np.square(starts).reshape(len(starts), -1).sum(axis=1) + terms.reshape(len(starts), -1).sum(axis=1)
@@ -85,18 +81,12 @@ class KernelFit(Descent):
 
     def project(self, kernels: Array) -> tuple[Array, Array, float]:
         """Move to nearby kernels that realise w, by Gauss-Newton steps. Return them, V and the relative error in w."""
-        trail: list[tuple[Array, Array, float]] = []
-        for _ in range(30):
-            linear, residual, jacobian = self._linearise(kernels)
-            trail.append((kernels, linear, float(np.linalg.norm(residual) / np.linalg.norm(self.target))))
-            if trail[-1][2] < REALISED or (len(trail) > 5 and trail[-1][2] > STALLED * trail[-6][2]):
-                break
-            kernels = kernels + lsqr(jacobian, residual, atol=STEP_ACCURACY, btol=STEP_ACCURACY, iter_lim=300)[
-                0
-            ].reshape(kernels.shape)
-        return min(trail, key=lambda point: point[2])
+        shape, unit = kernels.shape, float(np.linalg.norm(self.target))
+        flat, error = gauss_newton(lambda x: self._linearise(x.reshape(shape))[1], kernels.ravel(), unit)
+        kernels = flat.reshape(shape)
+        return kernels, self._linearise(kernels)[0], error
 
-    def _linearise(self, kernels: Array) -> tuple[Array, Array, "LinearOperator[np.float64]"]:
+    def _linearise(self, kernels: Array) -> tuple[Array, Linearisation]:
         """Return the least-squares V, the part of w that it misses, and how a change of the kernels reduces that."""
         spatial, spectra = self.spatial, half_spectrum(kernels, self.spatial)
         inverse = np.moveaxis(np.linalg.pinv(np.moveaxis(spectra, (0, 1), (-1, -2)), rtol=_SINGULAR), (-2, -1), (0, 1))
@@ -115,8 +105,7 @@ class KernelFit(Descent):
             return from_half_spectrum(spectrum, spatial)[tuple(map(slice, kernels.shape))].ravel()
 
         residual = from_half_spectrum(unreached(self.target), spatial).ravel()
-        jacobian = LinearOperator((residual.size, kernels.size), matvec=forward, rmatvec=backward, dtype=np.float64)
-        return from_half_spectrum(linear, spatial), residual, jacobian
+        return from_half_spectrum(linear, spatial), Linearisation(residual, forward, backward)
 
     def _absolute(self, ridge: float) -> float:
         return ridge / (len(self.target) * math.prod(self.spatial))

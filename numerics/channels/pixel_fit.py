@@ -1,15 +1,12 @@
 """`KernelFit` for any architecture: the least cost over V is |U|^2 + <w, (S + ridge)^-1 w>, with S in the pixels."""
 
-import math
-
 import numpy as np
-from scipy.sparse.linalg import LinearOperator, lsqr
 
 from numerics.arrays import Array
 from numerics.banded.band import Band
 from numerics.banded.elimination import Elimination
-from numerics.channels.kernel_fit import FINE, REALISED, ROUGH, STALLED, STEP_ACCURACY, Descent
-from numerics.mixtures import row_lengths
+from numerics.channels.kernel_fit import FINE, ROUGH, Descent
+from numerics.channels.projection import projected
 from numerics.patches import Patches
 from theory.architecture import Architecture
 
@@ -52,33 +49,3 @@ class PixelFit(Descent):
 
     def _multiplier(self, conv: Array, ridge: float) -> Array:
         return Elimination(self._patches, self._band, conv, ridge * self._mean).solve(self._target, ROUGH)
-
-
-def projected(patches: Patches, conv: Array, linear: Array, w: Array) -> tuple[Array, Array]:
-    """Return a nearby network that realises w, or the closest that Gauss-Newton steps in both layers reach."""
-    lengths, trail = row_lengths(w).reshape(-1, *[1] * (w.ndim - 1)), []
-    for _ in range(30):
-        missed = (w - patches.predictor(conv, linear)) / lengths
-        trail.append((float(np.linalg.norm(missed)), conv, linear))
-        if trail[-1][0] < REALISED or (len(trail) > 5 and trail[-1][0] > STALLED * trail[-6][0]):
-            break
-        jacobian = _jacobian(patches, conv, linear, lengths)
-        change = lsqr(jacobian, missed.ravel(), atol=STEP_ACCURACY**2, btol=STEP_ACCURACY, iter_lim=1000)[0]
-        conv = conv + change[: conv.size].reshape(conv.shape) * np.sqrt(lengths)
-        linear = linear + change[conv.size :].reshape(linear.shape)
-    return min(trail, key=lambda point: point[0])[1:]
-
-
-def _jacobian(patches: Patches, conv: Array, linear: Array, lengths: Array) -> "LinearOperator[np.float64]":
-    """Return the derivative of the predictor in both layers, with each input channel in its own units."""
-    units, shape = np.sqrt(lengths), patches.architecture.shape
-
-    def forward(step: Array) -> Array:
-        du, dv = step[: conv.size].reshape(conv.shape) * units, step[conv.size :].reshape(linear.shape)
-        return (patches.predictor(np.concatenate([du, conv]), np.concatenate([linear, dv])) / lengths).ravel()
-
-    def backward(change: Array) -> Array:
-        z = change.reshape(shape) / lengths
-        return np.append(patches.pull(z, linear) * units, patches.hidden(conv, z))
-
-    return LinearOperator((math.prod(shape), conv.size + linear.size), forward, backward, dtype=np.float64)

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from scipy import fft
 
 from numerics.arrays import Array, ComplexArray, Shape
-from numerics.circulant.frequencies import Frequencies
+from numerics.fourier import Frequencies
 
 Indices = NDArray[np.intp]
 

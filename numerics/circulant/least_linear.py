@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from numerics.arrays import Array, ComplexArray, Shape
-from numerics.circulant.frequencies import from_half_spectrum, half_spectrum
+from numerics.fourier import from_half_spectrum, half_spectrum
 
 _VANISHING = 1e-14  # a spectrum this far below its mean is rounding, and is not divided by
 

@@ -13,11 +13,12 @@ from collections.abc import Callable
 from typing import TypeAlias
 
 import numpy as np
-from scipy.linalg import blas, lapack
+from scipy.linalg import blas
 
 from numerics.arrays import Array, ComplexArray
-from numerics.circulant.lags import Indices, Lags, apply_spectrum, whiten
-from numerics.solver.cones import LIFTS, SemidefinitePair, positive_solver
+from numerics.circulant.lags import Lags, apply_spectrum, whiten
+from numerics.solver.cholesky import pivoted_cholesky, positive_solver
+from numerics.solver.cones import SemidefinitePair
 
 # b -> (dz, the scaled dT). Recomputing dT from dz would amplify the rounding in dz.
 Solver: TypeAlias = Callable[[ComplexArray], tuple[ComplexArray, Array]]
@@ -110,7 +111,7 @@ def solver_in_lags(lags: Lags, pair: SemidefinitePair, spectrum: ComplexArray, z
     def moments(dz: ComplexArray) -> Array:
         return 2 * lags.fold(lags.cross(dz, z))
 
-    factor, order = _graded_root(2 * lags.sensitivity(np.einsum("rtd,tsd->rsd", adjoint, root), z))
+    factor, order = pivoted_cholesky(2 * lags.sensitivity(np.einsum("rtd,tsd->rsd", adjoint, root), z))
     restore = np.argsort(order)
     congruence = lags.congruence(pair.frame @ pair.frame.T)[order][:, order]
     system = blas.dtrmm(1.0, factor, blas.dtrmm(1.0, factor, congruence.T, side=1, lower=1), lower=1, trans_a=1)
@@ -140,13 +141,3 @@ def solver_in_lags(lags: Lags, pair: SemidefinitePair, spectrum: ComplexArray, z
         return dz, pair.scale(lags.toeplitz(lags.unfold(change)))
 
     return solve
-
-
-def _graded_root(matrix: Array) -> tuple[Array, Indices]:
-    """Return a lower triangular C and an order with C C^T = matrix[order][:, order], up to a small lift."""
-    for lift in LIFTS:
-        lifted = matrix + np.eye(len(matrix)) * (lift * matrix.diagonal().max())
-        factor, pivots, rank, _ = lapack.dpstrf(lifted.T, lower=1, tol=0.0, overwrite_a=1)
-        if rank == len(matrix):
-            return np.asfortranarray(np.tril(factor)), pivots - 1
-    raise np.linalg.LinAlgError("the sensitivity matrix is not positive definite")

@@ -2,7 +2,7 @@
 
 from numerics.arrays import Array, Shape
 from numerics.circulant.constraints import GroupConstraint
-from numerics.circulant.frequencies import Frequencies
+from numerics.fourier import Frequencies
 from numerics.learning.central_path import Bending, Coordinates
 from numerics.patches import Patches
 from numerics.programs.routes import constraints_for

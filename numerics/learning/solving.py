@@ -15,7 +15,7 @@ from numerics.learning.features import Features, hartley
 from numerics.learning.norms import Norm
 from numerics.learning.reduced import Layers, ReducedLoss
 from numerics.solver.few_kernels import descend
-from numerics.solver.interior_point import Bracket, Progress
+from numerics.solver.interior_point import Progress, follow_central_path
 from numerics.solver.losses import Interpolation, Loss, Margin
 from numerics.solver.samples import Graded, Samples, Tall, Wide, is_wide
 from numerics.solver.weights import Program
@@ -159,9 +159,8 @@ class Learner:
                 start = LossIterate.resume(space, previous)
             else:
                 start = LossIterate.start(space, size, margins)
-            bracket = Bracket(start)
-            bracket.tighten(start, self.tol, self.progress)
-            yield bracket.below, bracket.above, bracket.last
+            bracket, last = follow_central_path(start, self.tol, self.progress)
+            yield bracket.dual, bracket.primal, last
 
     def _layers(self, point: _Point) -> Layers:
         if isinstance(point, ReducedLoss):

@@ -19,8 +19,9 @@ from numerics.circulant.lags import apply_spectrum, whiten
 from numerics.circulant.newton_systems import solver_by_square_root, solver_in_frequencies, solver_in_lags
 from numerics.programs.problem import Problem, Witnesses
 from numerics.programs.routes import Route, constraint_for
+from numerics.solver import interior_point
 from numerics.solver.cones import SemidefinitePair
-from numerics.solver.interior_point import Bracket, Direction, Newton, Point, Progress, Vector
+from numerics.solver.interior_point import Direction, Newton, Point, Progress, Vector
 
 
 class _Iterate(ABC):
@@ -110,11 +111,11 @@ def follow_central_path(problem: Problem, routes: Sequence[Route], tol: float, p
     bracket = None
     for route in routes:
         start = _start(problem, constraint, route)
-        bracket = bracket or Bracket(start)
-        if bracket.tighten(start, tol, progress):
+        bracket = interior_point.follow_central_path(start, tol, progress)[0].joined(bracket)
+        if bracket.gap <= tol:
             break
     assert bracket is not None
-    below, above = bracket.below, bracket.above
+    below, above = bracket.dual, bracket.primal
     kernels = above.point.pair.root.T.reshape(-1, a.inputs, *a.kernel_size)
     feasible: Vector = below.point.z * below.factor
     dual = constraint.synthesise(feasible)

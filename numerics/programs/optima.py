@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from numerics.arrays import Array, binary_scale
-from numerics.circulant.frequencies import from_half_spectrum, half_spectrum
+from numerics.fourier import from_half_spectrum, half_spectrum
 from numerics.programs.problem import Problem, Witnesses
 from theory.architecture import Architecture
 

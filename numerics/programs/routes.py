@@ -7,8 +7,8 @@ from numerics.banded.band import Band
 from numerics.banded.constraint import PixelConstraint
 from numerics.banded.newton_systems import doubled_grid
 from numerics.circulant.constraints import PatchConstraint
-from numerics.circulant.frequencies import Frequencies
 from numerics.circulant.lags import Lags, lag_shape
+from numerics.fourier import Frequencies
 from numerics.patches import Patches
 from theory.architecture import Architecture
 

@@ -4,18 +4,12 @@ A pair (G, Z) is held as a scaling and the point lambda to which it maps both. S
 where everything has the size of sqrt(mu), so eigenvalues far below rounding relative to G stay accurate.
 """
 
-from collections.abc import Callable
-from typing import Any, NamedTuple, Protocol, Self
+from typing import NamedTuple, Protocol, Self
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.linalg import blas, lapack
+from scipy.linalg import lapack
 
 from numerics.arrays import Array
-
-# What may be added to a diagonal, relative to it, for Cholesky's method to go through: from rounding upwards.
-LIFTS = (1e-15, 1e-13, 1e-11, 1e-9, 1e-7, 1e-5, 1e-3)
-_CHOLESKY: dict[type, Any] = {np.float32: (lapack.spotrf, blas.strsv), np.float64: (lapack.dpotrf, blas.dtrsv)}
 
 
 class Step(NamedTuple):
@@ -45,23 +39,6 @@ def eigenvalues(matrix: Array) -> Array:
     """Return the ascending eigenvalues of a symmetric matrix."""
     values: Array = lapack.dsyevd(matrix.T, compute_v=0)[0]
     return values
-
-
-def positive_solver(matrix: NDArray[Any]) -> Callable[[Array], Array]:
-    """Factor the upper triangle of a matrix that is positive but for rounding, with as small a lift as will do.
-
-    The work is done in the matrix's own precision. The solver takes one vector at a time.
-    """
-    potrf, trsv = _CHOLESKY[matrix.dtype.type]
-    factor, failed = potrf(matrix.T, lower=1, clean=0)
-    for lift in LIFTS:
-        if not failed:
-            # For one vector these two take a quarter of the time that LAPACK's potrs does.
-            return lambda right: np.asarray(trsv(factor, trsv(factor, right, lower=1), lower=1, trans=1), np.float64)
-        lifted, diagonal = matrix.copy(), np.abs(matrix.diagonal())
-        np.fill_diagonal(lifted, diagonal + lift * (diagonal + lift * diagonal.max()))
-        factor, failed = potrf(lifted.T, lower=1, overwrite_a=1, clean=0)
-    raise np.linalg.LinAlgError("the Newton matrix is not positive definite")
 
 
 class SemidefinitePair:

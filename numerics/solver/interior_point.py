@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from numerics.arrays import Array
+from numerics.solver.bracket import Bracket
 from numerics.solver.cones import Pair, Step
 
 PairT = TypeVar("PairT", bound=Pair)
@@ -115,32 +116,27 @@ class Point(Generic[PairT]):
         return Point(self.constraint, self.pair.moved(direction.steps[0], length), self.z + length * direction.z)
 
 
-class Bracket(Generic[IterateT]):
-    """The iterates with the best lower and the best upper bound so far, and the latest one."""
+def follow_central_path(
+    start: IterateT, tol: float, progress: Progress | None
+) -> tuple[Bracket[IterateT, IterateT], IterateT]:
+    """Step from `start` until the relative gap is `tol`, or rounding stops the progress.
 
-    def __init__(self, start: IterateT) -> None:
-        self.below = self.above = self.last = start
-
-    @property
-    def gap(self) -> float:
-        return 1 - self.below.lower / self.above.upper
-
-    def tighten(self, start: IterateT, tol: float, progress: Progress | None) -> bool:
-        """Follow the central path from `start`, and say whether the relative gap came down to `tol`."""
-        milestone, waited = math.inf, 0
-        for iterate in _path(start):
-            self.last = iterate
-            if iterate.lower > self.below.lower:
-                self.below = iterate
-            if iterate.upper < self.above.upper:
-                self.above = iterate
-            if progress:
-                progress(max(self.gap, 0.0))
-            gap = 1 - iterate.lower / iterate.upper
-            milestone, waited = (gap, 0) if gap < _PROGRESS * milestone else (milestone, waited + 1)
-            if self.gap <= tol or (waited >= _PATIENCE and milestone < _ROUNDING_GAP):
-                break
-        return self.gap <= tol
+    Return the best bracket, whose witnesses are the iterates that gave its ends, and the last iterate.
+    """
+    best = Bracket(start.lower, start.upper, start, start)
+    milestone, waited = math.inf, 0
+    for iterate in _path(start):
+        own = Bracket(iterate.lower, iterate.upper, iterate, iterate)
+        best = own.joined(best)
+        if progress:
+            progress(max(best.gap, 0.0))
+        if own.gap < _PROGRESS * milestone:
+            milestone, waited = own.gap, 0
+        else:
+            waited += 1
+        if best.gap <= tol or (waited >= _PATIENCE and milestone < _ROUNDING_GAP):
+            break
+    return best, iterate
 
 
 def _reach(pairs: Sequence[Pair], direction: Direction) -> float:

@@ -22,7 +22,7 @@ from scipy.linalg import blas, lapack
 from scipy.sparse import csr_array
 
 from numerics.arrays import Array
-from numerics.solver.cones import positive_solver
+from numerics.solver.cholesky import positive_solver
 from theory.architecture import Indices
 
 _WIDEST = 1.5  # samples for each feature, up to which N^3 / 3 is less than N F^2 + 8 F^3 / 3 by a clear margin

@@ -4,7 +4,7 @@ import pytest
 from numerics import Network, NotRealizable, induced_norm
 from numerics.channels.kernel_fit import KernelFit
 from numerics.channels.shift_rank import require_rank_condition
-from numerics.circulant.frequencies import half_spectrum
+from numerics.fourier import half_spectrum
 
 CROSS = [[[0, 1, 0], [1, 0, 1], [0, 1, 0]]]
 

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from numerics.circulant.frequencies import Frequencies
 from numerics.circulant.lags import Lags, apply_spectrum
 from numerics.circulant.newton_systems import solver_by_square_root, solver_in_frequencies, solver_in_lags
+from numerics.fourier import Frequencies
 from numerics.solver.cones import SemidefinitePair
 
 SHAPES = [((1, 7), (3,)), ((2, 6), (5,)), ((3, 5, 4), (2, 3)), ((2, 3, 4, 2), (2, 2, 1)), ((1, 90, 60), (3, 2))]

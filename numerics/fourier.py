@@ -1,4 +1,8 @@
-"""Real signals in orthonormal Fourier coordinates, with one frequency kept from each conjugate pair."""
+"""The discrete Fourier transform of real signals, in the layouts that the solvers use.
+
+A real signal's DFT takes conjugate values at opposite frequencies. Its half spectrum, as `rfftn` returns it, therefore
+keeps only the first D // 2 + 1 frequencies of the last axis. `Frequencies` goes on to keep one of every conjugate pair.
+"""
 
 import math
 
@@ -19,6 +23,27 @@ def from_half_spectrum(spectrum: ComplexArray, spatial: Shape) -> Array:
     return fft.irfftn(spectrum, spatial, axes=range(-len(spatial), 0), norm="ortho")
 
 
+def half_spectrum_weights(length: int) -> Array:
+    """Return how many frequencies of the whole spectrum each place on a half spectrum's last axis stands for.
+
+    >>> half_spectrum_weights(4), half_spectrum_weights(5)
+    (array([1., 2., 1.]), array([1., 2., 2.]))
+    """
+    weights = np.ones(length // 2 + 1)
+    weights[1 : (length + 1) // 2] = 2
+    return weights
+
+
+def hartley(signals: Array, shape: Shape) -> Array:
+    """Return flat signals, (N, R D), in the orthonormal waves cos + sin on each input of the shape (R, *spatial).
+
+    A circular convolution mixes a wave only with those of its own frequency, so S(G) has at most 2R entries a row here.
+    The transform is symmetric, and its own inverse.
+    """
+    spectra = fft.fftn(signals.reshape(-1, *shape[1:]), shape[1:], norm="ortho")
+    return np.asarray(spectra.real - spectra.imag).reshape(signals.shape)
+
+
 class Frequencies:
     """The F frequencies that determine a real signal of a given spatial shape.
 
@@ -35,9 +60,9 @@ class Frequencies:
         own = np.ravel_multi_index(tuple(grid), spatial)
         conjugate = np.ravel_multi_index(tuple(-grid), spatial, mode="wrap")
         # The half spectrum holds both members of a pair only where the last index is its own conjugate.
-        doubled = 2 * grid[-1] % spatial[-1] != 0
-        self._kept = np.flatnonzero(doubled | (own <= conjugate))
-        self._share = np.where(doubled, 0.5, 1.0)[self._kept]
+        weights = half_spectrum_weights(spatial[-1])[grid[-1]]
+        self._kept = np.flatnonzero((weights == 2) | (own <= conjugate))
+        self._share = 1 / weights[self._kept]
         self.weight = np.where(own == conjugate, 1.0, math.sqrt(2))[self._kept]
         self._indices = grid[:, self._kept]
         self.count = len(self._kept)
@@ -59,7 +84,8 @@ class Frequencies:
     def moments(self, values: ComplexArray) -> Array:
         """Return Re sum_d values[d] exp(i theta_d x) / D at each pixel x."""
         half = np.zeros((*values.shape[:-1], math.prod(self._half)), dtype=np.complex128)
-        half[..., slice(None) if half.shape[-1] == self.count else self._kept] = values * self._share
+        kept = slice(None) if half.shape[-1] == self.count else self._kept  # a slice is much quicker to fill
+        half[..., kept] = values * self._share
         signal: Array = fft.irfftn(half.reshape(*values.shape[:-1], *self._half), self.spatial, axes=self._axes)
         return signal
 
