@@ -5,17 +5,16 @@ CONVCOST_SEED and CONVCOST_PROFILE choose another seed and profile. Claims run i
 """
 
 import json
-import os
 import re
 from pathlib import Path
 
 import pytest
 
-from reports.checking.evaluation import describe
-from reports.checking.profiles import PROFILES
+from reports.checking.tally import describe
 from reports.paper.outline import SECTION_OF
 from reports.records.report import Mutant, Report
 from reports.verify.discovery import paper_claims, shipped_claims
+from reports.verify.pytest_items import profile_and_seed
 from reports.verify.runner import Runner
 from reports.views import summary
 from reports.views.markdown import markdown
@@ -23,8 +22,7 @@ from reports.views.terminal import explanation
 from reports.views.text import pieces
 
 PAPER, SHIPPED = paper_claims(), shipped_claims()
-SEED = int(os.environ.get("CONVCOST_SEED", "0"))
-PROFILE = PROFILES[os.environ.get("CONVCOST_PROFILE", "quick")]
+PROFILE, SEED = profile_and_seed()
 REQUIRED = json.loads((Path(__file__).parent / "cases" / "required_claims.json").read_text())
 COMMITTED = Path(__file__).parent.parent / "reports" / "verification.md"
 

@@ -44,6 +44,41 @@ def test_plain(): pass
 """
 
 
+MARKED = """
+import time
+import pytest
+from hypothesis import strategies as st
+from reports import claim
+
+ONCE, ABSENT = {"statement": "s", "examples": [{}]}, True
+@pytest.mark.skip(reason="above")
+@claim("skip-above", **ONCE)
+def test_above(): return False
+@claim("skip-below", **ONCE)
+@pytest.mark.skipif("ABSENT", reason="below")
+def _(): return False
+@pytest.mark.xfail
+@claim("xfail", **ONCE)
+def _(): return False
+@pytest.mark.xfail(strict=True)
+@claim("xfail-strict", **ONCE)
+def _(): return True
+@pytest.fixture
+def prepared(): globals()["READY"] = True
+@pytest.mark.usefixtures("prepared")
+@claim("with-fixture", **ONCE)
+def _(): return READY
+@claim("calls-skip", **ONCE)
+def _(): pytest.importorskip("no_such_module")
+@claim("calls-xfail", **ONCE)
+def _(): pytest.xfail("known")
+@claim("calls-fail", statement="s", inputs={"n": st.integers(0, 99)})
+def _(n): return n < 9 or pytest.fail("too large")
+@claim("too-slow", statement="s", examples=[{"n": 1}, {"n": 2}])
+def _(n): return time.sleep(3) is None
+"""
+
+
 def run_pytest(folder, **variables):
     """Load this checkout's plugin alone. `python -m` puts the folder first, so that its packages hide ours."""
     environment = os.environ | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTHONPATH": str(ROOT)} | variables
@@ -78,6 +113,25 @@ def test_a_files_own_claims_are_tests_and_a_failure_can_be_replayed(tmp_path, mo
     replayed = CliRunner().invoke(application(), shlex.split(re.search("Replay: convcost (.*--replay.*)", printed)[1]))
     assert replayed.exit_code == 1, replayed.output
     assert "false: refuted" in replayed.stdout
+
+
+def test_marks_and_pytests_own_outcomes_apply_to_claims(tmp_path):
+    (tmp_path / "test_mine.py").write_text(MARKED)
+    printed = run_pytest(tmp_path, CONVCOST_TIMEOUT="2.5").stdout
+    assert dict(re.findall(r"^test_mine.py::(\S+) (\w+)", printed, re.MULTILINE)) == {
+        "skip-above": "SKIPPED",
+        "skip-below": "SKIPPED",
+        "xfail": "XFAIL",
+        "xfail-strict": "FAILED",
+        "with-fixture": "PASSED",
+        "calls-skip": "SKIPPED",
+        "calls-xfail": "XFAIL",
+        "calls-fail": "FAILED",
+        "too-slow": "FAILED",
+    }, printed
+    assert "Failed: too large" in printed
+    assert "too-slow: inconclusive" in printed
+    assert "CONVCOST_TIMEOUT allows longer" in printed
 
 
 def test_a_bad_setting_is_named(tmp_path):

@@ -3,6 +3,8 @@
 import contextlib
 import copy
 import inspect
+import sys
+import unittest
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, TypeAlias
@@ -29,12 +31,13 @@ _COMPARISONS_KEPT = 32
 
 @dataclass
 class Judgement:
-    """The comparisons that a check made of `case` and the labels that it set, up to its `error` if it had one."""
+    """The comparisons that a check made of `case` and the labels that it set, up to its `error` or `skip` if any."""
 
     case: Input
     comparisons: list[Comparison]
     labels: set[str]
     error: BaseException | None = None
+    skip: BaseException | None = None
 
     @property
     def verdict(self) -> Verdict:
@@ -53,7 +56,7 @@ class Judgement:
         return min((c.slack for c in self.comparisons if c.slack is not None and not c.premise), default=None)
 
     @property
-    def margins(self) -> dict[str, float]:
+    def slacks(self) -> dict[str, float]:
         """The slack of each inequality, by its place among the comparisons. That of an equation is only rounding."""
         listed = enumerate(self.comparisons[:_COMPARISONS_KEPT])
         return {str(i): c.slack for i, c in listed if c.slack is not None and c.relation != "=" and not c.premise}
@@ -118,8 +121,19 @@ def _judge(check: Check, case: Input) -> Judgement:
         judgement.comparisons.append(undecided(str(error)))
     except UnsatisfiedAssumption:
         judgement.comparisons = [vacuous("assume() rejected this input")]
-    except (Exception, SystemExit) as error:
-        judgement.error = error
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:  # sys.exit, pytest.skip and pytest.fail raise no Exception
+        if not is_skip(error):
+            judgement.error = error
+        elif judgement.verdict != "violated":
+            judgement.comparisons, judgement.skip = [vacuous(f"skipped: {error}")], error
     finally:
         labels.reset(token)
     return judgement
+
+
+def is_skip(error: BaseException) -> bool:
+    """Whether this is how pytest or unittest skips a test."""
+    pytest = sys.modules.get("pytest")
+    return isinstance(error, unittest.SkipTest) or (pytest is not None and isinstance(error, pytest.skip.Exception))

@@ -41,9 +41,12 @@ class Correction:
     part: str = ""
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@dataclass(kw_only=True, eq=False)
 class Claim:
-    """What `claim` makes of a check. Calling it calls the check."""
+    """What `claim` makes of a check. Calling it calls the check.
+
+    pytest can mark it as it marks a function, for which it must have a `__name__` and accept new attributes.
+    """
 
     id: str
     check: Check
@@ -67,6 +70,9 @@ class Claim:
     erratum: Erratum | None = None
     repeats: str = ""
     argument: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        self.__name__ = self.id
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return self.check(*args, **kwargs)

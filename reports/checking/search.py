@@ -63,7 +63,7 @@ class _Tried:
 
 
 class Search:
-    """A search over `sizes`, which are listed least first. `attempt` judges an input, and `stopped` ends the search.
+    """A search over `sizes`, which are listed least first. `attempt` judges an input.
 
     The arrays depend on `seed` and not on the claim, so that claims on the same inputs can share their solves.
     """
@@ -74,15 +74,15 @@ class Search:
         sizes: Sequence[Size],
         seed: int,
         attempt: Callable[[Input], Judgement],
-        stopped: Callable[[], bool],
     ) -> None:
-        self.inputs, self.sizes, self.seed, self.attempt, self.stopped = inputs, sizes, abs(seed), attempt, stopped
+        self.inputs, self.sizes = inputs, sizes
+        self.seed, self.attempt = abs(seed), attempt
         self.allowed = {_key(size) for size in sizes}
         self.seen: set[int] = set()
         self.failed: _Tried | None = None
         self.closest: dict[tuple[Any, ...], tuple[float, Recipe]] = {}
 
-    def steers(self) -> bool:
+    def chooses_arrays(self) -> bool:
         """Whether the inputs hold any array from `reports.strategies`."""
         made = (self._make(Recipe(self.sizes[-1], seed)) for seed in range(1, 4))
         return any(found and found[0].arrays for found in made)
@@ -93,10 +93,10 @@ class Search:
         turns = itertools.cycle([stream for stream, share in shares.items() for _ in range(share)])
         # A stream may have run out, or repeat an input, which is not judged again.
         for stream in itertools.islice(turns, 3 * count):
-            if self.failed or len(self.seen) >= count or self.stopped():
+            if self.failed or len(self.seen) >= count:
                 break
             next(stream, None)
-        while self.failed and not self.stopped():
+        while self.failed:
             last = self.failed
             if not any(self._try(plain) and self.failed is not last for plain in self._plainer(last.recipe)):
                 break
@@ -163,7 +163,7 @@ class Search:
             yield None
             step, misses = step * 0.8, misses + 1
             # A gain is often repeated by going on in the same direction. A bound that is attained is a dead end.
-            while tried and WIDTH < (new := tried.judgement.margins.get(name, slack)) < slack - WIDTH:
+            while tried and WIDTH < (new := tried.judgement.slacks.get(name, slack)) < slack - WIDTH:
                 further = _beyond(recipe, tried.recipe)
                 slack, recipe, step, misses = new, tried.recipe, min(1.8 * step, _FIRST_STEP), 0
                 tried = self._try(further)
@@ -188,8 +188,7 @@ class Search:
     def _plainer(self, recipe: Recipe) -> Iterator[Recipe]:
         yield from (replace(recipe, sizes=size) for size in self._adjacent(recipe.sizes, [-1], [0.5]))
         for index, array in enumerate(recipe.arrays):
-            plain = itertools.takewhile(lambda _: not self.stopped(), families.plainer(array))
-            yield from (_with(recipe, index, other) for other in plain)
+            yield from (_with(recipe, index, other) for other in families.plainer(array))
 
     def _try(self, recipe: Recipe) -> _Tried | None:
         found = self._make(recipe)
@@ -199,7 +198,7 @@ class Search:
         self.seen.add(id(tried.judgement))
         if tried.judgement.fails:
             self.failed = tried
-        for name, slack in tried.judgement.margins.items():
+        for name, slack in tried.judgement.slacks.items():
             key = name, slack <= WIDTH, *recipe.sizes.values()
             if (key not in self.closest or slack < self.closest[key][0]) and any(map(np.any, tried.recipe.arrays)):
                 self.closest[key] = slack, tried.recipe

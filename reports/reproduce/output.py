@@ -1,7 +1,7 @@
 """Writing an experiment's files, and the page that shows every experiment in the folder."""
 
 import base64
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from importlib.resources import files
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from rich.table import Table
 
 from reports.console import err, out
 from reports.files.atomic import write_atomically, write_together
+from reports.files.ownership import PARTIAL, check_replaceable, check_writable, is_our_page, with_checksum
 from reports.records.experiment import Result, read_result
 from reports.reproduce.figures import draw
 from reports.reproduce.plan import Plan
@@ -21,10 +22,29 @@ from reports.reproduce.tables import as_csv, as_text, outlier_share
 from training.experiments import EXPERIMENTS
 
 PAGE = "reproduce.html"
+# How the page began and ended in the releases that wrote no checksum.
+_UNSIGNED_PAGE = r"<!doctype html>.*<title>The paper's experiments, beside the optimum</title>.*</html>\s*"
+_OUR_RESOLUTION = b"pHYs" + 2 * (3543).to_bytes(4)  # the PNG chunk that gives 90 dots an inch, in dots a metre
 
 
-def write_experiment(plan: Plan, done: Mapping[str, Arrays], folder: Path) -> Result:
+def check_folder(folder: Path, names: Iterable[str]) -> None:
+    """Refuse a folder that cannot take these experiments, or in which they would replace a user's file."""
+    check_writable(folder)
+    check_replaceable(folder / PAGE, lambda path: is_our_page(path, _UNSIGNED_PAGE))
+    for name in names:
+        check_replaceable(folder / f"{name}.json", lambda path: _stored_result(path) is not None)
+        check_replaceable(folder / f"{name}.csv", _is_our_table)
+        check_replaceable(folder / f"{name}.png", _is_our_picture)
+
+
+def write_experiment(plan: Plan, done: Mapping[str, Arrays], folder: Path) -> tuple[Result, Path]:
+    """Write an experiment's files, and return its record and their folder. A part leaves a fuller result in place."""
     result = summarise(plan, done)
+    stored = _stored_result(folder / f"{result.name}.json")
+    if stored is not None and _is_part(plan) and _is_fuller(stored, result):
+        err.print(f"The {result.name} in {folder} is fuller than this one, so it is kept.")
+        folder = folder / PARTIAL
+    check_folder(folder, [result.name])
     write_together(
         {
             folder / f"{result.name}.json": msgspec.json.format(msgspec.json.encode(result), indent=1) + b"\n",
@@ -32,7 +52,44 @@ def write_experiment(plan: Plan, done: Mapping[str, Arrays], folder: Path) -> Re
             folder / f"{result.name}.png": draw(plan, result, done),
         }
     )
-    return result
+    return result, folder
+
+
+def _is_part(plan: Plan) -> bool:
+    """Whether the options may leave out some of the full experiment."""
+    options = plan.options
+    return options.quick or plan.is_shortened or bool(options.kernel_sizes or options.channels) or not options.exact
+
+
+def _is_fuller(stored: Result, result: Result) -> bool:
+    """Whether only the new run is shortened, or the stored one has more cells, or else more training or optima."""
+
+    def extent(record: Result) -> tuple[int, int, int]:
+        epochs = sum(len(row.trials) * record.max_epochs for row in record.rows)
+        optima = sum(row.optimum is not None for row in record.rows) + len(record.solutions)
+        return len(record.rows), epochs, optima
+
+    return (result.shortened and not stored.shortened) or extent(stored) > extent(result)
+
+
+def _stored_result(path: Path) -> Result | None:
+    try:
+        return read_result(path) if path.is_file() else None
+    except (msgspec.DecodeError, UnicodeDecodeError):
+        return None
+
+
+def _is_our_table(path: Path) -> bool:
+    """Whether a CSV file is the one that the record beside it gives."""
+    record = _stored_result(path.with_suffix(".json"))
+    return record is not None and path.read_text(encoding="utf-8", errors="replace") == as_csv(record)
+
+
+def _is_our_picture(path: Path) -> bool:
+    """Whether a PNG file lies beside one of our records, and has the maker and the resolution of our figures."""
+    content = path.read_bytes()
+    has_record = _stored_result(path.with_suffix(".json")) is not None
+    return has_record and b"Software\0Matplotlib" in content and _OUR_RESOLUTION in content
 
 
 def write_page(folder: Path) -> Path:
@@ -49,7 +106,7 @@ def write_page(folder: Path) -> Path:
             sections.append((path.stem, result, table, _remarks(result), base64.b64encode(picture).decode()))
     source = files("reports.reproduce").joinpath("page.html.jinja").read_text("utf-8")
     template = jinja2.Template(source, autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined)
-    write_atomically(folder / PAGE, template.render(sections=sections))
+    write_atomically(folder / PAGE, with_checksum(folder / PAGE, template.render(sections=sections)))
     return folder / PAGE
 
 

@@ -36,6 +36,7 @@ class Failure:
     traceback: str = ""
     error: Exception | None = None
     note: Any = None
+    timed_out: bool = False
 
 
 class Process:
@@ -59,7 +60,9 @@ class Process:
             tell(note := value)
         status, stack = self.child.wait(), self._last_words.read_text(errors="replace")
         if limit := re.search(r"Timeout \((.*?)\)!", stack):
-            return Failure(f"stopped at the time limit, {limit[1]}; --timeout allows longer", stack, note=note)
+            return Failure(
+                f"its time limit of {limit[1]} came first; --timeout allows longer", stack, note=note, timed_out=True
+            )
         how = f"was killed by signal {-status}" if status < 0 else f"exited with {status}"
         return Failure(f"its process {how}", stack, note=note)
 

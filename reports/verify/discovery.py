@@ -71,7 +71,7 @@ def _run_file(name: str, path: str, text: str) -> ModuleType:
     sys.path += [str(folders[0]), *(str(outermost.parent) for outermost in packages[-1:])]
     try:
         exec(compile(text, path, "exec"), vars(module))
-    except (Exception, SystemExit) as error:
+    except BaseException as error:  # sys.exit and pytest.skip raise no Exception
         lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == path]
         where = f"{path}, line {lines[-1]}" if lines else path
         raise InvalidInput(f"{where}: {type(error).__name__}: {error}") from None

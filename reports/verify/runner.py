@@ -20,7 +20,7 @@ from reports.paper.outline import SECTION_OF
 from reports.proving.audit import Audit, OnStep, audit
 from reports.proving.evidence import theorems_of, with_proofs
 from reports.proving.sources import Development
-from reports.records.report import Case, Report, Result
+from reports.records.report import Report, Result
 from reports.running.pool import Pool
 from reports.running.process import Failure
 from reports.verify.jobs import CORRECTION, Done, Exhibit, Job
@@ -146,13 +146,22 @@ class Runner:
         )
 
     def _result(self, id: str, reply: Done | Failure, part: str = "") -> Result:
-        if isinstance(reply, Done):
-            result = reply.results[0]
-        else:
-            result = replace(self._chosen[id], outcome="error", message=reply.message, traceback=reply.traceback)
-            result.counterexample = msgspec.json.decode(reply.note or b"null", type=Case | None)
+        result = reply.results[0] if isinstance(reply, Done) else self._after_lost_worker(id, reply)
         result.section = "" if self._files else _section(id)
         add_commands(result, id + part, self._files, self._job.profile, self._job.seed)
+        return result
+
+    def _after_lost_worker(self, id: str, failure: Failure) -> Result:
+        """Complete the result that the worker last announced. A counterexample that it had found stands."""
+        if failure.note is None:
+            result = replace(self._chosen[id], message=self._job.profile.out_of_time(0))
+        else:
+            result = msgspec.json.decode(failure.note, type=Result)
+        running = result.correction or result
+        if running.outcome == "inconclusive":
+            running.traceback = failure.traceback
+            if not failure.timed_out:
+                running.outcome, running.message = "error", failure.message
         return result
 
 

@@ -7,7 +7,8 @@ from typing import Any
 import msgspec
 
 from reports.checking.encoding import decode
-from reports.checking.evaluation import check_claim, describe, replay_claim
+from reports.checking.evaluation import check_claim, replay_claim
+from reports.checking.tally import describe
 from reports.running.process import Tell, time_limit
 from reports.verify import exhibits
 from reports.verify.discovery import Collection, own_claims, shipped_claims
@@ -15,10 +16,11 @@ from reports.verify.jobs import CORRECTION, Done, Job
 from theory.errors import InvalidInput
 
 _LOADING_SECONDS = 60  # a short --timeout is for the claims, not for imports and pictures
+_GRACE_SECONDS = 2  # a claim stops by itself between inputs, so only one that is stuck in an input loses its process
 
 
 def perform(job: Job, tell: Tell) -> Done:
-    """Do a job within its profile's time limit, and tell each input, as JSON, before a check gets it."""
+    """Do a job within its profile's time limit, and before each input tell the result so far, as JSON."""
     time_limit(max(job.profile.timeout, _LOADING_SECONDS))
     _draw_from_the_seed_alone()
     # By way of JSON, so that the answer fits the report and holds no object of a user's own class.
@@ -61,9 +63,11 @@ def _work(job: Job, tell: Tell) -> Done:
     if job.kind == "list":
         return Done(results=[*(describe(claim, "inconclusive") for claim in found.claims.values()), *found.broken])
     claim = found.claims[job.id.removesuffix(CORRECTION)]
-    time_limit(job.profile.timeout)
+    time_limit(job.profile.timeout + _GRACE_SECONDS)
     if job.kind == "check":
-        return Done(results=[check_claim(claim, job.profile, job.seed, lambda case: tell(msgspec.json.encode(case)))])
+        return Done(
+            results=[check_claim(claim, job.profile, job.seed, lambda so_far: tell(msgspec.json.encode(so_far)))]
+        )
     if job.id.endswith(CORRECTION):
         if claim.correction is None:
             raise InvalidInput(f"{claim.id} has no correction")

@@ -9,7 +9,7 @@ from reports.views.terminal import explanation
 from reports.views.text import printable
 
 
-def junit(report: Report) -> bytes:
+def junit(report: Report) -> str:
     suite = Element("testsuite", name="convcost", timestamp=report.created, time=str(report.seconds))
     properties = SubElement(suite, "properties")
     for name, value in {"seed": report.seed, "profile": report.profile, "partial": report.partial}.items():
@@ -40,4 +40,4 @@ def junit(report: Report) -> bytes:
     root = Element("testsuites")
     root.append(suite)
     ElementTree.indent(root)
-    return bytes(ElementTree.tostring(root, encoding="utf-8", xml_declaration=True)) + b"\n"
+    return f'<?xml version="1.0" encoding="utf-8"?>\n{ElementTree.tostring(root, encoding="unicode")}\n'

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from reports import console
-from reports.console import JsonOption, err, print_json
+from reports.console import JsonOption, print_json
 
 
 def report(
@@ -21,11 +21,13 @@ def report(
 ) -> None:
     """Render a stored report.json again, checking nothing anew."""
     from reports.records.report import read_report
-    from reports.views.files import write_report
+    from reports.views.files import folder_for, print_location, write_report
     from reports.views.terminal import print_summary
 
     path = record / "report.json" if record.is_dir() else record
-    stored, folder = read_report(path), path.parent if out is None else out
-    write_report(stored, folder, record=False, tex=latex)
+    stored = read_report(path)
+    # A record does not say whether its claims were selected, so it is taken that they may have been.
+    folder = folder_for(stored, path.parent if out is None else out, is_selection=True)
+    names = write_report(stored, folder, record=False, tex=latex)
     print_json(stored) if as_json else print_summary(stored, console.out)
-    err.print(f"Report: {folder / 'report.html'}, with report.md{', report.tex' * latex} and junit.xml")
+    print_location(folder, names)

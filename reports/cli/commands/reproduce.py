@@ -45,7 +45,7 @@ def reproduce(
 ) -> None:
     """Run tables and figures of the paper, beside the exact optimum. A run that was stopped resumes."""
     from reports.reproduce.execution import CellLost, carry_out
-    from reports.reproduce.output import print_result, write_experiment, write_page
+    from reports.reproduce.output import check_folder, print_result, write_experiment, write_page
     from reports.reproduce.plan import Options, make_plans
     from reports.reproduce.store import Store
 
@@ -62,6 +62,7 @@ def reproduce(
     try:
         with on_interrupt():
             plans = make_plans(names, data, options)
+            check_folder(out, [plan.experiment.name for plan in plans])
             done = carry_out(plans, Store(out / "cells"), jobs, scheduler)
     except ModuleNotFoundError as error:
         if error.name not in ("torch", "sklearn", "pooch"):
@@ -70,13 +71,15 @@ def reproduce(
     except CellLost as error:
         err.print(f"error: {error}")
         raise typer.Exit(1) from None
-    results = [write_experiment(plan, done, out) for plan in plans]
-    page = write_page(out)
+    written = [write_experiment(plan, done, out) for plan in plans]
+    results = [result for result, _ in written]
+    pages = [write_page(folder) for folder in sorted({folder for _, folder in written})]
     if as_json:
         print_json(results[0] if len(results) == 1 else results)
     else:
         for result in results:
             print_result(result)
-    err.print(f"wrote {page}")
+    for page in pages:
+        err.print(f"wrote {page}")
     if not all(result.as_expected for result in results):
         raise typer.Exit(1)

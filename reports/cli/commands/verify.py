@@ -46,7 +46,9 @@ def verify(
     scheduler: SchedulerOption = None,
     timeout: Annotated[
         float | None,
-        typer.Option(metavar="SECONDS", help="Stop a claim after this long.", show_default="300; thorough 3600"),
+        typer.Option(
+            metavar="SECONDS", help="Call a claim inconclusive after this long.", show_default="300; thorough 14400"
+        ),
     ] = None,
     replay: Annotated[
         str | None, typer.Option(metavar="INPUT", help="Try one claim on one input from a report. Writes nothing.")
@@ -59,7 +61,7 @@ def verify(
     from reports.proving.compiler import installed_version
     from reports.proving.sources import Development
     from reports.verify.runner import Runner
-    from reports.views.files import check_writable, write_report
+    from reports.views.files import check_folder, folder_for, print_location, write_report
     from reports.views.terminal import print_summary
 
     effort = PROFILES[profile.value]
@@ -75,18 +77,19 @@ def verify(
             return _list(runner.choose(ids or ()), as_json)
         if replay is not None:
             return _replay(runner, ids or [], replay, as_json)
-        check_writable(out)
+        check_folder(out)
         if prove:
             installed_version(Development())  # refuse now, not after the claims
         status = _check(runner, ids or [], jobs, scheduler, prove)
 
     with on_interrupt(signal.SIG_IGN):
         report = runner.report
+        folder = folder_for(report, out, is_selection=bool(ids))
         try:
-            write_report(report, out)
+            names = write_report(report, folder)
         finally:  # the results are worth seeing even if the disk is full
             print_json(report) if as_json else print_summary(report, console.out)
-    err.print(f"Report: {out / 'report.html'}, with report.md, report.json and junit.xml")
+    print_location(folder, names)
     raise typer.Exit(status or (0 if report.passed else 1))
 
 

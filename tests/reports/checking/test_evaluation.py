@@ -3,8 +3,8 @@
 import dataclasses
 import subprocess
 import sys
-import time
 from fractions import Fraction
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 from reports import Correction, at_most, cached, claim, equal, label, less_than, premise, strategies, undecided, vacuous
 from reports.checking.encoding import decode
 from reports.checking.evaluation import check_claim
+from reports.checking.model import call_with
 from reports.checking.profiles import QUICK, THOROUGH
 from reports.checking.sizes import Sizes
 from reports.records.report import Proof
@@ -56,14 +57,70 @@ def test_a_false_claim_is_shrunk_and_its_worst_case_kept(seed):
     assert result.slack == result.worst.comparisons[0].slack <= result.counterexample.comparisons[0].slack
 
 
-def test_shrinking_stops_well_before_the_time_limit():
-    def slow(n):
-        time.sleep(0.02)
+@pytest.fixture
+def clock(monkeypatch):
+    """A clock that a check moves itself, to stand for a machine of any speed."""
+    fake = SimpleNamespace(now=0.0)
+    fake.monotonic = fake.process_time = lambda: fake.now
+    monkeypatch.setattr("reports.checking.evaluation.time", fake)
+    return fake
+
+
+def taking(seconds, clock, check):
+    def slow(**case):
+        clock.now += seconds
+        return call_with(check, case)
+
+    return slow
+
+
+@pytest.mark.parametrize("inputs", [NUMBERS, signals])
+def test_a_slow_machine_tries_the_same_inputs_or_is_inconclusive(clock, inputs):
+    short = dataclasses.replace(QUICK, cases=5, least_cases=5)
+    options = {"inputs": inputs, "profile": short, "source": "user"}
+    fast = run(taking(0, clock, lambda: True), **options)
+    slow = run(taking(0.99 * short.timeout / fast.cases, clock, lambda: True), **options)
+    assert (fast.outcome, slow.outcome, slow.cases) == ("holds", "holds", fast.cases)
+    stopped = run(taking(1.2 * short.timeout / fast.cases, clock, lambda: True), **options)
+    assert (stopped.outcome, stopped.passed) == ("inconclusive", False)
+    assert f"time limit of 300 s came first, after {stopped.cases} inputs" in stopped.message
+
+
+def test_a_counterexample_stands_when_the_time_limit_stops_its_shrinking(clock):
+    def check(n):
+        clock.now += 200 * (n >= 1000)
         return n < 1000
 
-    result = run(slow, profile=dataclasses.replace(QUICK, timeout=0.01))
+    result = run(check)
     assert result.outcome == "refuted"
-    assert result.counterexample.input["n"] >= 1000
+    assert result.counterexample.input["n"] > 1000
+    assert "not fully shrunk" in result.notes[0]
+
+
+def test_no_witness_or_correction_is_passed_over_for_lack_of_time(clock):
+    slow = taking(400, clock, lambda n: n < 0)
+    assert run(slow, inputs=None, witnesses=[{"n": -1}, {"n": 1}]).outcome == "inconclusive"
+    result = run(slow, inputs=None, witnesses=[{"n": 1}], correction=Correction("t", lambda: True))
+    assert (result.outcome, result.correction.outcome, result.passed) == ("refuted", "inconclusive", False)
+
+
+def test_a_skip_hides_no_counterexample_and_never_lets_a_claim_hold():
+    def skips_zero(top):
+        return lambda n: pytest.skip("not for 0") if n == 0 else n <= top
+
+    assert run(skips_zero(8)).counterexample.input == {"n": 9}
+    result = run(skips_zero(10**6), mutants={"m": lambda: True})
+    assert (result.outcome, result.message, result.passed) == ("skipped", "not for 0", True)
+    assert run(lambda: True, inputs=lambda: pytest.importorskip("no_such_module")).outcome == "skipped"
+    assert run(lambda: pytest.skip("no"), inputs=None, witnesses=[{"n": 1}, {"n": 2}]).outcome == "skipped"
+    assert not run(lambda: True, mutants={"m": lambda: pytest.skip("no")}).passed
+
+
+@pytest.mark.parametrize("stop", [pytest.fail, pytest.xfail, sys.exit])
+def test_failing_as_a_test_does_is_an_error_with_its_smallest_input(stop):
+    result = run(lambda n: n < 9 or stop("too large"))
+    assert (result.outcome, result.counterexample.input) == ("error", {"n": 9})
+    assert "too large" in result.message
 
 
 def test_a_crash_is_an_error_with_its_smallest_input():

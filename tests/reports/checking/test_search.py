@@ -3,7 +3,6 @@
 import dataclasses
 import itertools
 import runpy
-import time
 from fractions import Fraction
 from pathlib import Path
 
@@ -72,19 +71,6 @@ def test_sizes_that_the_claim_draws_itself_are_searched_too():
     inputs = {"w": st.integers(9, 12).flatmap(strategies.signals)}
     comb = claim("c", statement="s", inputs=inputs)(lambda w: w.tolist() != [1, 0, 0, 0] * 3)
     assert check_claim(comb, QUICK, 0).outcome == "refuted"
-
-
-def test_a_slow_check_is_searched_less_and_says_so():
-    def slow(w):
-        end = time.process_time() + 0.002
-        while time.process_time() < end:
-            pass
-        return True
-
-    made = claim("c", statement="s", inputs=lambda D: {"w": strategies.signals(D)})(slow)
-    result = check_claim(made, dataclasses.replace(QUICK, timeout=1), 0)
-    assert (result.outcome, result.cases < 200) == ("holds", True)
-    assert "cut short" in result.notes[0]
 
 
 def test_theorem_4_for_images_is_not_green_when_checked_like_theorem_4():

@@ -17,8 +17,10 @@ from typer.testing import CliRunner
 
 from reports.cli import application
 from reports.records.report import read_report
+from reports.views.files import write_report
 
 BIN = Path(sys.executable).parent
+SAMPLE = Path(__file__).parents[2] / "samples" / "report-v2.json"
 FILES = ["junit.xml", "report.html", "report.json", "report.md"]
 HEADER = """
 import os, pathlib, re, time
@@ -34,6 +36,12 @@ def _(w, c=1): return at_most(np.abs(w).max(), c * np.abs(w).sum())
 EVERY_FAULT = """
 @claim("hangs", statement="s", examples=[{"n": 5}])
 def _(n): return bool(re.match("(a*)*b", "a" * 99))  # inside C, holding the interpreter lock
+@claim("dies-while-shrinking", statement="s", inputs=N)
+def _(n): return os._exit(0) if "seen" in globals() else n < 9 or bool(globals().update(seen=n))
+@claim("correction-dies", statement="s", witnesses=[{}], correction=Correction("t", lambda: os._exit(0)))
+def _(): return False
+@claim("skips", statement="s", examples=[{}])
+def _(): __import__("pytest").skip("not today")
 @claim("dies", statement="s", examples=[{"n": 6}])
 def _(n): os._exit(0)
 @claim("false", statement="s", inputs={"x": st.floats(0, 1)})
@@ -66,6 +74,10 @@ def start(folder, *command):
     return subprocess.Popen(
         [BIN / command[0], *command[1:]], cwd=folder, env=environment, start_new_session=True, **pipes
     )
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir() if path.is_file()}
 
 
 def wait_for(condition):
@@ -102,7 +114,10 @@ def test_each_fault_fails_the_run_and_stops_no_other_claim(tmp_path, monkeypatch
 
     results = {result.id: result for result in read_report(tmp_path / "convcost-report" / "report.json").claims}
     assert [(id, result.outcome, result.passed) for id, result in results.items()] == [
-        ("hangs", "error", False),
+        ("hangs", "inconclusive", False),
+        ("dies-while-shrinking", "refuted", False),
+        ("correction-dies", "refuted", False),
+        ("skips", "skipped", True),
         ("dies", "error", False),
         ("false", "refuted", False),
         ("crashes", "error", False),
@@ -115,7 +130,7 @@ def test_each_fault_fails_the_run_and_stops_no_other_claim(tmp_path, monkeypatch
     assert "my claims.py" in results["hangs"].traceback
     assert [results[id].counterexample.input for id in ("hangs", "dies", "crashes")] == [{"n": 5}, {"n": 6}, {"n": 9}]
     suite = ElementTree.parse(tmp_path / "convcost-report" / "junit.xml").find("testsuite")
-    assert [suite.get(name) for name in ("tests", "failures", "errors")] == ["8", "4", "3"]
+    assert [suite.get(name) for name in ("tests", "failures", "errors")] == ["11", "6", "3"]
 
     monkeypatch.chdir(tmp_path)
     before = (tmp_path / "convcost-report" / "report.json").read_bytes()
@@ -183,6 +198,7 @@ def test_ids_choose_claims_of_the_paper(tmp_path):
     ("text", "arguments", "words"),
     [
         ("\nundefined_name", [], "my claims.py, line 8: NameError"),
+        ("import pytest; pytest.importorskip('no_such_module')", [], "line 7: Skipped: could not import"),
         ("def (", [], "SyntaxError"),
         ("", [], "holds no claim"),
         (TRUE + TRUE, [], "two claims have the id true"),
@@ -201,8 +217,12 @@ def test_bad_input_exits_with_2_and_writes_nothing(tmp_path, monkeypatch, text, 
     assert os.listdir(tmp_path) == ["my claims.py"]
 
 
-@pytest.mark.parametrize(("jobs", "number"), [(1, signal.SIGTERM), (2, signal.SIGINT)])
-def test_an_interrupted_run_leaves_a_partial_report_and_no_process(tmp_path, jobs, number):
+@pytest.mark.parametrize(("jobs", "number", "earlier"), [(1, signal.SIGTERM, False), (2, signal.SIGINT, True)])
+def test_an_interrupted_run_leaves_a_partial_report_any_whole_one_and_no_process(tmp_path, jobs, number, earlier):
+    folder = tmp_path / "convcost-report"
+    if earlier:
+        write_report(read_report(SAMPLE), folder)
+        before = contents(folder)
     endless = """
 @claim("endless", statement="s", examples=[{}])
 def _():
@@ -217,12 +237,12 @@ def _():
     assert process.returncode == 130
     assert "Traceback" not in messages
     assert has_ended(pid)
-    report = read_report(tmp_path / "convcost-report" / "report.json")
+    if earlier:
+        assert contents(folder) == before
+        folder /= "partial"
+    report = read_report(folder / "report.json")
     assert (report.partial, report.unfinished, [result.id for result in report.claims]) == (True, ["endless"], ["true"])
-    for view in (
-        printed,
-        *((tmp_path / "convcost-report" / name).read_text() for name in FILES if name != "report.json"),
-    ):
+    for view in (printed, *((folder / name).read_text() for name in FILES if name != "report.json")):
         assert "Partial report" in view
 
 
@@ -239,9 +259,8 @@ def test_sigterm_to_the_command_alone_stops_a_worker_that_holds_the_interpreter_
 
 def test_a_failed_write_leaves_the_previous_report_whole(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    (tmp_path / "out").mkdir()
-    for name in FILES:
-        (tmp_path / "out" / name).write_text("previous")
+    write_report(read_report(SAMPLE), tmp_path / "out")
+    before = contents(tmp_path / "out")
     room = iter(range(2))
 
     def fill_the_disk(descriptor):
@@ -253,7 +272,27 @@ def test_a_failed_write_leaves_the_previous_report_whole(tmp_path, monkeypatch):
     assert result.exit_code == 2
     assert "No space left" in result.stderr
     assert "1 holds" in result.stdout
-    assert {path.name: path.read_text() for path in (tmp_path / "out").iterdir()} == dict.fromkeys(FILES, "previous")
+    assert contents(tmp_path / "out") == before
+
+
+def test_a_users_own_report_is_refused_before_any_claim_runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("report.md").write_text("My notes")
+    result = invoke(*write_claims(tmp_path, "open('ran', 'w')" + TRUE), "--out", ".")
+    assert result.exit_code == 2
+    assert "report.md was not written by convcost" in result.stderr
+    assert sorted(os.listdir()) == ["my claims.py", "report.md"]
+
+
+def test_a_run_of_chosen_claims_keeps_a_fuller_report_and_a_whole_run_replaces_it(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_report(read_report(SAMPLE), tmp_path / "out")
+    before = contents(tmp_path / "out")
+    command = [*write_claims(tmp_path, 'claim("c", statement="s", examples=[{}])(lambda: True)'), "--out", "out"]
+    assert f"Report: {Path('out/partial/report.html')}" in invoke(*command, "c").stderr
+    assert contents(tmp_path / "out") == before
+    assert invoke(*command).exit_code == 0
+    assert [result.id for result in read_report(tmp_path / "out" / "report.json").claims] == ["c"]
 
 
 @pytest.fixture
