@@ -1,8 +1,12 @@
-"""A primal-dual interior-point method for maximising a linear function of z subject to gram(z) <= I.
+"""Mehrotra's predictor-corrector method (1992) for maximising a concave function of z subject to gram(z) <= I.
 
-The optimality conditions are Z = I - gram(z), G Z = 0, and an equation for the predictor S(G) z that each program
-supplies. All three are quadratic, so Mehrotra's corrector carries a second-order term for each. Iterates need not be
-feasible: any G gives an upper bound and any z a lower one, after rescaling.
+With a slack Z and a multiplier G for that constraint, the optimality conditions are
+
+    Z = I - gram(z),        G Z = 0,        and an equation for the predictor S(G) z, which each program supplies.
+
+The central path has G Z = mu I in place of the second, and `step` follows it towards mu = 0. All three equations are
+quadratic, so the corrector carries a second-order term for each. A program may add further complementary pairs, for
+bounds on z or on G. Iterates need not be feasible: any G gives an upper bound and any z a lower one, after rescaling.
 """
 
 import math
@@ -14,7 +18,7 @@ from numpy.typing import NDArray
 
 from numerics.arrays import Array
 from numerics.solver.bracket import Bracket
-from numerics.solver.cones import Pair, Step
+from numerics.solver.cones import Number, Pair, Step
 
 PairT = TypeVar("PairT", bound=Pair)
 PairT_co = TypeVar("PairT_co", bound=Pair, covariant=True)
@@ -61,7 +65,7 @@ class Direction(NamedTuple):
     spectrum: Vector
     steps: tuple[Step, ...]
 
-    def times(self, factor: float) -> "Direction":
+    def times(self, factor: Number) -> "Direction":
         steps = tuple(Step(step.primal * factor, step.dual * factor) for step in self.steps)
         return Direction(self.z * factor, self.spectrum * factor, steps)
 
@@ -71,15 +75,20 @@ Newton: TypeAlias = Callable[[Sequence[Array], Direction | None], Direction]
 
 
 class Iterate(Protocol):
-    """A point of a program, with the bounds on the optimum that it gives."""
+    """A point of a program, or of each program in a stack, with the bounds on the optimum that it gives."""
 
-    lower: float
-    upper: float
+    lower: Number
+    upper: Number
 
     @property
-    def pairs(self) -> Sequence[Pair]: ...
-    def newton(self) -> Newton: ...
-    def moved(self, direction: Direction, length: float) -> Self: ...
+    def pairs(self) -> Sequence[Pair]:
+        """The complementary pairs, in the order of a direction's steps."""
+
+    def newton(self) -> Newton:
+        """Factor Newton's equation, which both the predictor and the corrector solve."""
+
+    def moved(self, direction: Direction, length: Number) -> Self:
+        """Return the point so far along a direction."""
 
 
 IterateT = TypeVar("IterateT", bound=Iterate)
@@ -139,28 +148,38 @@ def follow_central_path(
     return best, iterate
 
 
-def _reach(pairs: Sequence[Pair], direction: Direction) -> float:
-    """Return the step length at which the first pair meets the boundary of its cone."""
-    return 1 / max(
-        1 / _LONGEST_STEP, *(pair.shrinkage(step) for pair, step in zip(pairs, direction.steps, strict=True))
-    )
-
-
-def _step(iterate: IterateT) -> IterateT:
+def step(iterate: IterateT) -> IterateT:
+    """Take one predictor-corrector step, or raise LinAlgError if rounding breaks it."""
     pairs, newton = iterate.pairs, iterate.newton()
-    predicted = newton([-pair.point for pair in pairs], None)
-    length = min(1.0, _reach(pairs, predicted))
-    # Complementarity may not run far ahead of the true gap, which counts infeasibility too.
-    gap = sum(float(np.vdot(pair.eigenvalues, pair.eigenvalues)) for pair in pairs)
-    target = max((1 - length) ** 2 * gap, min(gap, _GAP_SHARE * (iterate.upper - iterate.lower)))
-    mu = target / sum(pair.eigenvalues.size for pair in pairs)
-    # A short predictor is a poor guide to the second-order terms, so they are damped by its length.
-    predicted = predicted.times(math.sqrt(length))
-    direction = newton(
-        [pair.correction(mu, step) for pair, step in zip(pairs, predicted.steps, strict=True)], predicted
-    )
-    reach = _reach(pairs, direction)
-    return iterate.moved(direction, min(1.0, reach * (_SHORT_STEP + (_FULL_STEP - _SHORT_STEP) * min(reach, length))))
+
+    # Predictor: the affine step, which aims at mu = 0.
+    affine = newton([-pair.point for pair in pairs], None)
+    affine_length = np.minimum(1.0, _to_boundary(pairs, affine))
+
+    # Centring: the further the affine step got, the lower mu may go. But complementarity may not run far ahead of the
+    # true gap, which counts infeasibility too.
+    complementarity = sum(pair.complementarity for pair in pairs)
+    least = np.minimum(complementarity, _GAP_SHARE * (iterate.upper - iterate.lower))
+    aim = np.maximum((1 - affine_length) ** 2 * complementarity, least)
+    mu = aim / sum(pair.degree for pair in pairs)
+
+    # Corrector: a short affine step is a poor guide to the second-order terms, so they are damped by its length.
+    predicted = affine.times(np.sqrt(affine_length))
+    totals = [pair.corrector(mu, own) for pair, own in zip(pairs, predicted.steps, strict=True)]
+    direction = newton(totals, predicted)
+
+    # Step length: a share of the way to the boundary, which is nearer to 1 if both steps were long.
+    boundary = _to_boundary(pairs, direction)
+    share = _SHORT_STEP + (_FULL_STEP - _SHORT_STEP) * np.minimum(boundary, affine_length)
+    return iterate.moved(direction, np.minimum(1.0, share * boundary))
+
+
+def _to_boundary(pairs: Sequence[Pair], direction: Direction) -> Number:
+    """Return the step length at which the first pair meets the boundary of its cone."""
+    least = -1 / _LONGEST_STEP
+    for pair, own in zip(pairs, direction.steps, strict=True):
+        least = np.minimum(least, pair.least_change(own))
+    return -1 / least
 
 
 def _path(iterate: IterateT) -> Iterator[IterateT]:
@@ -169,6 +188,6 @@ def _path(iterate: IterateT) -> Iterator[IterateT]:
         yield iterate
         try:
             with np.errstate(over="raise", divide="raise", invalid="raise", under="ignore"):
-                iterate = _step(iterate)
+                iterate = step(iterate)
         except (np.linalg.LinAlgError, FloatingPointError):
             return
