@@ -1,6 +1,7 @@
 """Checks that turn a caller's arrays and sizes into the float64 arrays and tuples used inside."""
 
 import math
+from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -15,21 +16,18 @@ from theory.errors import InvalidInput
 Array: TypeAlias = NDArray[np.float64]
 ComplexArray: TypeAlias = NDArray[np.complex128]
 
+_MOST_AXES = 64  # numpy's limit, which also ends the walk through a list that holds itself
+
 
 def real_array(name: str, value: ArrayLike) -> Array:
     """Return a list, numpy array or torch tensor as a new, finite, non-empty float64 array."""
-    raw: Any = value
-    if np.ma.is_masked(raw):
-        raise InvalidInput(f"{name} has masked entries; fill them first")
-    if hasattr(raw, "detach"):
-        raw = raw.detach().cpu()
-        raw = raw.resolve_conj() if raw.is_complex() else raw.double()
+    refuse_masked(name, value)
     try:
-        given = np.asarray(raw)
+        given = np.asarray(_readable_by_numpy(value))
         if given.dtype.kind not in "biufO":
             raise TypeError("its entries are complex" if given.dtype.kind == "c" else f"its dtype is {given.dtype}")
         array = np.array(given, dtype=np.float64, order="C")
-    except (TypeError, ValueError, OverflowError) as error:
+    except (TypeError, ValueError, OverflowError, RuntimeError) as error:
         raise InvalidInput(f"{name} must be a rectangular array of real numbers: {error}") from None
     if array.size == 0:
         raise InvalidInput(f"{name} is empty (shape {array.shape}); give at least one number")
@@ -39,10 +37,53 @@ def real_array(name: str, value: ArrayLike) -> Array:
     return array
 
 
+def refuse_masked(name: str, value: object) -> None:
+    """Refuse masked entries at any depth of a list. numpy would drop the masks and use the numbers under them."""
+    if _has_masked_entries(value, _MOST_AXES):
+        raise InvalidInput(f"{name} has masked entries; fill them first")
+
+
+def _has_masked_entries(value: Any, axes_left: int) -> bool:
+    if np.ma.isMaskedArray(value) and np.ma.is_masked(value):
+        return True
+    if hasattr(value, "get_mask"):  # torch's MaskedTensor, whose mask marks the entries that are present
+        return not value.get_mask().all()
+    if axes_left == 0 or not _holds_containers(value):
+        return False
+    items = value.flat if isinstance(value, np.ndarray) else value
+    return any(_has_masked_entries(item, axes_left - 1) for item in items)
+
+
+def _holds_containers(value: object) -> bool:
+    """Whether `value` is a sequence, or an array of objects, with more in it than plain numbers and words."""
+    items: Iterable[object]
+    if isinstance(value, np.ndarray) and value.dtype == object:
+        items = value.flat
+    elif isinstance(value, Sequence) and not isinstance(value, memoryview):
+        items = value
+    else:
+        return False
+    return not all(issubclass(kind, float | int | str | np.generic) for kind in set(map(type, items)))
+
+
+def _readable_by_numpy(value: Any) -> Any:
+    """Return `value` with each torch tensor in it as float64 on the CPU, and refuse sparse matrices by name."""
+    if hasattr(value, "toarray"):
+        raise TypeError("it is sparse, so make it dense with .toarray()")
+    if hasattr(value, "detach"):
+        tensor = value.detach().cpu()
+        return tensor.resolve_conj() if tensor.is_complex() else tensor.double()
+    if isinstance(value, list | tuple) and _holds_containers(value):
+        return [_readable_by_numpy(item) for item in value]
+    return value
+
+
 def channels_first(name: str, array: Array, channel_axis: int | None, *, batch_axes: int = 0) -> Array:
     """Return `array` with shape (*batch, R, *spatial); without `channel_axis`, R is 1."""
     if array.ndim < batch_axes + 1 + (channel_axis is not None):
-        besides = " besides its sample axis" * batch_axes + " besides channel_axis" * (channel_axis is not None)
+        besides = " besides its sample axis" if batch_axes else ""
+        if channel_axis is not None:
+            besides += " besides channel_axis"
         raise InvalidInput(f"{name} has shape {array.shape}; it needs at least one spatial axis{besides}")
     if channel_axis is None:
         return np.expand_dims(array, batch_axes)
@@ -62,19 +103,32 @@ def frozen(array: Array) -> Array:
 
 def binary_scale(array: Array) -> float:
     """Return a power of four near max|array| (1 for zeros). Dividing by it, or by its root, is exact."""
-    return float(np.ldexp(1.0, 2 * ((int(np.frexp(np.abs(array).max())[1]) - 1) // 2))) if array.any() else 1.0
+    if not array.any():
+        return 1.0
+    _, exponent = math.frexp(np.abs(array).max())
+    return math.ldexp(1.0, 2 * ((exponent - 1) // 2))
 
 
 def balanced(conv: Array, linear: Array) -> tuple[Array, Array]:
     """Rescale each channel so that its two layers have equal norms: the same predictor at cost 2 sum |u_c| |v_c|."""
-    layers = [layer.reshape(len(layer), -1) for layer in (conv, linear)]
-    # Powers of two are taken out first, since the squares of a channel's weights may overflow or vanish.
-    scales = [np.ldexp(0.5, np.frexp(np.abs(layer).max(axis=1, keepdims=True))[1]) for layer in layers]
-    layers = [layer / scale for layer, scale in zip(layers, scales, strict=True)]
-    norms = [np.linalg.norm(layer, axis=1, keepdims=True) for layer in layers]
-    size = np.sqrt(scales[0]) * np.sqrt(scales[1]) * np.sqrt(norms[0] * norms[1])
-    u, v = (layer * (size / np.where(norm > 0, norm, 1.0)) for layer, norm in zip(layers, norms, strict=True))
+    u, u_scale, u_norm = _scaled_channels(conv)
+    v, v_scale, v_norm = _scaled_channels(linear)
+    common_norm = np.sqrt(u_scale) * np.sqrt(v_scale) * np.sqrt(u_norm * v_norm)
+    u = u * (common_norm / np.where(u_norm > 0, u_norm, 1.0))
+    v = v * (common_norm / np.where(v_norm > 0, v_norm, 1.0))
     return u.reshape(conv.shape), v.reshape(linear.shape)
+
+
+def _scaled_channels(layer: Array) -> tuple[Array, Array, Array]:
+    """Return each channel as a row divided by a power of two, those powers, and the norms of the divided rows.
+
+    Without the division, the squares of a channel's weights may overflow or vanish.
+    """
+    rows = layer.reshape(len(layer), -1)
+    _, exponents = np.frexp(np.abs(rows).max(axis=1, keepdims=True))
+    scales = np.ldexp(0.5, exponents)
+    rows = rows / scales
+    return rows, scales, np.linalg.norm(rows, axis=1, keepdims=True)
 
 
 def channels_restored(array: Array, channel_axis: int | None) -> Array:

@@ -11,13 +11,19 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from numerics.arrays import Array, KernelSize, whole_number
+from numerics.arrays import Array, KernelSize, Shape, refuse_masked, whole_number
 from numerics.fit import Fit, fit
+from numerics.labels import present_labels
 from theory.architecture import Padding, Steps
 from theory.errors import InvalidInput
 
+_PASSED_TO_FIT = ("bias", "channel_axis", "padding", "stride", "dilation", "tol")
+_FITTED = ("fit_", "fits_", "classes_", "coef_", "intercept_")
+
 
 class _Estimator(BaseEstimator):  # type: ignore[misc]
+    """What the regressor and the classifier share: their parameters, and the checks of their samples."""
+
     _LOSSES: ClassVar[tuple[str, ...]]
 
     def __init__(
@@ -34,9 +40,19 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         dilation: Steps = 1,
         tol: float = 1e-6,
     ) -> None:
-        self.kernel_size, self.loss, self.penalty, self.bias, self.tol = kernel_size, loss, penalty, bias, tol
-        self.shape, self.channel_axis = shape, channel_axis
-        self.padding, self.stride, self.dilation = padding, stride, dilation
+        self.kernel_size = kernel_size
+        self.loss = loss
+        self.penalty = penalty
+        self.bias = bias
+        self.shape = shape
+        self.channel_axis = channel_axis
+        self.padding = padding
+        self.stride = stride
+        self.dilation = dilation
+        self.tol = tol
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "coef_")
 
     @property
     def _loss(self) -> str:
@@ -45,34 +61,46 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
             raise InvalidInput(f"loss={self.loss!r} does not suit {type(self).__name__}; choose from {self._LOSSES}")
         return loss
 
+    def _start_fit(self, X: ArrayLike, y: ArrayLike, **checks: bool) -> tuple[Array, NDArray[Any]]:
+        """Forget any earlier fit, so that one that fails leaves no stale model. Return the checked samples and y."""
+        for name in _FITTED:
+            vars(self).pop(name, None)
+        refuse_masked("X", X)
+        refuse_masked("y", y)
+        x, targets = validate_data(self, X, y, allow_nd=True, dtype=np.float64, **checks)
+        if self.shape is not None:
+            sizes = self.shape if np.iterable(self.shape) else [self.shape]
+            x = _reshaped(x, tuple(whole_number("shape", size) for size in sizes))
+        return x, targets
+
     def _fit(self, x: Array, y: Array) -> Fit:
         if np.ndim(self.penalty):
             raise InvalidInput(f"penalty={self.penalty!r} must be one number; GridSearchCV compares several")
-        features = x[0].size
-        if self.shape is not None:
-            shape = [whole_number("shape", size) for size in (self.shape if np.iterable(self.shape) else [self.shape])]
-            if math.prod(shape) != features:
-                raise InvalidInput(f"shape={self.shape} holds {math.prod(shape)} numbers, but n_features={features}")
-            x = x.reshape(len(x), *shape)
-        options = {
-            name: getattr(self, name) for name in ("bias", "channel_axis", "padding", "stride", "dilation", "tol")
-        }
-        loss, penalty = self._loss, None if self._loss == "interpolate" else self.penalty
+        penalty = None if self._loss == "interpolate" else self.penalty
+        options = {name: getattr(self, name) for name in _PASSED_TO_FIT}
         try:
-            return fit(x, y, self.kernel_size, loss=loss, penalty=penalty, **options)
+            return fit(x, y, self.kernel_size, loss=self._loss, penalty=penalty, **options)
         except InvalidInput as error:
             if "kernel_size" in str(error) and x.ndim == 2:
-                raise InvalidInput(f"{error}. Without `shape`, a row is a signal of n_features={features}") from None
+                raise InvalidInput(f"{error}. Without `shape`, a row is a signal of n_features={x.shape[1]}") from None
             raise
 
-    def _outputs(self, X: ArrayLike) -> Array:
-        check_is_fitted(self)
+    def _outputs(self, X: ArrayLike, fits: list[Fit]) -> Array:
+        """Return <w, x> + b, with a row for each sample and a column for each fit."""
+        refuse_masked("X", X)
         x = validate_data(self, X, reset=False, allow_nd=True, dtype=np.float64)
-        if x[0].size != self.coef_.shape[-1]:
-            raise InvalidInput(
-                f"X has samples of shape {x.shape[1:]}; those that were fitted had {self.coef_.shape[-1]} numbers"
-            )
-        return np.asarray(x.reshape(len(x), -1) @ self.coef_.T + self.intercept_)
+        x = _reshaped(x, fits[0].predictor.shape)
+        return np.stack([each.predict(x) for each in fits], axis=1)
+
+
+def _reshaped(x: Array, shape: Shape) -> Array:
+    """Return samples of this shape, from flat rows or from samples that differ from it only by axes of length 1."""
+    features = x[0].size
+    if math.prod(shape) != features:
+        raise InvalidInput(f"a sample of shape={shape} holds {math.prod(shape)} numbers, but n_features={features}")
+    if x.ndim > 2 and x[0].squeeze().shape != tuple(size for size in shape if size > 1):
+        raise InvalidInput(f"X has samples of shape {x.shape[1:]}, and this estimator takes the shape {shape}")
+    return x.reshape(len(x), *shape)
 
 
 class InducedNormRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
@@ -86,13 +114,16 @@ class InducedNormRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Learn from samples X and real targets y."""
-        self.fit_ = self._fit(*validate_data(self, X, y, allow_nd=True, dtype=np.float64, y_numeric=True))
-        self.coef_, self.intercept_ = self.fit_.predictor.flatten(), self.fit_.bias
+        x, targets = self._start_fit(X, y, y_numeric=True)
+        self.fit_ = self._fit(x, targets)
+        self.coef_ = self.fit_.predictor.flatten()
+        self.intercept_ = self.fit_.bias
         return self
 
     def predict(self, X: ArrayLike) -> Array:
         """Return <w, x> + b for each sample."""
-        return self._outputs(X)
+        check_is_fitted(self)
+        return self._outputs(X, [self.fit_])[:, 0]
 
 
 class InducedNormClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
@@ -106,8 +137,9 @@ class InducedNormClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Learn from samples X and labels y."""
-        x, labels = validate_data(self, X, y, allow_nd=True, dtype=np.float64)
+        x, labels = self._start_fit(X, y)
         check_classification_targets(labels)
+        present_labels(np.asarray(y, dtype=object).ravel())  # in `labels`, a NaN among words has become a word
         classes, numbers = np.unique(labels, return_inverse=True)
         if len(classes) < 2:
             raise InvalidInput("y has only one class; a classifier needs two or more")
@@ -120,7 +152,8 @@ class InducedNormClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
 
     def decision_function(self, X: ArrayLike) -> Array:
         """Return <w, x> + b for each sample and class or, with two classes, for the second alone."""
-        outputs = self._outputs(X)
+        check_is_fitted(self)
+        outputs = self._outputs(X, self.fits_)
         return outputs if len(self.classes_) > 2 else outputs[:, 0]
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
@@ -134,5 +167,6 @@ class InducedNormClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
         return np.asarray(special.softmax(special.log_expit(self._scores(X)), axis=1))
 
     def _scores(self, X: ArrayLike) -> Array:
-        outputs = self._outputs(X)
-        return outputs if len(self.classes_) > 2 else np.hstack([-outputs, outputs])
+        """Return a column of outputs for each class, also when there are only two."""
+        outputs = self.decision_function(X)
+        return outputs if outputs.ndim == 2 else np.stack([-outputs, outputs], axis=1)

@@ -9,6 +9,7 @@ from numerics import InvalidInput
 
 pytest.importorskip("sklearn")
 
+from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -61,6 +62,47 @@ def test_three_named_classes_in_a_pipeline_and_a_search(loss):
 def test_bad_options_are_named(options, message):
     with pytest.raises(InvalidInput, match=message):
         InducedNormRegressor(**options).fit(np.eye(3), [1, 2, 3])
+
+
+each_estimator = pytest.mark.parametrize("kind", [InducedNormClassifier, InducedNormRegressor])
+IMAGES, LABELS = np.random.default_rng(0).normal(size=(6, 2, 3, 4)), np.arange(6) % 2
+
+
+@each_estimator
+def test_samples_of_another_shape_are_refused(kind):
+    turned = IMAGES.swapaxes(2, 3)
+    with pytest.raises(InvalidInput, match=r"samples of shape \(2, 4, 3\)"):
+        kind(1).fit(IMAGES, LABELS).predict(turned)
+    with pytest.raises(InvalidInput, match=r"samples of shape \(2, 4, 3\)"):
+        kind(1, shape=(2, 3, 4)).fit(turned, LABELS)
+
+
+@each_estimator
+def test_an_estimator_is_not_fitted_before_a_fit_or_after_one_that_failed(kind):
+    failed = kind(1).fit(IMAGES, LABELS).set_params(kernel_size=9)
+    with pytest.raises(InvalidInput):
+        failed.fit(IMAGES, LABELS)
+    for estimator in (kind(), failed):
+        for method in {"predict", "predict_proba", "decision_function"} & set(dir(kind)):
+            with pytest.raises(NotFittedError):
+                getattr(estimator, method)(IMAGES)
+
+
+@each_estimator
+def test_masked_entries_are_refused(kind):
+    masked, fitted = np.ma.masked_greater(IMAGES, 1), kind(1).fit(IMAGES, LABELS)
+    for samples in (masked, list(masked)):
+        with pytest.raises(InvalidInput, match="X has masked"):
+            fitted.predict(samples)
+        with pytest.raises(InvalidInput, match="X has masked"):
+            kind(1).fit(samples, LABELS)
+    with pytest.raises(InvalidInput, match="y has masked"):
+        kind(1).fit(IMAGES, np.ma.array(LABELS, mask=[1, 0, 0, 0, 0, 0]))
+
+
+def test_a_missing_label_is_no_class():
+    with pytest.raises(InvalidInput, match="missing"):
+        InducedNormClassifier(1).fit(np.eye(3), ["a", np.nan, "b"])
 
 
 def test_without_scikit_learn_the_rest_works_and_the_error_names_the_extra():
