@@ -1,6 +1,7 @@
 """The induced norm as a differentiable function of a tensor."""
 
 import contextlib
+import sys
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
@@ -29,11 +30,14 @@ def induced_norm(
     dilation: Steps = 1,
     tol: float | None = None,
 ) -> Tensor:
-    """Return `numerics.induced_norm` of w as a tensor with w's device and dtype, which has a gradient.
+    """Return `numerics.induced_norm` of w as a tensor on w's device, which has a gradient.
 
     The first `batch_axes` axes of w list separate predictors, and are the result's shape. `channel_axis` is an axis of
     w. Where the norm is not smooth the gradient is a subgradient, and there is no second derivative. The solver runs
     on the CPU in float64. Without `tol`, it aims for 1e-11 on float64 input, and accepts 1e-6.
+
+    The result has w's dtype, except that float16 and narrower types, whose range a norm soon leaves, give float32. A
+    norm past the range of the result's dtype raises `InvalidInput`. Under `torch.compile` the call is a graph break.
 
     >>> w = torch.tensor([3.0, 4.0, 0.0, 0.0], requires_grad=True)
     >>> induced_norm(w, 1).backward()
@@ -60,8 +64,20 @@ def induced_norm(
                 return numerics.induced_norm(one, kernel_size, tol=FLOAT64_TOL, **options)
         return numerics.induced_norm(one, kernel_size, **options)
 
-    values: Tensor = _Norms.apply(w, batch, solve)[0]  # type: ignore[no-untyped-call]
+    # torch.compile must not trace the solver. Saying so loads the compiler, which takes a second, so it is said only
+    # to a compiler that is already loaded.
+    norms = torch.compiler.disable(_norms) if "torch._dynamo" in sys.modules else _norms
+    values: Tensor = norms(w, batch, solve)
     return values
+
+
+def _norms(w: Tensor, batch: int, solve: Solve) -> Any:
+    return _Norms.apply(w, batch, solve)[0]  # type: ignore[no-untyped-call]
+
+
+def _result_dtype(w: Tensor) -> torch.dtype:
+    dtype = w.dtype if w.is_floating_point() else torch.get_default_dtype()
+    return dtype if dtype in (torch.bfloat16, torch.float64) else torch.float32
 
 
 class _Norms(torch.autograd.Function):
@@ -69,8 +85,12 @@ class _Norms(torch.autograd.Function):
 
     @staticmethod
     def forward(w: Tensor, batch: int, solve: Solve) -> tuple[Tensor, Tensor]:
-        norms = [solve(one) for one in w.detach().cpu().reshape(w.shape[:batch].numel(), *w.shape[batch:])]
-        dtype = w.dtype if w.is_floating_point() else torch.get_default_dtype()
+        predictors = w.detach().cpu().reshape(w.shape[:batch].numel(), *w.shape[batch:])
+        norms = [solve(predictor) for predictor in predictors]
+        dtype = _result_dtype(w)
+        largest = max((norm.value for norm in norms), default=0.0)
+        if largest > torch.finfo(dtype).max:
+            raise InvalidInput(f"the norm of w, {largest:.3g}, is past the range of {dtype}; pass w.double()")
         values = torch.tensor([norm.value for norm in norms], dtype=dtype, device=w.device)
         gradients = torch.tensor(np.array([norm.gradient for norm in norms]), dtype=dtype, device=w.device)
         return values.view(w.shape[:batch]).clone(), gradients.reshape(w.shape)

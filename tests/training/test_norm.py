@@ -3,6 +3,7 @@ import pytest
 import torch
 
 import numerics
+import training
 from training import induced_norm
 
 
@@ -35,6 +36,31 @@ def test_the_result_has_the_device_and_dtype_of_w(device, dtype):
     value = induced_norm(w, 2)
     assert (value.shape, value.device, value.dtype, value.requires_grad) == ((), w.device, dtype, True)
     assert value.item() == pytest.approx(numerics.induced_norm(w.detach(), 2).value, rel=1e-6 + torch.finfo(dtype).eps)
+
+
+@pytest.mark.parametrize("dtype", [torch.float16, torch.float8_e4m3fn, torch.float8_e5m2])
+def test_narrow_floats_give_float32(dtype):
+    w = torch.ones(256, 256).to(dtype).requires_grad_()
+    value = induced_norm(w, 1)
+    value.backward()
+    assert (value.item(), value.dtype, w.grad.dtype) == (131072, torch.float32, dtype)
+    assert (w.grad.float() == 2).all()
+
+
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float32, torch.float64])
+def test_a_norm_past_the_range_of_its_dtype_is_refused(dtype):
+    with pytest.raises(numerics.InvalidInput, match="range"):
+        induced_norm(torch.full((4,), torch.finfo(dtype).max / 2, dtype=dtype), 1)
+
+
+@pytest.mark.parametrize(
+    "function", [lambda w, size: 3 * training.induced_norm(w.sin(), size), induced_norm], ids=["in a loss", "alone"]
+)
+def test_torch_compile_gives_the_same_value_and_gradient(function):
+    w = gaussian(6)
+    plain, compiled = function(w, 3), torch.compile(function, backend="aot_eager")(w, 3)
+    torch.testing.assert_close(compiled, plain)
+    torch.testing.assert_close(torch.autograd.grad(compiled, w), torch.autograd.grad(plain, w))
 
 
 def test_a_batch_and_vmap_equal_a_loop():

@@ -11,11 +11,12 @@ from numpy.typing import NDArray
 from theory.errors import InvalidInput
 
 
-def load_tensors(path: str | os.PathLike[str]) -> dict[str, NDArray[Any]]:
+def load_tensors(path: str | os.PathLike[str], *, max_entries: int | None = None) -> dict[str, NDArray[Any]]:
     """Return the tensors in a file as numpy arrays, by name.
 
     A lone tensor is named "". Nested dictionaries and lists give dotted names, such as "model.conv.weight", and
-    entries that are not tensors are left out. Raises ValueError for a file that holds no tensor or needs unpickling.
+    entries that are not tensors are left out. Raises `InvalidInput` for a file that holds no tensor, needs unpickling,
+    or has a tensor with more than `max_entries` entries once it is dense.
     """
     with open(path, "rb") as file, warnings.catch_warnings():
         warnings.simplefilter("ignore")
@@ -27,7 +28,12 @@ def load_tensors(path: str | os.PathLike[str]) -> dict[str, NDArray[Any]]:
                 "save a tensor or a state_dict() with torch.save"
             ) from None
     try:
-        arrays = {name: _as_array(tensor) for name, tensor in _named_tensors(content, ())}
+        arrays = {}
+        for name, tensor in _named_tensors(content, ()):
+            if max_entries is not None and tensor.numel() > max_entries:
+                shape = tuple(tensor.shape)
+                raise InvalidInput(f"{path} holds a tensor of shape {shape}; the limit is {max_entries:,} entries")
+            arrays[name] = _as_array(tensor)
     except (RuntimeError, TypeError) as error:
         raise InvalidInput(f"{path} holds something that is not a plain array of numbers: {error}") from None
     if not arrays:

@@ -11,7 +11,7 @@ from numerics.arrays import Array, whole_number
 from numerics.network import Network
 from theory.errors import InvalidInput
 from training.engine.settings import Settings
-from training.models.blueprint import Blueprint
+from training.models.blueprint import Blueprint, output_bias
 
 if TYPE_CHECKING:
     from training.models.module import ConvNet
@@ -74,11 +74,16 @@ class Runs:
         return outliers(self.weight_norm)
 
     def network(self, trial: int = 0) -> Network:
-        """Return a linear trial scaled to unit margin, so that its cost is `weight_norm[trial]`."""
+        """Return a trial without an activation, scaled to unit margin, so that its cost is `weight_norm[trial]`.
+
+        The biases of both layers add one constant to the output, which becomes the network's bias.
+        """
         net = self.architecture
-        if not net.is_linear:
-            raise InvalidInput("a Network is linear, without biases, and these are not; use .module(trial)")
-        return Network(*self._at_unit_margin(trial), shape=net.spatial, **net.keywords)
+        if net.activation != "linear":
+            raise InvalidInput("a Network is linear, and these networks have a ReLU; use .module(trial)")
+        conv, linear, *biases = self._at_unit_margin(trial)
+        bias = output_bias(linear, *biases) if biases else 0.0
+        return Network(conv, linear, bias=bias, shape=net.spatial, **net.keywords)
 
     def module(self, trial: int = 0) -> "ConvNet":
         """Return any trial as a float64 torch module, scaled to unit margin."""

@@ -70,6 +70,11 @@ class Blueprint(Architecture):
         ]
 
 
+def output_bias(linear: Array, conv_bias: Array, linear_bias: Array) -> float:
+    """Return the constant that two biases add to a linear network's output. `linear` is (C, *positions)."""
+    return float(conv_bias @ linear.reshape(len(linear), -1).sum(axis=1) + linear_bias.sum())
+
+
 def sample_shape(shape: Any) -> Shape:
     """Return (R, *spatial) as a tuple of ints, with one to three spatial axes."""
     if np.ndim(shape) != 1 or not 2 <= len(shape) <= 4:

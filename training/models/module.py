@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -67,9 +68,13 @@ class ConvNet(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         net = self.architecture
         if x.shape[1:] != net.shape:
-            raise InvalidInput(f"x has shape {tuple(x.shape)}; this network takes (N, {str(net.shape)[1:]}")
+            raise InvalidInput(
+                f"x has shape {tuple(x.shape)}; this network takes (N, {', '.join(map(str, net.shape))})"
+            )
         hidden = self.conv(pad(x, net) / math.sqrt(net.pixels))
-        output: Tensor = self.linear((hidden.relu() if net.activation == "relu" else hidden).flatten(1))
+        if net.activation == "relu":
+            hidden = hidden.relu()
+        output: Tensor = self.linear(hidden.flatten(1))
         return output.squeeze(1)
 
     def extra_repr(self) -> str:
@@ -78,16 +83,24 @@ class ConvNet(nn.Module):
 
     @classmethod
     def from_network(cls, network: Network) -> "ConvNet":
-        """Return the float64 module with the same weights as `network`, and so the same predictor and cost."""
-        return with_weights(blueprint_of(network), [network.conv, network.linear])
+        """Return the float64 module with the same weights as `network`, and so the same outputs and cost.
+
+        If the network has a bias, that becomes the linear layer's, and the convolution gets a bias of zero.
+        """
+        net = blueprint_of(network)
+        weights = [network.conv, network.linear]
+        if net.bias:
+            weights += [np.zeros(net.channels), np.array(network.bias)]
+        return with_weights(net, weights)
 
 
 def blueprint_of(network: Network) -> Blueprint:
+    """Return the description of the module that computes `network`."""
     if not isinstance(network, Network):
         raise InvalidInput(f"network must be a numerics.Network, not a {type(network).__name__}")
     net = network.architecture
     return Blueprint.checked(
-        net.shape, net.kernel_size, network.channels, **net.keywords, activation="linear", bias=False
+        net.shape, net.kernel_size, network.channels, **net.keywords, activation="linear", bias=network.bias != 0
     )
 
 

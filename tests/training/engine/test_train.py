@@ -56,8 +56,11 @@ def test_a_module_has_unit_margin_and_biases_stay_out_of_its_norm(separable, pad
     assert (y * module(torch.tensor(x)).numpy()).min() == pytest.approx(1, rel=1e-5)
     squares = module.conv.weight.square().sum() + module.linear.weight.square().sum()
     assert float(squares) == pytest.approx(runs.weight_norm[0], rel=1e-5)
-    with pytest.raises(ValueError, match="module"):
-        runs.network(0)
+    if activation == "linear":
+        np.testing.assert_allclose(runs.network(0)(x), module(torch.tensor(x)))
+    else:
+        with pytest.raises(ValueError, match="module"):
+            runs.network(0)
 
 
 @pytest.mark.parametrize("geometry", [{"padding": "zero"}, {"padding": "same", "stride": 2}, {"dilation": 2}], ids=str)

@@ -1,4 +1,5 @@
 import math
+import threading
 
 import numpy as np
 import pytest
@@ -6,6 +7,7 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from torch import nn
+from torch.nn.utils import parametrizations, prune
 
 import numerics
 from tests.numerics.geometries import architectures
@@ -74,12 +76,13 @@ def test_the_side_of_the_padding_is_found(widths):
 def test_every_architecture_goes_there_and_back(net, seed):
     rng = np.random.default_rng(seed)
     weights = rng.standard_normal((2, net.inputs, *net.kernel_size)), rng.standard_normal((2, *net.positions))
-    network = numerics.Network(*weights, shape=net.spatial, **net.keywords)
+    network = numerics.Network(*weights, bias=seed % 3, shape=net.spatial, **net.keywords)
     for model in (to_layers(network), ConvNet.from_network(network)):
         assert_same_function(model, network, net.shape)
         back = to_network(model, net.shape)
         np.testing.assert_array_equal(back.architecture.patches(), net.patches())
         np.testing.assert_allclose(back.predictor, network.predictor, atol=1e-12)
+        assert back.bias == network.bias
 
 
 @pytest.mark.filterwarnings("ignore:Using padding='same'")
@@ -107,10 +110,69 @@ def test_a_users_model_is_compressed_without_changing_its_function():
     torch.testing.assert_close(to_layers(small)(x), model.double().eval()(x))
 
 
+def biased():
+    return nn.Sequential(nn.Conv1d(2, 6, 3, padding=1), nn.Flatten(), nn.Linear(48, 1))
+
+
+@pytest.mark.parametrize("build", [biased, lambda: ConvNet((2, 8), 3, 6, bias=True)])
+@pytest.mark.parametrize("size", [1e-6, 1, 1e9])
+def test_both_biases_become_the_networks(build, size):
+    model = build().double().requires_grad_(False)
+    for name, bias in model.named_parameters():
+        if name.endswith("bias"):
+            bias *= size
+    network, x = to_network(model), torch.randn(5, 2, 8, dtype=torch.float64)
+    np.testing.assert_allclose(network(x), model(x).ravel(), rtol=1e-12, atol=1e-12)
+    np.testing.assert_allclose(to_layers(network.compress())(x).detach().ravel(), network(x), rtol=1e-12, atol=1e-10)
+
+
+@pytest.mark.filterwarnings("ignore:.*weight_norm")
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda layer: prune.l1_unstructured(layer, "weight", 0.5),
+        lambda layer: prune.identity(layer, "bias"),
+        nn.utils.weight_norm,
+        nn.utils.spectral_norm,
+        parametrizations.weight_norm,
+        parametrizations.spectral_norm,
+    ],
+    ids=["pruned", "pruned bias", "weight norm", "spectral norm", "parametrised weight", "parametrised spectral"],
+)
+def test_computed_weights_are_read_as_the_next_call_would_compute_them(change):
+    model = biased().eval()
+    change(model[0])
+    change(model[2])
+    model(torch.randn(3, 2, 8)).sum().backward()
+    torch.optim.SGD(model.parameters(), lr=0.1).step()
+    assert_same_function(model, to_network(model), (2, 8))
+
+
+def lazy():
+    return nn.Sequential(nn.LazyConv1d(6, 3, padding=1), nn.Flatten(), nn.LazyLinear(1))
+
+
+def test_lazy_layers_are_read_once_they_have_weights():
+    run, loaded = lazy(), lazy()
+    run(torch.ones(1, 2, 8))
+    loaded.load_state_dict(run.state_dict())
+    for model in (run, loaded):
+        assert_same_function(run, to_network(model), (2, 8))
+
+
+def test_a_compiled_model_is_read():
+    model = biased()
+    assert_same_function(model, to_network(torch.compile(model, backend="eager")), (2, 8))
+
+
+def with_a_lock():
+    model = stack()
+    model.lock = threading.Lock()
+    return model
+
+
 def test_biases_are_left_out_only_on_request():
     model = stack(bias=True)
-    with pytest.raises(ValueError, match="drop_bias"):
-        to_network(model)
     network = to_network(model, drop_bias=True)
     assert model[0].bias.any()
     nn.init.zeros_(model[0].bias)
@@ -135,9 +197,17 @@ def test_biases_are_left_out_only_on_request():
         (lambda: stack(nn.Conv1d(6, 6, 1)), None, "2 convolutions"),
         (lambda: stack(), (3, 8), "input channels"),
         (lambda: PadsByHand((0, 2, 0, 1)), None, "shape is needed"),
+        (lambda: nn.Sequential(biased()[0], nn.ReLU(), *biased()[1:]), None, "activation"),
+        (lazy, (2, 8), "lazy"),
+        (lambda: stack().to("meta"), None, "meta device"),
+        (lambda: torch.jit.script(stack()), None, "scripted"),
+        (lambda: torch.jit.trace(stack(), torch.ones(1, 2, 8)), None, "traced"),
+        (lambda: stack(torch.jit.script(nn.Identity())), None, "scripted"),
+        (with_a_lock, None, "cannot be copied"),
         (lambda: stack().state_dict(), None, "torch.nn.Module"),
     ],
 )
+@pytest.mark.filterwarnings("ignore:.*torch.jit")
 def test_what_is_not_a_network_is_refused(build, shape, message):
     with pytest.raises(ValueError, match=message):
         to_network(build(), shape)
@@ -157,6 +227,12 @@ def test_tensor_files_load_by_name(tmp_path):
     torch.save(torch.arange(3), tmp_path / "b.pt")
     assert {name: w.tolist() for name, w in load_tensors(tmp_path / "a.pt").items()} == {"model.w": [1, 1]}
     assert load_tensors(tmp_path / "b.pt")[""].tolist() == [0, 1, 2]
+
+
+def test_a_tensor_past_the_limit_is_refused_before_it_is_dense(tmp_path):
+    torch.save(torch.ones(1).expand(10**6, 10**6), tmp_path / "a.pt")
+    with pytest.raises(ValueError, match="the limit is 1,000 entries"):
+        load_tensors(tmp_path / "a.pt", max_entries=1000)
 
 
 @pytest.mark.parametrize("content", [nn.Linear(2, 1), {"epoch": 3}, None], ids=["module", "no tensor", "damaged"])
