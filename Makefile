@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: verify prove test lint floors benchmark
+.PHONY: verify prove test lint floors newest benchmark
 
 verify: $(INSTALLED)
 	$(BIN)/convcost verify $(ARGS)
@@ -20,8 +20,8 @@ lint: $(INSTALLED)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-floors: $(INSTALLED)
-	PYTHON=$(BIN)/python .ci/floors $(ARGS)
+floors newest: $(INSTALLED)
+	PYTHON=$(BIN)/python .ci/versions $@ $(ARGS)
 
 benchmark: $(INSTALLED)
 	$(BIN)/pytest tests/benchmarks $(ARGS)
