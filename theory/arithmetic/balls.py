@@ -84,6 +84,12 @@ def to_fraction(value: Real) -> Fraction:
     return (-1 if negative else 1) * int(mantissa) * Fraction(2) ** int(exponent)
 
 
+def exact_value(point: arb) -> Fraction:
+    """A finite ball of radius 0, such as the end of another, exactly."""
+    mantissa, exponent = point.man_exp()
+    return int(mantissa) * Fraction(2) ** int(exponent)
+
+
 def log2_size(ball: arb | acb) -> float:
     """A whole number e with |x| < 2^e throughout the ball, at most one too large; infinite for 0 and for NaN."""
     if not ball.is_finite():

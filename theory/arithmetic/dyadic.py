@@ -27,6 +27,19 @@ class Dyadic:
         integers = np.ldexp(mantissas, 53).astype(np.int64).astype(object)
         return cls(integers << np.maximum(exponents - least, 0).astype(object), Fraction(2) ** (least - 53))
 
+    def __add__(self, other: "Dyadic") -> "Dyadic":
+        ratio = self.unit / other.unit
+        return Dyadic(
+            self.integers * ratio.numerator + other.integers * ratio.denominator, other.unit / ratio.denominator
+        )
+
+    def __neg__(self) -> "Dyadic":
+        return Dyadic(-self.integers, self.unit)
+
+    def length_above(self) -> Fraction:
+        """Return a rational at least the Euclidean norm of the entries, and within 2^-64 of it, relative."""
+        return self.unit * root_above(Fraction(squared_norm(self.integers)))
+
 
 def squared_norm(integers: Integers) -> int:
     """Return the sum of the squares of all entries."""

@@ -12,7 +12,7 @@ from fractions import Fraction
 
 from flint import arb, fmpq
 
-from theory.arithmetic.balls import precision
+from theory.arithmetic.balls import exact_value, precision
 from theory.certificates.problem import LossName
 
 _PRECISION = 128  # bits: the balls end far narrower than the floats that state the bounds
@@ -28,7 +28,7 @@ def loss_above(loss: LossName | None, outputs: Sequence[Fraction], labels: Seque
         return _mean(max(Fraction(0), 1 - y * f) for f, y in pairs)
     with precision(_PRECISION):
         tails = [(-_ball(min(abs(f), Fraction(_LARGEST_EXPONENT)))).exp().log1p().upper() for f in outputs]
-    return _mean(max(Fraction(0), -y * f) for f, y in pairs) + _mean(map(_exact, tails))
+    return _mean(max(Fraction(0), -y * f) for f, y in pairs) + _mean(map(exact_value, tails))
 
 
 def gain_below(loss: LossName | None, weights: Sequence[Fraction], labels: Sequence[Fraction]) -> Fraction:
@@ -40,7 +40,7 @@ def gain_below(loss: LossName | None, weights: Sequence[Fraction], labels: Seque
     if loss == "hinge":
         return _mean(shares)
     with precision(_PRECISION):
-        return _mean(_exact(_entropy(min(p, 1 - p)).lower()) for p in shares)
+        return _mean(exact_value(_entropy(min(p, 1 - p)).lower()) for p in shares)
 
 
 def _entropy(p: Fraction) -> arb:
@@ -55,8 +55,3 @@ def _mean(terms: Iterable[Fraction]) -> Fraction:
 
 def _ball(value: Fraction) -> arb:
     return arb(fmpq(value.numerator, value.denominator))
-
-
-def _exact(point: arb) -> Fraction:
-    mantissa, exponent = point.man_exp()
-    return int(mantissa) * Fraction(2) ** int(exponent)

@@ -1,33 +1,37 @@
-"""The lower bound that a certificate's dual witness proves."""
+"""The lower bound that one leaf's dual witness proves."""
 
 from fractions import Fraction
 
 import numpy as np
 
 from theory.arithmetic.dyadic import Dyadic
+from theory.certificates.cones import dominates_on_cone
 from theory.certificates.dominance import dominates
 from theory.certificates.losses import gain_below
-from theory.certificates.problem import Certificate, InvalidCertificate
+from theory.certificates.problem import Certificate, InvalidCertificate, Leaf
 
 
-def proves_lower(certificate: Certificate, lower: Fraction) -> bool:
-    """Say whether the value was proved to be at least `lower`, which is positive."""
+def proves_lower(certificate: Certificate, leaf: Leaf, lower: Fraction) -> bool:
+    """Say whether the objective was proved to be at least `lower` > 0 wherever the kernels lie in the leaf's cone."""
     problem = certificate.problem
-    z, weights = dual_point(certificate)
+    z, weights = dual_point(certificate, leaf)
     if problem.penalty is None:
         radius = pairing(certificate, weights) / lower
         if radius <= 0:
             return False
     else:
-        radius = Fraction(certificate.dual_norm)
+        radius = Fraction(leaf.dual_norm)
         if radius < 0 or gain(certificate, weights, radius) < lower:
             return False
-    return dominates(4 * problem.architecture.pixels * (radius / z.unit) ** 2, problem.architecture, z.integers)
+    t = 4 * problem.architecture.pixels * radius**2
+    if leaf.products or leaf.relation_multiplier is not None:
+        return dominates_on_cone(t, certificate, leaf, z)
+    return dominates(t / z.unit**2, problem.architecture, z.integers)
 
 
-def dual_point(certificate: Certificate) -> tuple[Dyadic, Dyadic]:
+def dual_point(certificate: Certificate, leaf: Leaf) -> tuple[Dyadic, Dyadic]:
     """Return z, of shape (R, *spatial), and the weights beta with z = sum_n beta_n x_n. For a norm both are z."""
-    problem, stored = certificate.problem, Dyadic.of(certificate.dual)
+    problem, stored = certificate.problem, Dyadic.of(leaf.dual)
     if problem.labels is None:
         return stored, stored
     beta, unit = stored.integers.sum(axis=0), stored.unit
@@ -46,10 +50,10 @@ def dual_point(certificate: Certificate) -> tuple[Dyadic, Dyadic]:
 
 def pairing(certificate: Certificate, weights: Dyadic) -> Fraction:
     """Return a lower bound on <z, w> for every feasible w: <z, w> itself for a norm, and otherwise <beta, y>."""
-    problem = certificate.problem
-    targets = Dyadic.of(problem.data if problem.labels is None else problem.labels)
+    targets, tolerance = certificate.targets, Fraction(certificate.problem.tolerance)
     total: int = (weights.integers * targets.integers).sum()
-    return total * weights.unit * targets.unit
+    lost = tolerance * weights.length_above() if tolerance else 0
+    return total * weights.unit * targets.unit - lost
 
 
 def gain(certificate: Certificate, weights: Dyadic, radius: Fraction) -> Fraction:
@@ -60,5 +64,7 @@ def gain(certificate: Certificate, weights: Dyadic, radius: Fraction) -> Fractio
     problem = certificate.problem
     assert problem.penalty is not None
     scaled = [len(problem.data) * weights.unit * weight for weight in weights.integers]
-    excess = max(Fraction(1), radius / Fraction(problem.penalty), *map(abs, scaled * (problem.loss != "squared")))
+    excess = max(Fraction(1), radius / Fraction(problem.penalty))
+    if problem.loss != "squared":
+        excess = max(excess, *map(abs, scaled))
     return gain_below(problem.loss, [weight / excess for weight in scaled], certificate.labels)

@@ -5,8 +5,10 @@ z that the tap reads there, or 0 in the padding.
 """
 
 import math
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from theory.architecture import Architecture, Shape
 from theory.arithmetic.convolution import convolutions, correlations
@@ -55,13 +57,27 @@ def patch_gram(net: Architecture, z: Integers) -> Integers:
     if has_circulant_gram(net):
         row: Integers = np.sum([correlations(channel[None])[0, 0] for channel in z], axis=0)
         return row
-    if net.is_circulant and net.side <= MAX_SIDE:
+    if net.side <= (MAX_SIDE if net.is_circulant else math.prod(net.positions)):
+        return filter_gram(net, z)
+    return _row_products(patch_matrix(net, z).T)
+
+
+def filter_gram(net: Architecture, z: Integers) -> Integers:
+    """Return P P^T, with a row for each weight of a filter."""
+    if net.is_circulant:
         taps = np.indices(net.kernel_size).reshape(len(net.spatial), -1)
         lags = np.ravel_multi_index(tuple(taps[:, :, None] - taps[:, None, :]), net.spatial, mode="wrap")
         return correlations(z).reshape(len(z), len(z), -1)[:, :, lags].swapaxes(1, 2).reshape(net.side, net.side)
-    pixels = np.append(z.reshape(len(z), -1), np.zeros((len(z), 1), dtype=object), axis=1)  # index -1 is padding
-    patches = pixels[:, net.patches()].reshape(net.side, -1)
-    wide = patches if len(patches) <= patches.shape[1] else patches.T
+    return _row_products(patch_matrix(net, z))
+
+
+def patch_matrix(net: Architecture, z: NDArray[Any]) -> NDArray[Any]:
+    """Return P(z), of z's own dtype."""
+    pixels = np.append(z.reshape(len(z), -1), np.zeros((len(z), 1), dtype=z.dtype), axis=1)  # index -1 is padding
+    return pixels[:, net.patches()].reshape(net.side, -1)
+
+
+def _row_products(wide: Integers) -> Integers:
     blocks = np.array_split(wide, -(-wide.size // _BLOCK_ENTRIES), axis=1)
     return sum((matrix_product(block, block.T) for block in blocks), np.zeros((len(wide), len(wide)), dtype=object))
 

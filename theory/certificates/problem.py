@@ -1,5 +1,6 @@
 """What a certificate holds: a problem, the bounds stated for it, and their witnesses."""
 
+import math
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -9,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from theory.architecture import Architecture, Shape
-from theory.arithmetic.dyadic import Dyadic
+from theory.arithmetic.dyadic import Dyadic, Integers
 
 Floats: TypeAlias = NDArray[np.float64]
 Kind: TypeAlias = Literal["induced_norm", "max_margin", "fit"]
@@ -27,6 +28,10 @@ class Problem:
     For "induced_norm", `data` is the predictor, (R, *spatial), and `labels` is None. Otherwise `data` holds the
     samples, (N, R, *spatial), `labels` has a number for each, and `bias` says whether a free bias is allowed. A "fit"
     has a `loss`, and a `penalty` unless it interpolates.
+
+    The value is the least over networks with `channels` output channels, or with any number if that is None. With a
+    `tolerance`, the networks need only come within that Euclidean distance of the predictor, or of the targets that
+    they interpolate.
     """
 
     kind: Kind
@@ -36,6 +41,8 @@ class Problem:
     bias: bool = False
     loss: LossName | None = None
     penalty: float | None = None
+    channels: int | None = None
+    tolerance: float = 0.0
 
     @property
     def shape(self) -> Shape:
@@ -48,8 +55,19 @@ class Problem:
         return self.architecture.kernel_size
 
     @property
+    def is_narrow(self) -> bool:
+        """Whether the width can matter. It cannot once U^T V, whose rank it limits, may have full rank."""
+        net = self.architecture
+        return self.channels is not None and self.channels < min(net.side, math.prod(net.positions))
+
+    @property
+    def has_equations(self) -> bool:
+        """Whether a network must meet equations: realise a predictor, or interpolate targets."""
+        return self.labels is None or self.loss == "interpolate"
+
+    @property
     def _settings(self) -> tuple[object, ...]:
-        return self.kind, self.architecture, self.bias, self.loss, self.penalty
+        return self.kind, self.architecture, self.bias, self.loss, self.penalty, self.channels, self.tolerance
 
     def __eq__(self, other: object) -> bool:
         return (
@@ -62,7 +80,7 @@ class Problem:
         return hash(self._settings)
 
     def __str__(self) -> str:
-        samples, net = f"{len(self.data)} sample{'s' * (len(self.data) > 1)}", self.architecture
+        samples, net = _counted(len(self.data), "sample"), self.architecture
         if self.labels is None:
             what = "induced norm of a predictor"
         elif self.loss is None:
@@ -76,9 +94,15 @@ class Problem:
             details.append(f"zero padding {' x '.join(map(str, net.padding))}")
         steps = {"stride": net.stride, "dilation": net.dilation}
         details += [f"{name} {_crossed(sizes)}" for name, sizes in steps.items() if max(sizes) > 1]
-        details += ["with a free bias"] * self.bias
-        channels = f"{net.inputs} input channel{'s' * (net.inputs > 1)}"
-        return f"the {what} of size {_crossed(net.spatial)} with {channels}, {', '.join(details)}"
+        if self.bias:
+            details.append("with a free bias")
+        if self.channels is not None:
+            details.append(f"for networks with {_counted(self.channels, 'output channel')}")
+        if self.tolerance:
+            target = "predictor" if self.labels is None else "targets"
+            details.append(f"that may miss the {target} by a distance of {self.tolerance!r}")
+        inputs = _counted(net.inputs, "input channel")
+        return f"the {what} of size {_crossed(net.spatial)} with {inputs}, {', '.join(details)}"
 
     def __repr__(self) -> str:
         return f"Problem({self})"
@@ -88,24 +112,45 @@ def _crossed(sizes: Shape) -> str:
     return "x".join(map(str, sizes))
 
 
+def _counted(count: int, noun: str) -> str:
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
+
+
+@dataclass(frozen=True, eq=False)
+class Leaf:
+    """The witness of a lower bound for the kernels in one cone."""
+
+    dual: Floats
+    """z, of the predictor's shape; or, with samples, rows of N weights that stand for their exact sum."""
+    dual_norm: float = 0.0
+    products: tuple[tuple[Integers, Integers, float], ...] = ()
+    """Triples (g, h, m) with m >= 0, where <g, u> >= 0 and <h, u> >= 0 throughout the cone."""
+    relation_multiplier: Floats | None = None
+    """The matrix Y of cones.py."""
+
+
 @dataclass(frozen=True, eq=False)
 class Certificate:
-    """A problem and its witnesses, with shapes that fit together. docs/certificates.md describes each."""
+    """A problem, and the witnesses that all of its leaves share. docs/certificates.md describes each."""
 
     problem: Problem
     conv: Floats
     linear: Floats
-    dual: Floats
-    """z, of the predictor's shape; or, with samples, rows of N weights that stand for their exact sum."""
     predictor: Floats | None = None
     """None stands for the network's own."""
     bias: float = 0.0
-    dual_norm: float = 0.0
+    pivots: tuple[int, ...] = ()
+    """Channel c is taken to be zero at the weights pivots[:c]."""
 
     @cached_property
     def samples(self) -> Dyadic:
         """The samples as the rows of an exact matrix."""
         return Dyadic.of(self.problem.data.reshape(len(self.problem.data), -1))
+
+    @cached_property
+    def targets(self) -> Dyadic:
+        """The predictor of a norm, or else the labels, as an exact array."""
+        return Dyadic.of(self.problem.data if self.problem.labels is None else self.problem.labels)
 
     @cached_property
     def labels(self) -> list[Fraction]:

@@ -2,13 +2,12 @@
 
 import math
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
-from flint import fmpz_mat
 
 from theory.architecture import Architecture
 from theory.arithmetic.dyadic import Dyadic, root_above, squared_norm
+from theory.certificates.equations import least_cost, shortest_solution
 from theory.certificates.losses import loss_above
 from theory.certificates.patches import unscaled_predictor
 from theory.certificates.problem import Certificate, InvalidCertificate
@@ -17,11 +16,16 @@ from theory.certificates.problem import Certificate, InvalidCertificate
 def upper_bound(certificate: Certificate) -> Fraction:
     """Return the objective at the certificate's predictor and bias, or a little more."""
     problem = certificate.problem
+    if problem.is_narrow and problem.has_equations and not problem.tolerance:
+        return least_cost(certificate)
     w, norm = _predictor(certificate)
+    if problem.tolerance:
+        if distance_missed(certificate) > problem.tolerance:
+            raise InvalidCertificate("the network misses by more than the stated tolerance")
+        return norm
     if problem.labels is None:
         return norm
-    x, bias, labels = certificate.samples, Fraction(certificate.bias), certificate.labels
-    outputs = [product * x.unit * w.unit + bias for product in x.integers @ w.integers.ravel()]
+    outputs, labels = _outputs(certificate, w), certificate.labels
     if problem.penalty is not None:
         return loss_above(problem.loss, outputs, labels) + Fraction(problem.penalty) * norm
     if problem.loss == "interpolate":
@@ -31,6 +35,20 @@ def upper_bound(certificate: Certificate) -> Fraction:
     if margin <= 0:
         raise InvalidCertificate("the network does not separate the samples")
     return norm / margin
+
+
+def distance_missed(certificate: Certificate) -> Fraction:
+    """Return an upper bound on the distance from the network to the predictor of a norm, or to the targets."""
+    w, _ = _predictor(certificate)
+    if certificate.problem.labels is None:
+        return (w + -certificate.targets).length_above()
+    misses = [y - f for y, f in zip(certificate.labels, _outputs(certificate, w), strict=True)]
+    return root_above(sum((miss**2 for miss in misses), Fraction(0)))
+
+
+def _outputs(certificate: Certificate, w: Dyadic) -> list[Fraction]:
+    x, bias = certificate.samples, Fraction(certificate.bias)
+    return [product * x.unit * w.unit + bias for product in x.integers @ w.integers.ravel()]
 
 
 def _predictor(certificate: Certificate) -> tuple[Dyadic, Fraction]:
@@ -47,9 +65,7 @@ def _predictor(certificate: Certificate) -> tuple[Dyadic, Fraction]:
     if certificate.predictor is None:
         return Dyadic(realised, unit), cost
     w = Dyadic.of(certificate.predictor)
-    ratio = w.unit / unit
-    residual = Dyadic(w.integers * ratio.numerator - realised * ratio.denominator, unit / ratio.denominator)
-    return w, cost + _norm_above(net, residual)
+    return w, cost + _norm_above(net, w + Dyadic(-realised, unit))
 
 
 def _norm_above(net: Architecture, e: Dyadic) -> Fraction:
@@ -65,20 +81,8 @@ def _interpolant(certificate: Certificate, targets: list[Fraction]) -> Dyadic:
     problem, x = certificate.problem, certificate.samples
     read = np.broadcast_to(problem.architecture.coverage() > 0, problem.shape)
     denominator = math.lcm(*(target.denominator for target in targets))
-    system = np.column_stack([x.integers * read.ravel(), np.array([int(t * denominator) for t in targets], object)])
-    if problem.bias:
-        system = system - system[0]
-    if not system[:, -1].any():
-        return Dyadic(np.zeros(problem.shape, dtype=object), Fraction(1))
-    # The echelon form picks independent samples. Whichever it picks, every sample is checked below.
-    echelon, _, rank = fmpz_mat(system[:, :-1].T.tolist()).rref()
-    rows = system[[next(n for n in range(len(system)) if echelon[i, n]) for i in range(rank)]]
-    e, scale = np.zeros(read.size, dtype=object), 1
-    if rank:
-        basis = fmpz_mat(rows[:, :-1].tolist())
-        solution: Any = (basis * basis.transpose()).solve(fmpz_mat(rows[:, -1:].tolist()))
-        weights, divisor = solution.numer_denom()
-        e, scale = np.array([int(entry) for entry in (basis.transpose() * weights).entries()], object), int(divisor)
-    if (system[:, :-1] @ e != system[:, -1] * scale).any():
+    whole = Dyadic(np.array([int(t * denominator) for t in targets], object), Fraction(1, denominator))
+    e = shortest_solution(Dyadic(x.integers * read.ravel(), x.unit), whole, up_to_constant=problem.bias)
+    if e is None:
         raise InvalidCertificate("no predictor interpolates the samples exactly")
-    return Dyadic(e.reshape(problem.shape), 1 / (scale * denominator * x.unit))
+    return Dyadic(e.integers.reshape(problem.shape), e.unit)

@@ -125,7 +125,7 @@ def test_the_floating_point_factor_is_not_trusted(index, monkeypatch):
     ("index", "path", "value", "message"),
     [
         (0, ["format"], "other", "not a certificate"),
-        (0, ["version"], 3, "version 3"),
+        (0, ["version"], 4, "version 4"),
         (0, ["witnesses"], {}, 'no "conv"'),
         (0, ["problem"], [], 'no "kind"'),
         (0, ["problem", "kind"], "other", '"kind" must be'),

@@ -1,0 +1,1 @@
+"""The least cost with a given number of channels."""
