@@ -1,9 +1,11 @@
-"""Every claim of the paper as a test named by its id: `pytest -k lemma-7`.
+"""The property test of each of the paper's statements, named by its id: `pytest tests/test_claims.py -k lemma-7`.
 
+The statements and their checks are in reports/paper, and README.md in this folder says which file has which lemma.
 CONVCOST_SEED and CONVCOST_PROFILE choose another seed and profile. Claims run in a worker process, as they do in
 `convcost verify`, so a seed draws the same inputs in both.
 """
 
+import inspect
 import json
 import re
 from pathlib import Path
@@ -55,6 +57,21 @@ def test_claim(id, runner):
         assert result.cases >= PROFILE.least_cases
         if "D" in result.sizes and result.source != "library":
             assert result.sizes["D"][1] >= 12
+
+
+def test_the_readme_leads_to_the_source_of_every_numbered_result():
+    listed = set()
+    for line in Path(__file__).with_name("README.md").read_text(encoding="utf-8").splitlines():
+        if link := re.search(r"\((\.\./reports/paper/\S+\.py)\)", line):
+            for id in re.findall("`(.+?)`", line):
+                assert Path(inspect.getfile(PAPER.claims[id].check)).samefile(Path(__file__).parent / link[1])
+                listed.add(id)
+    assert listed >= {id for id in PAPER.claims if re.fullmatch(r"[a-z]{5,}-\d+[ab]?", id)} - {"example-1", "figure-2"}
+
+
+def test_our_own_results_are_apart_from_the_papers():
+    for id, claim in PAPER.claims.items():
+        assert (claim.source == "ours") == claim.check.__module__.startswith("reports.paper.our_results"), id
 
 
 def test_every_module_imports():

@@ -24,7 +24,7 @@ CLAIMS = """
 import pytest
 from hypothesis import strategies as st
 from reports import at_most, claim
-from reports.paper.sdp_tightness import *
+from reports.paper.section_3_one_input.theorem_4 import *
 from .helpers import family, imported
 
 N = {"n": st.integers(0, 10**6)}

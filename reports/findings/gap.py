@@ -43,7 +43,7 @@ def random_gap(shape: Shape, kernel_size: Shape, trials: int, seed: int) -> Rand
 
 
 def recorded_study() -> MarginStudy:
-    """Return the stored MNIST measurement, which `reports.findings.mnist_gap` writes."""
+    """Return the stored MNIST measurement, which `mnist_gap.margin_study` made."""
     return msgspec.json.decode(resources.files(__package__).joinpath("mnist_gap.json").read_bytes(), type=MarginStudy)
 
 

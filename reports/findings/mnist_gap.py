@@ -1,26 +1,22 @@
-"""Measure the one-channel gap of a max-margin task, and write the record that the report shows as mnist_gap.json."""
+"""Measure the one-channel gap of a max-margin task. mnist_gap.json stores the result for the paper's images."""
 
 from collections.abc import Sequence
 from importlib.metadata import version
-from pathlib import Path
-from typing import Annotated
 
-import msgspec
-import typer
-
-from numerics.errors import NotConverged
 from numerics.margin import max_margin
-from reports.console import err
-from reports.files.atomic import write_atomically
 from reports.findings.gap import TOLERANCE
 from reports.findings.one_channel_margin import one_channel_margin
 from reports.records.findings import MarginGap, MarginStudy
 from theory.errors import InvalidInput
-from training.data.datasets import Images, load_images
+from training.data.datasets import Images
 
 KERNEL_SIZES = (1, 3, 8, 16, 28)
 STARTS, SEED = 200, 0
 
+COMMAND = (
+    "python -c 'from reports.findings.mnist_gap import margin_study; from training import load_images; "
+    'print(margin_study(load_images("mnist")))\''
+)
 LABEL = (
     "A recorded measurement, not made in this run: the images are not shipped. For each kernel size, the cheapest "
     "one-channel network found with unit margin (L-BFGS on the kernel around a hard-margin SVM), against the "
@@ -42,27 +38,9 @@ def margin_study(images: Images, sizes: Sequence[int] = KERNEL_SIZES, starts: in
         label=LABEL,
         data=images.description,
         data_sha256=images.digest,
-        command="python -m reports.findings.mnist_gap mnist mnist_gap.json",
+        command=COMMAND,
         seed=SEED,
         starts=starts,
         versions={name: version(name) for name in ("convcost", "numpy", "scipy")},
         rows=tuple(rows),
     )
-
-
-def main(
-    data: Annotated[str, typer.Argument(help="mnist, a folder of the official files, digits, or an .npz of x and y.")],
-    out: Annotated[Path, typer.Argument(help="The JSON file to write.")],
-    starts: Annotated[int, typer.Option(min=1, help="The most random kernels to start from.")] = STARTS,
-) -> None:
-    """Measure how much more one channel costs than the max-margin SDP's value, at the paper's kernel sizes."""
-    try:
-        study = margin_study(load_images(data), starts=starts)
-        write_atomically(out, msgspec.json.format(msgspec.json.encode(study)) + b"\n")
-    except (InvalidInput, OSError, ImportError, NotConverged) as error:
-        err.print(f"error: {error}")
-        raise typer.Exit(1 if isinstance(error, NotConverged) else 2) from None
-
-
-if __name__ == "__main__":
-    typer.run(main)

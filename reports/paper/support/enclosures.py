@@ -6,6 +6,7 @@ fails raises NotConverged, and so leaves its input undecided: it does not show t
 """
 
 from collections.abc import Callable
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -13,10 +14,10 @@ from flint import arb
 
 from numerics.arrays import Array, KernelSize, kernel_shape
 from numerics.norm import InducedNorm, induced_norm
-from reports.checking.comparisons import at_most, ball, equal
-from reports.checking.model import cached, retries
+from reports import Comparison, at_most, cached, equal
+from reports.checking.comparisons import ball
+from reports.checking.model import retries
 from reports.paper.support.constructions import few_channels, full_kernel_channel
-from reports.records.report import Comparison
 from theory import NotConverged, check_certificate
 from theory.architecture import Architecture
 from theory.counterexamples.channel_counts import channels_needed
@@ -84,3 +85,8 @@ def attains_the_sdp(
         return at_most(needed, channels, "the channels that every network at the SDP's cost has, against C")
     value = least(w, kernel_size, channels, **geometry)
     return equal(value, sdp_value(w, kernel_size, **geometry), f"the least cost with C = {channels} is the SDP's value")
+
+
+def sqrt_ratio(numerator: int, denominator: int = 1) -> arb:
+    """Enclose sqrt(numerator / denominator)."""
+    return ball(Fraction(numerator, denominator)).sqrt()

@@ -1,4 +1,4 @@
-"""Pairs of rational kernels for Lemma 5, their polynomial Q, and its roots by a route that assumes no symmetry."""
+"""Pairs of rational kernels for Lemma 5, their merged kernel, their polynomial Q and its roots."""
 
 from collections.abc import Sequence
 from fractions import Fraction
@@ -8,8 +8,12 @@ import numpy as np
 from flint import acb, acb_poly, arb, fmpq, fmpq_poly
 from hypothesis import strategies as st
 
-from reports import cached, label, strategies
-from theory.arithmetic.balls import precision
+import theory
+from reports import Comparison, cached, equal, label, strategies
+from reports.checking.comparisons import ball
+from reports.paper.support.inputs import ABOVE
+from theory.arithmetic.balls import from_mpf, precision
+from theory.arithmetic.convolution import correlate
 
 Roots: TypeAlias = list[tuple[acb, int, fmpq_poly]]
 
@@ -62,3 +66,37 @@ def label_roots(a: Sequence[Fraction], b: Sequence[Fraction]) -> None:
         label("zero root", q(0) == 0)
         label("root at -1", q(-1) == 0)
         label("root on the unit circle", any(abs(root).contains(1) for root, _, _ in isolated_roots(a, b)))
+
+
+DIGITS = 40
+MERGE_WIDTH = 1e-36
+"""Taps are proved to DIGITS digits, and a lag adds up the errors of at most 2K of them."""
+
+
+@cached
+def merged(a: list[Fraction], b: list[Fraction], method: Any = "auto") -> theory.SpectralFactor:
+    """Return Lemma 5's kernel c, as the library builds it."""
+    return theory.merge_kernels(a, b, digits=DIGITS, method=method)
+
+
+def enclosed(factor: theory.SpectralFactor) -> list[arb]:
+    """Return a ball around each tap, as wide as its proved error."""
+    return [from_mpf(tap, factor.error_bound) for tap in factor.taps]
+
+
+@precision(4 * DIGITS)
+def merges(c: Any, a: Any, b: Any, D: int) -> Comparison:
+    """c star c = a star a + b star b, on signals of length D."""
+
+    def star(kernel: Any) -> Any:
+        z = np.array([*map(ball, kernel), *[arb(0)] * (D - len(kernel))])
+        return correlate(z[: len(kernel)], z) / arb(D).sqrt()
+
+    return equal(star(c), star(a) + star(b), "c ⋆ c = a ⋆ a + b ⋆ b", tol=MERGE_WIDTH)
+
+
+WRONG_KERNELS = {
+    "c without its last tap": lambda a, b, K: merges(enclosed(merged(a, b))[:-1] or [0], a, b, 2 * K - 1),
+    "c 1% larger": lambda a, b, K: merges([tap * ball(ABOVE) for tap in enclosed(merged(a, b))], a, b, 2 * K - 1),
+    "c = a + b": lambda a, b, K: merges(np.add(a, b).tolist(), a, b, 2 * K - 1),
+}

@@ -5,13 +5,15 @@ the duality gap, which is proved to be tiny. At a true minimiser the gap is 0, b
 """
 
 import numpy as np
+from flint import arb
 
 from numerics.arrays import Array
 from numerics.sdp import SdpSolution, solve_sdp, solve_sdp_dual
+from reports import Comparison, at_most, cached, label
 from reports.checking.comparisons import WIDTH
-from reports.checking.model import cached
 from reports.paper.support.enclosures import solved, solver_tolerance
 from theory import NotConverged
+from theory.arithmetic.ball_arrays import singular_values
 from theory.networks import NearOptimum
 
 
@@ -52,3 +54,21 @@ def _feasible(w: Array, conv: Array, linear: Array, z: Array) -> NearOptimum:
     if not found.gap <= WIDTH * found.cost:
         raise NotConverged(f"the duality gap is {found.gap}, against a cost of {found.cost}")
     return found
+
+
+def rank_at_most(W: Array, K: int, bound: int) -> Comparison:
+    """Compare the eigenvalues of Z after the first `bound` with the duality gap.
+
+    Gamma has D eigenvalues of at least 1, so <Z, Gamma>, the gap, is at least the sum of the D smallest of Z.
+    """
+    found = highest_rank_optimum(W, K)
+    factor = np.hstack([found.conv.reshape(len(found.conv), -1), found.linear])
+    eigenvalues = [value * value for value in singular_values(factor)]
+    label("the bound is reached", eigenvalues[len(W) * K - 1] > 100 * abs(found.gap))
+    return at_most(sum(eigenvalues[bound:], arb(0)), found.gap, scale=found.cost)
+
+
+HIGHEST_RANK = (
+    "Checked on the $Z$ of an interior-point solver, which tends to the minimiser of highest rank, made exactly "
+    "feasible. Its further eigenvalues may sum to at most its duality gap, proved to be under $10^{-5}$ of the cost."
+)

@@ -6,17 +6,16 @@ import pickle
 import msgspec
 import numpy as np
 import pytest
-import typer
-from typer.testing import CliRunner
 
 from numerics import NotConverged, NotSeparable, max_margin
 from reports.findings import Findings, gather
 from reports.findings.catalogue import COPY
 from reports.findings.gap import THRESHOLD, recorded_study
-from reports.findings.mnist_gap import main, margin_study
+from reports.findings.mnist_gap import margin_study
 from reports.findings.one_channel_margin import one_channel_margin
 from reports.records.findings import MarginStudy
 from reports.verify.discovery import paper_claims
+from theory import InvalidInput
 from theory.counterexamples.one_channel import CROSS, frequency_classes, project
 from theory.counterexamples.radicals import exact
 from training.data.datasets import PAPERS_MNIST, load_images
@@ -163,33 +162,7 @@ def test_the_record_is_reproduced_from_the_images(image_file):
     assert found.cost == pytest.approx(recorded[3].one_channel, rel=1e-6)
 
 
-def regenerate(*arguments):
-    application = typer.Typer()
-    application.command()(main)
-    return CliRunner().invoke(application, [str(argument) for argument in arguments])
-
-
-def test_the_command_writes_a_record_for_a_users_file(tmp_path):
-    np.savez(tmp_path / "task.npz", x=np.random.default_rng(0).standard_normal((6, 4, 4)), y=[0, 1] * 3)
-    assert regenerate(tmp_path / "task.npz", tmp_path / "gap.json", "--starts", 3).exit_code == 0
-    study = msgspec.json.decode((tmp_path / "gap.json").read_bytes(), type=MarginStudy)
-    assert ([row.kernel_size for row in study.rows], study.starts) == ([(1, 1), (3, 3)], 3)
-
-
-@pytest.mark.parametrize(
-    ("x", "message"), [(np.ones((2, 4, 4)) / 3, "separa"), (np.ones((2, 3, 8, 8)) / 3, "greyscale"), (None, "exist")]
-)
-def test_the_command_refuses_bad_data_and_keeps_the_old_record(tmp_path, x, message):
-    if x is not None:
-        np.savez(tmp_path / "task.npz", x=x, y=[0, 1])
-    (tmp_path / "gap.json").write_text("old")
-    result = regenerate(tmp_path / "task.npz", tmp_path / "gap.json")
-    assert (result.exit_code, (tmp_path / "gap.json").read_text()) == (2, "old")
-    assert message in result.output
-
-
-def test_the_manual_names_every_erratum_and_shows_the_recorded_figures(cases, claims):
-    page = (cases.parent.parent / "docs" / "findings.md").read_text(encoding="utf-8")
-    assert [id for id, claim in claims.items() if claim.expected == "refuted" and f"`{id}`" not in page] == []
-    for row in recorded_study().rows:
-        assert f"{row.kernel_size[1]} | {row.sdp_upper:.6f} | {row.one_channel:.6f} |" in page
+def test_the_study_refuses_colour_images(tmp_path):
+    np.savez(tmp_path / "task.npz", x=np.ones((2, 3, 8, 8)) / 3, y=[0, 1])
+    with pytest.raises(InvalidInput, match="greyscale"):
+        margin_study(load_images(tmp_path / "task.npz"))

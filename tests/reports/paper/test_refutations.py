@@ -12,7 +12,11 @@ import sympy
 from numerics import Network, induced_norm
 from reports.checking.evaluation import replay_claim
 from reports.checking.profiles import QUICK
-from reports.paper import constants_and_flips, image_counterexamples, lemma_5, margin_minimisers, monic_factor
+from reports.paper.appendices_b_c_duality import duality, two_tap_slips
+from reports.paper.appendix_a_tightness import monic_factor
+from reports.paper.appendix_e_experiments import unique_minimiser
+from reports.paper.footnote_3_images import counterexamples as image_counterexamples
+from reports.paper.section_3_one_input import lemma_5
 from reports.verify.discovery import paper_claims
 from theory import merge_kernels
 from theory.counterexamples import one_channel
@@ -143,12 +147,12 @@ CORRUPTED = [
     (image_counterexamples.merging_image_kernels, {"b": [[0, 0], [0, 0]]}),
     (image_counterexamples.merging_image_kernels, {"size": 2}),
     (image_counterexamples.one_channel_attains_the_sdp, {"w": [[1, 1, 1]] * 3}),
-    (margin_minimisers.minimiser_is_unique, {"predictors": [[1, 0, 0], [1, 1, 1]]}),
-    (margin_minimisers.minimiser_is_unique, {"predictors": [[1, 0, 0], [2, 0, 0]], "kernels": [[1, 0], [1, 0]]}),
-    (margin_minimisers.flip_decides_the_filter, {"kernels": [[1, -1], [1, 1]]}),
-    (margin_minimisers.flip_decides_the_filter, {"samples": [[1, 1, 0], [1, 0, -1]]}),
+    (unique_minimiser.minimiser_is_unique, {"predictors": [[1, 0, 0], [1, 1, 1]]}),
+    (unique_minimiser.minimiser_is_unique, {"predictors": [[1, 0, 0], [2, 0, 0]], "kernels": [[1, 0], [1, 0]]}),
+    (two_tap_slips.flip_decides_the_filter, {"kernels": [[1, -1], [1, 1]]}),
+    (two_tap_slips.flip_decides_the_filter, {"samples": [[1, 1, 0], [1, 0, -1]]}),
     (monic_factor.leading_coefficient, {"a": [2, 1], "b": [0, 0], "monic": [3, 1]}),
-    (constants_and_flips.dual_objective, {"w": [1, 1, 1], "u": [1, 0]}),
+    (duality.dual_objective, {"w": [1, 1, 1], "u": [1, 0]}),
 ]
 
 

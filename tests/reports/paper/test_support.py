@@ -1,7 +1,6 @@
 """The exact tools behind the claims about the norm, each against an independent computation or a known value."""
 
 import dataclasses
-import importlib
 import math
 
 import numpy as np
@@ -11,30 +10,30 @@ from flint import acb, arb, ctx
 from numerics import Network, NotConverged, induced_norm, two_tap_norm
 from reports.checking.evaluation import check_claim
 from reports.checking.profiles import QUICK
-from reports.paper.closed_forms import least_weighted_power
+from reports.paper.appendices_b_c_duality.lemma_15 import least_weighted_power
 from reports.paper.support import enclosures, optima
 from reports.paper.support.constructions import few_channels
 from reports.paper.support.enclosures import attained, attains_the_sdp, regulariser, sdp_value
 from reports.paper.support.identities import Algebra
-from reports.verify.discovery import Collection
+from reports.verify.discovery import paper_claims
 from theory.arithmetic.ball_arrays import balls, dft, predictor, root, singular_values
 from theory.networks import rank, with_kernels
 
 CROSS = np.array([[[0.0, 1, 0], [1, 0, 1], [0, 1, 0]]])
 W = np.array([[3.0, -1, 2, 0, 1], [1, 4, 0, -2, 2]])
 
-SAMPLED = Collection()
-for module in "sdp_tightness closed_forms norm_bounds patterns duality optimality realisability other_layers".split():  # noqa: SIM905
-    SAMPLED.add(importlib.import_module(f"reports.paper.{module}"))
+CLAIMS = paper_claims().claims
+SAMPLED = [id for id, claim in CLAIMS.items() if claim.inputs is not None or id in ("d2-sufficient", "patterned-dft")]
+SAMPLED += ["theorem-4-valid", "theorem-4-same", "theorem-4-stride"]
 
 
 def gaussian(*shape):
     return np.random.default_rng(sum(shape)).normal(size=shape)
 
 
-@pytest.mark.parametrize("id", SAMPLED.claims)
+@pytest.mark.parametrize("id", SAMPLED)
 def test_the_listed_examples_catch_every_mutant_so_no_seed_can_miss_one(id):
-    result = check_claim(dataclasses.replace(SAMPLED.claims[id], inputs=None, reaches=()), QUICK, seed=0)
+    result = check_claim(dataclasses.replace(CLAIMS[id], inputs=None, reaches=()), QUICK, seed=0)
     result = result.correction or result
     assert result.outcome == "holds"
     assert result.mutants

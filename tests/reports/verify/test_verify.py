@@ -171,9 +171,9 @@ def test_a_file_runs_the_claims_of_its_own_modules_and_not_those_of_the_paper(tm
     monkeypatch.chdir(tmp_path)
     (tmp_path / "more.py").write_text(HEADER + TRUE)
     text = """
-import more, reports.paper.closed_forms
-from reports.paper.sdp_tightness import *
-from reports.paper.sdp_tightness import one_channel_suffices
+import more, reports.paper.section_2_network.lemmas_2_3
+from reports.paper.section_3_one_input.theorem_4 import *
+from reports.paper.section_3_one_input.theorem_4 import one_channel_suffices
 claim("theorem-4", statement="My own reading.", examples=[{}])(one_channel_suffices.check)
 """
     listed = json.loads(invoke(*write_claims(tmp_path, text), "--list", "--json").stdout)

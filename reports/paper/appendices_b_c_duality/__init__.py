@@ -1,0 +1,1 @@
+"""Appendices B and C: the closed form for two taps, duality, and patterned predictors."""

@@ -1,0 +1,1 @@
+"""Appendix A: the proofs of Theorem 4 and Lemma 5."""

@@ -1,0 +1,1 @@
+"""Appendix D: the proofs for several input channels."""

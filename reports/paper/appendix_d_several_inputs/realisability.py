@@ -1,0 +1,101 @@
+"""How many output channels it takes to realise every predictor with R input channels, at any cost (Appendix D.2)."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import sympy
+
+from reports import Comparison, Correction, Profile, at_most, claim, equal, less_than, premise, strategies
+from reports.paper.support.identities import Algebra, responses
+from reports.paper.support.inputs import with_inputs
+from theory.counterexamples.radicals import ExactNetwork, exact, unknowns
+
+
+@claim(
+    "eq-25",
+    place="Eq. 25",
+    statement=r"$W = \sum_c \tilde V_c \underline{U}_c$, where the $D \times K$ matrix $\tilde V_c$ holds the first "
+    r"$K$ shifts of $V_c / \sqrt D$ and $\underline{U}_c$ is $K \times R$. So $W$ has rank at most $KC$.",
+    evidence="symbolic",
+    theorems=["eq_25"],
+    scope="every D, K, R and C",
+    examples=with_inputs,
+    rests_on=["eq-11"],
+    mutants={"shifts the other way": {"direction": -1}, "no division by sqrt(D)": {"normalised": False}},
+)
+def low_rank_form(D: int, K: int, C: int, R: int, direction: int = 1, normalised: bool = True) -> Comparison:
+    algebra = Algebra(D, u=(R, K, C), v=(D, C))
+    U, V = algebra.unknowns
+    shifts = np.hstack([np.roll(V, direction * k, axis=0) for k in range(K)])
+    scale = algebra.sqrt(D, over=D) if normalised else 1
+    return algebra.identity(responses(algebra, U, V).T, scale * shifts @ U.reshape(R, K * C).T)
+
+
+def every_width(profile: Profile) -> list[dict[str, int]]:
+    return [size | {"R": R} for size in strategies.every_size(profile) for R in range(1, profile.symbolic_length + 2)]
+
+
+@claim(
+    "d2-sufficient",
+    place="Appendix D.2",
+    statement=r"$C \ge \min(R, D)$ channels realise every $W$, and are not always needed: "
+    r"$C = \min(R, \lceil D/K \rceil)$ are enough.",
+    evidence="symbolic",
+    theorems=["d2_sufficient"],
+    scope="every D, K, R and C",
+    examples=every_width,
+    rests_on=["eq-25"],
+    notes=[r"The smaller count goes beyond the paper. It takes $V_c = e_{cK}$, and cuts $W$ into kernels."],
+    mutants={"floor for ceiling": {"floor": True}, "one channel fewer": {"fewer": 1}},
+)
+def channels_enough(D: int, K: int, R: int, floor: bool = False, fewer: int = 0) -> Iterator[Comparison]:
+    C = max(1, min(R, D // K if floor else math.ceil(D / K)) - fewer)
+    # A construction that fails refutes nothing, so a mutant is caught only where Lemma 8 rules out every other one.
+    yield at_most(min(R, D), K * C, "Lemma 8 allows it")
+    algebra = Algebra(D, w=(R, D))
+    (W,) = algebra.unknowns
+    if C == R:
+        U, V = np.eye(R * K, dtype=object)[:, ::K].reshape(R, K, C), W.T
+    elif C * K >= D:
+        U = np.hstack([W, np.zeros((R, C * K - D), dtype=object)]).reshape(R, C, K).mT
+        V = np.eye(D, dtype=object)[:, ::K]
+    else:
+        return
+    realised = np.stack([algebra.predictor(bank, V * algebra.sqrt(D)) for bank in U])
+    yield algebra.identity(realised, W, "the network realises a general W")
+
+
+@claim(
+    "d2-end-thresholds",
+    place="Appendix D.2",
+    statement=r"For $K = 1$ and for $K = D$, $C \ge R/K$ is what it takes to realise every $W$: no fewer channels do.",
+    evidence="symbolic",
+    erratum="strict",
+    notes=[
+        r"The paper says that $C$ is large enough, “which in these cases is $C \ge R/K$”, and does not say that fewer "
+        "fail. Read as a sufficient condition, it is true."
+    ],
+    witnesses=[{"D": 1, "K": 1, "R": 2}, {"D": 2, "K": 1, "R": 3}, {"D": 2, "K": 2, "R": 5}],
+    correction=Correction(
+        r"For $K = 1$ and $K = D$, realising every $W$ takes $C \ge \min(R, D)/K$. The printed $R/K$ is sufficient, "
+        "and is the same unless $R > D$.",
+        {"capped": True},
+        examples=[{"D": D, "K": K, "R": R} for D in (1, 2, 3) for K in {1, D} for R in (1, 2, 3, 4)],
+        mutants={"the larger of R and D, over K": {"count": max}},
+    ),
+    rests_on=["lemma-8", "theorem-11", "theorem-12"],
+)
+def end_thresholds(D: int, K: int, R: int, capped: bool = False, count: Any = min) -> Iterator[Comparison]:
+    w, root = unknowns("w", R, D), sympy.sqrt(D)
+    if K == D:
+        network = ExactNetwork(w[None], exact([[root] + [0] * (D - 1)]))
+    elif R <= D:
+        network = ExactNetwork(exact(sympy.eye(R).tolist())[:, :, None] * root, w)
+    else:
+        network = ExactNetwork(w.T[:, :, None], exact(sympy.eye(D).tolist()) * root)
+    channels = len(network.conv)
+    yield premise(equal(network.predictor, w, f"C = {channels} realises every W"))
+    yield premise(less_than(K * (channels - 1), min(R, D), "Lemma 8 rules out fewer"))
+    yield equal(channels, math.ceil((count(R, D) if capped else R) / K), "the least C that realises every W")

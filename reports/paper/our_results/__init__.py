@@ -1,0 +1,1 @@
+"""Our own results. The paper does not assert these."""
