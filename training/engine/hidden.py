@@ -16,7 +16,6 @@ from training.models.blueprint import Blueprint
 
 # The work for one entry of the hidden layer, in multiply-adds of a matrix product that take as long.
 FFT_WORK = 200
-NARROW_FFT_WORK = 70  # on a CPU without AVX-512, which slows products far more than FFTs
 ROWS_OVERHEAD = 12
 # Patches are written out only while they have at most this many entries.
 PATCH_ENTRIES = 2**26
@@ -46,15 +45,16 @@ class Route(Protocol):
 
 def fastest_route(net: Blueprint, x: Tensor) -> type[Route]:
     """Return the route that takes the least work on samples x, of those whose patches fit."""
-    samples, narrow = len(x), x.is_cpu and torch.backends.cpu.get_cpu_capability() != "AVX512"
-    fft_work = NARROW_FFT_WORK if narrow else FFT_WORK
-    positions, stretch = math.prod(net.positions), (net.grid[0] + 2) / net.positions[0]
+    samples, positions = len(x), math.prod(net.positions)
+    # ByRows has patches on the later axes alone, with this many taps, and a real and an imaginary part of each for
+    # every frequency of the first axis.
     row_taps = net.side / net.kernel_size[0]
-    work: dict[type[Route], float] = {BySpectra: fft_work * math.prod(net.grid) / positions}
+    parts_per_position = (net.grid[0] + 2) / net.positions[0]
+    work: dict[type[Route], float] = {BySpectra: FFT_WORK * math.prod(net.grid) / positions}
     if net.side * positions * samples <= PATCH_ENTRIES:
         work[ByPatches] = net.side
-    if row_taps * stretch * positions * samples <= PATCH_ENTRIES:
-        work[ByRows] = 2 * row_taps * stretch + net.grid[0] + ROWS_OVERHEAD
+    if row_taps * parts_per_position * positions * samples <= PATCH_ENTRIES:
+        work[ByRows] = 2 * row_taps * parts_per_position + net.grid[0] + ROWS_OVERHEAD
     return min(work, key=work.__getitem__)
 
 

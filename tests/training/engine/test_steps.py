@@ -81,12 +81,10 @@ def test_every_route_matches_autograd_on_any_architecture(device, separable, mon
     assert_matches_autograd(*separable(7, net.shape), net.kernel_size, 2, **net.keywords, **options)
 
 
-@pytest.mark.parametrize(("capability", "largest"), [("AVX512", hidden.ByRows), ("AVX2", hidden.BySpectra)])
-def test_the_route_suits_the_kernel_and_the_processor(monkeypatch, capability, largest):
-    monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: capability)
+def test_the_route_suits_the_kernel():
     nets = [Blueprint.checked((1, 28, 28), kernel, 2, "circular", 1, 1, "relu", False) for kernel in (3, 8, 28)]
     routes = [hidden.fastest_route(net, torch.empty(128, 1, 28, 28)) for net in nets]
-    assert routes == [hidden.ByPatches, hidden.ByRows, largest]
+    assert routes == [hidden.ByPatches, hidden.ByRows, hidden.ByRows]
 
 
 def assert_matches_autograd(x, y, kernel, channels, epochs=EPOCHS, **options):
