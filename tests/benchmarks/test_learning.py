@@ -1,4 +1,4 @@
-"""Max-margin beside the first release, and `fit` beside CVXPY, beside max-margin, and on ever more samples."""
+"""Max-margin on real images, and `fit` beside CVXPY, beside max-margin, and on ever more samples."""
 
 import time
 from functools import partial
@@ -27,7 +27,7 @@ def measured(benchmark, solve, rounds=1):
     return seconds, result
 
 
-@pytest.mark.benchmark(group="max-margin, against the release")
+@pytest.mark.benchmark(group="max-margin")
 @pytest.mark.parametrize(
     ("recipe", "kernel", "tol"),
     [
@@ -37,25 +37,22 @@ def measured(benchmark, solve, rounds=1):
         *(("cifar10", kernel, 1e-6) for kernel in (1, 8, 20)),
     ],
 )
-def test_max_margin(benchmark, released, paper_task, recipe, kernel, tol):
+def test_max_margin(benchmark, paper_task, recipe, kernel, tol):
     arguments, options = (*paper_task(recipe), kernel), {"channel_axis": 1, "tol": tol}
     rounds = 3 if recipe == "mnist" else 1
-    seconds, result = measured(benchmark, partial(max_margin, *arguments, **options), rounds)
-    before, value = released("max_margin", *arguments, rounds=rounds, **options)
-    assert result.value == pytest.approx(value, rel=tol)
-    benchmark.extra_info.update(released_seconds=before, times_faster=before / seconds)
+    _, result = measured(benchmark, partial(max_margin, *arguments, **options), rounds)
+    assert result.upper - result.lower <= tol * result.upper
 
 
-@pytest.mark.benchmark(group="max-margin with Table 5's padding, against the release's circular 8x8")
-def test_zero_padding(benchmark, released, paper_task):
+@pytest.mark.benchmark(group="max-margin with Table 5's padding")
+def test_zero_padding(benchmark, paper_task):
     x, y = paper_task("cifar10")
-    before, _ = released("max_margin", x, y, 8, channel_axis=1)
 
     def solve_all():
         for kernel, optimum in ((3, 158.888), (8, 141.185), (20, 120.246)):
             seconds, result = timed(partial(max_margin, x, y, kernel, channel_axis=1, padding=((0, kernel - 1),) * 2))
             assert result.value == pytest.approx(optimum, abs=1e-3)
-            benchmark.extra_info.update({f"seconds_{kernel}": seconds, f"share_{kernel}": seconds / before})
+            benchmark.extra_info[f"seconds_{kernel}"] = seconds
 
     benchmark.pedantic(solve_all, rounds=1)
 

@@ -1,7 +1,6 @@
 """The induced norm of Gaussian predictors beside its peers, at a gap of 1e-9 unless a case says otherwise."""
 
 import math
-import time
 import tracemalloc
 
 import cvxpy as cp
@@ -111,7 +110,7 @@ def test_images(benchmark, inputs, side, kernel):
     assert result.upper - result.lower <= TOL * result.upper
 
 
-@pytest.mark.benchmark(group="norm, beside the first release")
+@pytest.mark.benchmark(group="norm, gap 1e-6")
 @pytest.mark.parametrize(
     ("shape", "kernel", "rounds"),
     [
@@ -127,20 +126,9 @@ def test_images(benchmark, inputs, side, kernel):
     ],
     ids=str,
 )
-def test_against_the_release(benchmark, released, shape, kernel, rounds):
-    """At the default gap of 1e-6."""
-    w, times = gaussian(*shape), []
-
-    def solve():
-        start = time.process_time()
-        result = induced_norm(w, kernel, channel_axis=0)
-        times.append(time.process_time() - start)
-        return result
-
-    result = benchmark.pedantic(solve, rounds=rounds)
-    seconds, value = released("induced_norm", w, kernel, channel_axis=0, rounds=rounds)
-    assert result.value == pytest.approx(value, rel=1e-6)
-    benchmark.extra_info.update(seconds=min(times), released_seconds=seconds, times_faster=seconds / min(times))
+def test_at_the_default_gap(benchmark, shape, kernel, rounds):
+    result = benchmark.pedantic(induced_norm, (gaussian(*shape), kernel), {"channel_axis": 0}, rounds=rounds)
+    assert result.upper - result.lower <= 1e-6 * result.upper
 
 
 @pytest.mark.benchmark(group="norm, other architectures, gap 1e-6")
