@@ -11,8 +11,7 @@ from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, ThreadPo
 from dataclasses import dataclass
 from pathlib import Path
 
-import joblib
-
+from numerics.threads import core_count
 from reports.proving.sources import LIBRARY, Development, holds_statements
 from theory.errors import InvalidInput
 
@@ -40,7 +39,7 @@ class Coq:
     """A folder to compile in, as a context manager. Leaving it kills whatever still runs, and removes the folder."""
 
     def __init__(self, jobs: int | None = None) -> None:
-        self.jobs: int = jobs or joblib.cpu_count()
+        self.jobs: int = jobs or core_count()
         self.threads = ThreadPoolExecutor(self.jobs)
         self._scratch = tempfile.TemporaryDirectory(prefix="convcost-")
         self.folder = Path(self._scratch.name)

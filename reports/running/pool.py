@@ -10,8 +10,7 @@ from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
 from typing import Any, TypeVar
 
-import joblib
-
+from numerics.threads import core_count
 from reports.console import err
 from reports.running.process import Failure, Process, Tell
 from theory.errors import InvalidInput
@@ -82,7 +81,7 @@ class Pool:
 
             return function(task, tell) if in_threads else self.call(function, task, tell)
 
-        threads = ThreadPoolExecutor(jobs or joblib.cpu_count())
+        threads = ThreadPoolExecutor(jobs or core_count())
         try:
             futures = {threads.submit(perform, task): task for task in tasks}
             for future in as_completed(futures):
