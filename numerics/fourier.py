@@ -34,6 +34,12 @@ def half_spectrum_weights(length: int) -> Array:
     return weights
 
 
+def half_spectrum_inner(first: ComplexArray, second: ComplexArray, length: int) -> float:
+    """Return the inner product of two real arrays whose last axis has this length, from their half spectra."""
+    unpaired = half_spectrum_weights(length) == 1
+    return float(2 * np.vdot(first, second).real - np.vdot(first[..., unpaired], second[..., unpaired]).real)
+
+
 def hartley(signals: Array, shape: Shape) -> Array:
     """Return flat signals, (N, R D), in the orthonormal waves cos + sin on each input of the shape (R, *spatial).
 

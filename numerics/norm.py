@@ -8,13 +8,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from numerics.arrays import Array, binary_scale, channels_first, channels_restored, real_array
+from numerics.backends import convolution_for
 from numerics.certificates import norm_certificate
+from numerics.convolution import Realisation
 from numerics.errors import NotConverged
-from numerics.patches import Patches
-from numerics.programs.problem import Problem, Witnesses
+from numerics.programs.problem import Problem
 from numerics.programs.solving import solve
 from numerics.sdp import solve_sdp
 from numerics.solution import Solution, checked_tolerance, solver_tolerance, widened
+from numerics.solver.bracket import Bracket
 from numerics.solver.interior_point import Progress
 from theory.architecture import Architecture, KernelSize, Padding, Steps
 from theory.errors import InvalidInput
@@ -70,13 +72,14 @@ def induced_norm(
     predictor = real_array("w", w)
     arranged = channels_first("w", predictor, channel_axis)
     architecture = Architecture.of(arranged.shape, kernel_size, padding, stride, dilation)
-    patches, tol = Patches(architecture), checked_tolerance(tol)
+    convolution, tol = convolution_for(architecture), checked_tolerance(tol)
     if method not in ("auto", "sdp"):
         raise InvalidInput(f'method={method!r} must be "auto" or "sdp"')
-    patches.require_read(arranged)
-    scale, linear = binary_scale(arranged), None
+    convolution.require_read(arranged)
+    scale = binary_scale(arranged)
     if not arranged.any():
-        found = Witnesses(0.0, 0.0, np.zeros_like(arranged), np.zeros((1, len(arranged), *architecture.kernel_size)))
+        no_kernel = np.zeros((1, len(arranged), *architecture.kernel_size))
+        found = Bracket(0.0, 0.0, np.zeros_like(arranged), Realisation(no_kernel))
     elif method == "sdp":
         try:
             solved = solve_sdp(
@@ -84,11 +87,10 @@ def induced_norm(
             )
         except NotConverged as error:
             raise NotConverged(str(error), error.lower * scale, error.upper * scale) from None
-        found, linear = Witnesses(solved.lower, solved.upper, solved.dual, solved.conv), solved.linear
+        found = Bracket(solved.lower, solved.upper, solved.dual, Realisation(solved.conv, solved.linear))
     else:
         found = solve(Problem(architecture, arranged / scale), solver_tolerance(tol), progress)
     lower, upper = widened(found.lower, found.upper, scale, tol)
-    if found.multiplier is not None and not architecture.is_circulant:
-        linear = patches.hidden(found.kernels, found.multiplier)
-    kernels, linear = found.kernels * scale**0.5, None if linear is None else linear * scale**0.5
+    kernels = found.primal.conv * scale**0.5
+    linear = None if found.primal.linear is None else found.primal.linear * scale**0.5
     return InducedNorm(lower, upper, predictor, architecture, found.dual, kernels, channel_axis, _linear=linear)

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from numerics.arrays import Array, binary_scale, channels_first, channels_restored, real_array, rescaled
+from numerics.backends import convolution_for
 from numerics.patches import Patches
 from numerics.programs.problem import Problem
 from numerics.programs.solving import solve
@@ -36,10 +37,10 @@ def dual_norm(
     1.25
     """
     signal = channels_first("z", real_array("z", z), channel_axis)
-    patches = Patches(Architecture.of(signal.shape, kernel_size, padding, stride, dilation))
-    signal *= patches.read
+    convolution = convolution_for(Architecture.of(signal.shape, kernel_size, padding, stride, dilation))
+    signal *= convolution.read
     scale = binary_scale(signal)
-    return rescaled(patches.spectral_norm(signal / scale) / 2, scale) if signal.any() else 0.0
+    return rescaled(convolution.spectral_norm(signal / scale) / 2, scale) if signal.any() else 0.0
 
 
 def prox(
@@ -66,20 +67,21 @@ def prox(
     architecture = Architecture.of(signal.shape, kernel_size, padding, stride, dilation)
     if isinstance(step, bool) or not (isinstance(step, numbers.Real) and 0 <= step < math.inf):
         raise InvalidInput(f"step={step!r} must be a finite number, 0 or more")
-    patches, tol = Patches(architecture), checked_tolerance(tol)
-    w = np.where(patches.read, signal, 0.0)
+    convolution, tol = convolution_for(architecture), checked_tolerance(tol)
+    w = np.where(convolution.read, signal, 0.0)
     scale = binary_scale(w)
+    # Divided by step * scale, the objective is that of `Problem` for w / scale and this ridge.
     ridge = 2 * (float(step) / scale)
-    if not w.any() or patches.spectral_norm(w / scale) <= ridge:
-        w = np.zeros_like(w)
-    elif ridge * math.sqrt(architecture.pixels) > _NEGLIGIBLE_STEP:
-        found = solve(Problem(architecture, w / scale, ridge), max(tol**2, MIN_TOL / 10), None)
-        if found.gap > tol:
-            unread = float(np.square(signal - w).sum()) / 2 / step / scale
-            widened(found.lower + unread, found.upper + unread, step * scale, tol)
-        assert found.multiplier is not None
-        w -= (ridge * found.multiplier) * scale * patches.read
-    return channels_restored(w, channel_axis)
+    if not w.any() or convolution.spectral_norm(w / scale) <= ridge:
+        return channels_restored(np.zeros_like(w), channel_axis)
+    if ridge * math.sqrt(architecture.pixels) <= _NEGLIGIBLE_STEP:
+        return channels_restored(w, channel_axis)
+    found = solve(Problem(architecture, w / scale, ridge), max(tol**2, MIN_TOL / 10), None)
+    if found.gap > tol:
+        # The pixels that no tap reads add a constant to the objective. `widened` raises if the gap is too wide even so.
+        unread = float(np.square(signal - w).sum()) / 2 / step / scale
+        widened(found.lower + unread, found.upper + unread, step * scale, tol)
+    return channels_restored(w - found.primal.residual * scale * convolution.read, channel_axis)
 
 
 def norm_expression(

@@ -21,9 +21,10 @@ from numpy.typing import ArrayLike
 from scipy import fft
 
 from numerics.arrays import Array, KernelSize, binary_scale, channels_first, frozen, real_array
+from numerics.backends import convolution_for
+from numerics.convolution import Convolution
 from numerics.errors import NotConverged
 from numerics.network import Network
-from numerics.patches import Patches
 from theory import merge_kernels
 from theory.architecture import Architecture, Padding, Steps
 from theory.errors import InvalidInput
@@ -156,7 +157,7 @@ class _Constraints:
     """The equations that tie the corner M to a predictor `w`, (R, *spatial), scaled so that |w|_2 = 1."""
 
     w: Array
-    patches: Patches
+    convolution: Convolution
 
 
 class _Answer(NamedTuple):
@@ -174,21 +175,21 @@ _Program: TypeAlias = tuple[Any, Callable[[], _Answer]]
 def _primal(constraints: _Constraints) -> _Program:
     import cvxpy as cp
 
-    taps, pixels = constraints.patches.side, constraints.patches.positions
+    taps, pixels = constraints.convolution.side, constraints.convolution.positions
     gram = cp.Variable((taps + pixels, taps + pixels), PSD=True)
-    realises = constraints.patches.operator @ cp.vec(gram[:taps, taps:], order="C") == constraints.w.ravel()
+    realises = constraints.convolution.operator @ cp.vec(gram[:taps, taps:], order="C") == constraints.w.ravel()
     problem = cp.Problem(cp.Minimize(cp.trace(gram)), [realises])
     return problem, lambda: _Answer(gram.value[:taps, taps:], -realises.dual_value / 2, gram.value)
 
 
 def _dual(constraints: _Constraints) -> _Program:
-    if _has_magnitudes(constraints.patches.architecture):
+    if _has_magnitudes(constraints.convolution.architecture):
         return _dual_in_magnitudes(constraints)
     import cvxpy as cp
 
-    taps, pixels = constraints.patches.side, constraints.patches.positions
+    taps, pixels = constraints.convolution.side, constraints.convolution.positions
     z = cp.Variable(constraints.w.size)
-    shifted = cp.reshape(constraints.patches.operator.T @ z, (taps, pixels), order="C")
+    shifted = cp.reshape(constraints.convolution.operator.T @ z, (taps, pixels), order="C")
     feasible = cp.bmat([[np.eye(taps), -shifted], [-shifted.T, np.eye(pixels)]]) >> 0
     problem = cp.Problem(cp.Maximize(2 * constraints.w.ravel() @ z), [feasible])
     return problem, lambda: _Answer(feasible.dual_value[:taps, taps:], z.value)
@@ -204,7 +205,7 @@ def _dual_in_magnitudes(constraints: _Constraints) -> _Program:
 
     (w,) = constraints.w
     spectrum = fft.fftn(w, norm="ortho").ravel()
-    taps = np.array(list(np.ndindex(constraints.patches.architecture.kernel_size)))
+    taps = np.array(list(np.ndindex(constraints.convolution.architecture.kernel_size)))
     lags, lag_of_entry = np.unique((taps[:, None] - taps).reshape(-1, w.ndim), axis=0, return_inverse=True)
     # Averaging y over d and -d keeps it feasible and loses nothing, so the sines may be left out.
     cosines = np.cos(2 * np.pi * (lags / w.shape) @ np.array(list(np.ndindex(w.shape))).T) / w.size
@@ -223,7 +224,8 @@ def _dual_in_magnitudes(constraints: _Constraints) -> _Program:
             gram = feasible.dual_value + ridge * np.eye(len(taps))
             power = np.bincount(lag_of_entry.ravel(), gram.ravel()) @ cosines
             corners.append(
-                gram @ constraints.patches.matrix(with_transform(spectrum / np.maximum(power, ridge / w.size))[None])
+                gram
+                @ constraints.convolution.matrix(with_transform(spectrum / np.maximum(power, ridge / w.size))[None])
             )
         best = min(corners, key=lambda corner: np.linalg.norm(_project(constraints, corner)[0], "nuc"))
         return _Answer(best, with_transform(np.sqrt(np.maximum(y.value, 0)) * np.exp(1j * np.angle(spectrum))))
@@ -240,18 +242,19 @@ def _solve(
     solver: str,
 ) -> SdpSolution:
     array = channels_first("w", real_array("w", w), channel_axis)
-    patches = Patches(a := Architecture.of(array.shape, *geometry))
+    a = Architecture.of(array.shape, *geometry)
+    convolution = convolution_for(a)
     if not (isinstance(tol, numbers.Real) and 0 < tol < 1):
         raise InvalidInput(f"tol={tol!r} must be a number between 0 and 1")
     attempts = _attempts(program, solver, a)
-    patches.require_read(array)
+    convolution.require_read(array)
     if not array.any():
         zeros = [frozen(np.zeros(shape)) for shape in ((1, a.inputs, *a.kernel_size), (1, *a.positions), a.shape)]
         return SdpSolution(0.0, 0.0, program, "none", "optimal", 0.0, a, *zeros)
 
     scale = binary_scale(array)
     length = float(np.linalg.norm(array / scale))
-    constraints = _Constraints(array / scale / length, patches)
+    constraints = _Constraints(array / scale / length, convolution)
     lower, upper, outcomes = 0.0, math.inf, []
     for form, name in attempts:
         for status, answer in _answers(_primal if form == "primal" else _dual, constraints, name, tol):
@@ -338,8 +341,8 @@ def _run(problem: Any, solver: str, options: dict[str, Any]) -> str:
 
 def _project(constraints: _Constraints, corner: Array) -> tuple[Array, float]:
     """Return the nearest M that realises w, and how far `corner` missed."""
-    missed = constraints.w - constraints.patches.adjoint(corner)
-    return corner + constraints.patches.spread(missed), float(np.linalg.norm(missed))
+    missed = constraints.w - constraints.convolution.adjoint(corner)
+    return corner + constraints.convolution.spread(missed), float(np.linalg.norm(missed))
 
 
 def _rechecked(
@@ -356,16 +359,16 @@ def _rechecked(
         raise InvalidInput(
             f"the norm of w, whose entries reach {scale:.3g}, is past the range of float64; scale w down"
         )
-    z = answer.z.reshape(w.shape) * constraints.patches.read
-    z /= constraints.patches.spectral_norm(z) or 1.0
+    z = answer.z.reshape(w.shape) * constraints.convolution.read
+    z /= constraints.convolution.spectral_norm(z) or 1.0
     return SdpSolution(
         min(2 * float(np.vdot(z, w)) * length * scale, upper),
         upper,
         *origin,
         residual=residual,
-        architecture=constraints.patches.architecture,
-        conv=frozen((share * left.T).reshape(-1, len(w), *constraints.patches.architecture.kernel_size)),
-        linear=frozen((share * right).reshape(-1, *constraints.patches.architecture.positions)),
+        architecture=constraints.convolution.architecture,
+        conv=frozen((share * left.T).reshape(-1, len(w), *constraints.convolution.architecture.kernel_size)),
+        linear=frozen((share * right).reshape(-1, *constraints.convolution.architecture.positions)),
         dual=frozen(z),
         solver_matrix=None if answer.matrix is None else frozen(answer.matrix * length * scale),
     )

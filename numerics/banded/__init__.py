@@ -1,1 +1,1 @@
-"""What any padding, stride and dilation needs: S as a banded matrix in the pixels, and its Newton systems."""
+"""The back end for any padding, stride and dilation, in the pixels. `backend.Banded` is its entry."""

@@ -12,10 +12,10 @@ from numpy.lib.stride_tricks import as_strided
 from scipy.linalg import blas
 
 from numerics.arrays import Array
+from numerics.machine import FLOPS_PER_ASSEMBLY, Cost
 from numerics.solver.cholesky import banded_cholesky
 from theory.architecture import Architecture, Indices
 
-_ASSEMBLY_WORK = 200  # operations of a matrix product that take as long as putting one entry of S in its place
 _BLOCK = 64  # rows in a block of the forward substitution, at least: enough for matrix products to run at full speed
 
 
@@ -26,7 +26,8 @@ class _Axis:
         self.size, self.taps = architecture.spatial[axis], architecture.kernel_size[axis]
         self._architecture, self._axis, self._step = architecture, axis, architecture.dilation[axis]
         self._wraps = architecture.padding == "circular"
-        self.reach = min(self.size - 1, (self.taps - 1) * (1 + self._wraps))
+        # This is how far apart two pixels of one patch can lie in that order. Folding a circle doubles it.
+        self.reach = min(self.size - 1, 2 * (self.taps - 1) if self._wraps else self.taps - 1)
 
     @cached_property
     def readers(self) -> Indices:
@@ -38,6 +39,7 @@ class _Axis:
 
     @cached_property
     def pixels(self) -> Indices:
+        """The pixels that some tap reads, in order."""
         if self._wraps:  # each cycle of the dilation is folded in half, which brings its two ends together
             cycles = math.gcd(self._step, self.size)
             turn = np.arange(self.size // cycles)
@@ -57,20 +59,24 @@ class _Axis:
 
 
 class Band:
-    """The layout of S for one architecture. It is built on first use, so `work` and `memory` can be read first."""
+    """The layout of S for one architecture. It is built on first use, so the `cost` of a factor can be read first."""
 
     def __init__(self, architecture: Architecture) -> None:
         self.architecture = architecture
         self._axes = [_Axis(architecture, axis) for axis in range(len(architecture.spatial))]
+        # The band is narrowest if the axis that a patch covers least varies slowest.
         self._nesting = sorted(range(len(self._axes)), key=lambda i: self._axes[i].reach / self._axes[i].size)
         width = 0
         for axis in (self._axes[i] for i in self._nesting):
             width = width * axis.size + axis.reach
         self.width = (width + 1) * architecture.inputs  # at least the number of diagonals on and below the main one
-        unknowns, stencil = math.prod(architecture.shape), math.prod(2 * k - 1 for k in architecture.kernel_size)
-        entries = unknowns * architecture.inputs * stencil
-        self.work = unknowns * self.width**2 + entries * (_ASSEMBLY_WORK + 2 * max(architecture.kernel_size))
-        self.memory = 8 * (4 * unknowns * self.width + 5 * entries)
+        unknowns = math.prod(architecture.shape)
+        lags = math.prod(2 * k - 1 for k in architecture.kernel_size)
+        entries = unknowns * architecture.inputs * lags
+        self.cost = Cost(
+            work=unknowns * self.width**2 + entries * (FLOPS_PER_ASSEMBLY + 2 * max(architecture.kernel_size)),
+            memory=8 * (4 * unknowns * self.width + 5 * entries),
+        )
 
     @cached_property
     def order(self) -> Indices:
@@ -93,8 +99,10 @@ class Band:
     def _layout(self) -> tuple[Indices, Indices, int]:
         """Which of the entries in `matrix` lie on or below the diagonal, where they go, and the number of diagonals."""
         inputs = self.architecture.inputs
-        row, column, valid = np.arange(inputs)[:, None], np.arange(inputs)[None], np.ones((1, 1), dtype=bool)
+        row, column = np.arange(inputs)[:, None], np.arange(inputs)[None]
+        valid = np.ones((1, 1), dtype=bool)
         step = inputs
+        # From the fastest axis to the slowest, each puts its pixel and its lag in front of the indices so far.
         for axis in (self._axes[i] for i in reversed(self._nesting)):
             spread = (..., *[None] * row.ndim)
             row = np.arange(len(axis.pixels))[:, None][spread] * step + row
@@ -105,24 +113,26 @@ class Band:
         source = np.flatnonzero(valid & (below >= 0))
         below = below.ravel()[source]
         width = int(below.max()) + 1
-        return (
-            source,
-            np.broadcast_to(column, (*valid.shape[:-2], inputs, inputs)).ravel()[source] * width + below,
-            width,
-        )
+        columns = np.broadcast_to(column, (*valid.shape[:-2], inputs, inputs)).ravel()[source]
+        return source, columns * width + below, width
 
     def matrix(self, gram: Array) -> Array:
         """Return S(G) in LAPACK's lower band storage: entry [j, i - j] is S[i, j]."""
         a, count = self.architecture, len(self._axes)
-        by_axis = [place for i in reversed(self._nesting) for place in (i + 1, i + count + 2)]
-        values = gram.reshape((a.inputs, *a.kernel_size) * 2).transpose(0, count + 1, *by_axis) / a.pixels
+        # G's indices are put in the order (r, s, k, j, k', j', ...), with the two taps of the slowest axis last.
+        order = [0, count + 1]
+        for i in reversed(self._nesting):
+            order += [i + 1, i + count + 2]
+        values = gram.reshape((a.inputs, *a.kernel_size) * 2).transpose(order) / a.pixels
         for axis in (self._axes[i] for i in self._nesting):
             # The last two axes, taps k and j, become the pixel that k reads and the lag j - k. They move to the front.
             taps = np.arange(axis.taps)
             lags = np.zeros((axis.taps, 2 * axis.taps - 1, *values.shape[:-2]))
             lags[taps[:, None], taps - taps[:, None] + axis.taps - 1] = np.moveaxis(values, (-2, -1), (0, 1))
             values = np.tensordot((axis.readers[axis.pixels] >= 0).astype(np.float64), lags, 1)
-        values = values.transpose(*(2 * i + j for i in reversed(range(count)) for j in (0, 1)), -2, -1)
+        # The pairs (pixel, lag) have come out with the fastest axis first, and `_layout` has it last.
+        pairs = np.arange(2 * count).reshape(count, 2)[::-1]
+        values = values.transpose(*pairs.ravel(), -2, -1)
         source, target, width = self._layout
         return np.asarray(np.bincount(target, values.ravel()[source], len(self.order) * width).reshape(-1, width))
 
@@ -134,10 +144,7 @@ class Band:
 
     def dense(self, band: Array) -> Array:
         """Return the lower triangle that is in band storage as a square matrix."""
-        size, width = band.shape
-        square = np.zeros((size, size + width))
-        as_strided(square, band.shape, (square.strides[0] + square.itemsize, square.itemsize))[:] = band
-        return square[:, :size].T
+        return _unpacked(band)[:, : len(band)].T
 
     def unknowns(self, z: Array) -> Array:
         """Return the pixels of z that are read, as a vector in this order."""
@@ -150,14 +157,22 @@ class Band:
         return z
 
 
+def _unpacked(band: Array) -> Array:
+    """Return rows in band storage as rows of a matrix, where row j starts at column j."""
+    rows, width = band.shape
+    matrix = np.zeros((rows, rows + width))
+    as_strided(matrix, band.shape, (matrix.strides[0] + matrix.itemsize, matrix.itemsize))[:] = band
+    return matrix
+
+
 class BandFactor:
-    """The banded L with L L^T = S."""
+    """The banded L with L L^T = S + ridge."""
 
     def __init__(self, band: Band, root: Array) -> None:
         self.band, self.root = band, root
 
     def solve(self, w: Array) -> Array:
-        """Return S^-1 w, for w of shape (R, *spatial)."""
+        """Return (S + ridge)^-1 w, for w of shape (R, *spatial)."""
         return self.band.signal(self.backward(self.forward(self.band.unknowns(w))))
 
     def forward(self, vector: Array) -> Array:
@@ -174,10 +189,7 @@ class BandFactor:
         step = max(_BLOCK, width // 4)
         for start in range(0, size, step):
             count = min(step, size - start)
-            panel = np.zeros((count, count + width))
-            as_strided(panel, (count, width), (panel.strides[0] + panel.itemsize, panel.itemsize))[:] = self.root.T[
-                start : start + count
-            ]
+            panel = _unpacked(self.root.T[start : start + count])
             here, rest = columns[start : start + count], columns[start + count : start + count + width]
             here[:] = blas.dtrsm(1.0, panel[:, :count], here.T, side=1).T
             rest -= panel[:, count : count + len(rest)].T @ here

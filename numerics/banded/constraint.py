@@ -1,23 +1,23 @@
 """The unit ball of the dual norm for any architecture, as a constraint on the pixels."""
 
-import math
-
 import numpy as np
 
 from numerics.arrays import Array
 from numerics.banded.band import Band
-from numerics.patches import Patches
+from numerics.banded.newton_systems import PixelNewtonSystem
+from numerics.convolution import Convolution
+from numerics.machine import CACHE_ENTRIES
 from numerics.solver.cones import SemidefinitePair, eigenvalues
-
-_BLOCK_ENTRIES = 2**20  # directions are taken a few at a time, as each has a whole matrix of patches
+from numerics.solver.interior_point import Point
+from numerics.solver.symmetric import UpperTriangle
 
 
 class PixelConstraint:
-    """T(z) <= I for z of shape (R, *spatial). A multiplier G stands for its own spectrum, the map S(G)."""
+    """The `PatchConstraint` T(z) <= I for z of shape (R, *spatial). A multiplier G stands for its own map S(G)."""
 
-    def __init__(self, patches: Patches) -> None:
-        self.patches, self.band = patches, Band(patches.architecture)
-        self.identity = np.eye(patches.side)
+    def __init__(self, convolution: Convolution, band: Band) -> None:
+        self.patches, self._band = convolution, band
+        self.identity = np.eye(convolution.side)
 
     def analyse(self, signal: Array) -> Array:
         return signal
@@ -45,11 +45,17 @@ class PixelConstraint:
         signals = z.reshape(-1, *self.patches.architecture.shape)
         return np.reshape([self.patches.adjoint(spectrum @ self.patches.matrix(each)) for each in signals], z.shape)
 
-    def bend(self, pair: SemidefinitePair, z: Array, directions: Array) -> Array:
-        patches, upper = self.patches, np.triu_indices(self.patches.side)
-        hidden, weight = patches.matrix(z).T @ pair.frame, np.where(upper[0] == upper[1], math.sqrt(0.5), 1.0)
-        changes, step = np.empty((len(directions), len(weight))), max(1, _BLOCK_ENTRIES // hidden.size)
+    def curvature(self, pair: SemidefinitePair, z: Array, directions: Array) -> Array:
+        triangle = UpperTriangle(self.patches.side)
+        hidden = self.patches.matrix(z).T @ pair.frame
+        changes = np.empty((len(directions), triangle.size))
+        # Each direction has a whole matrix of patches, so they are taken a few at a time.
+        step = max(1, CACHE_ENTRIES // hidden.size)
         for start in range(0, len(directions), step):
-            half = pair.frame.T @ (patches.matrix(directions[start : start + step]) @ hidden)
-            changes[start : start + step] = (half + half.mT)[:, upper[0], upper[1]] * weight
+            block = slice(start, start + step)
+            cross = pair.frame.T @ (self.patches.matrix(directions[block]) @ hidden)
+            changes[block] = triangle.vector(cross + cross.mT)
         return changes @ changes.T
+
+    def newton_system(self, point: Point[SemidefinitePair], ridge: float) -> PixelNewtonSystem:
+        return PixelNewtonSystem(self.patches, self._band, point.pair, point.z, ridge)

@@ -1,4 +1,4 @@
-"""Eliminating the linear layer of a network with a few kernels, in any architecture."""
+"""Solving (S(U^T U) + ridge) y = w in the pixels, by a banded Cholesky factor or by conjugate gradients."""
 
 import math
 from collections.abc import Callable
@@ -7,93 +7,95 @@ import numpy as np
 
 from numerics.arrays import Array
 from numerics.banded.band import Band
-from numerics.circulant.lags import apply_spectrum, whiten
+from numerics.circulant.elimination import SpectrumFactor, power_spectrum
+from numerics.convolution import SOLVE_TOLERANCE, Convolution, Realisation
+from numerics.machine import FLOPS_PER_SUBSTITUTION, Cost
 from numerics.mixtures import row_lengths
 from numerics.patches import Patches
+from numerics.solver import conjugate_gradients
 
-_BAND_WORK = 3e10  # operations, about a second: a larger S is not factored, and conjugate gradients do all the work
-_BAND_BYTES = 2**31
-_SUBSTITUTION_WORK = 40  # operations of a matrix product that take as long as one entry of the factor in a solve
+_MAX_FACTOR = Cost(work=3e10, memory=2**31)  # about a second: a larger S is left to conjugate gradients
+_MAX_STEPS = 500  # of conjugate gradients
 _SHIFT = 1e-3  # of its mean, added to a periodic spectrum, whose zeros S need not share
-_MAX_STEPS = 500
-_ROUNDING = 1e-15  # a predictor is right once each row is this close
-_PASSES = 6  # each one gains three digits or more where S is regular
-_PASS_TOLERANCE = 1e-7
+_NEGLIGIBLE = 1e-15  # a scale this far below the largest is raised to that before it is divided by
 
 
-class Elimination:
-    """Solves (S + ridge) y = w for S y = B*(U^T U B(y)). Then U B(y) is the least linear layer for w - ridge y.
+class PixelElimination:
+    """The `Elimination` in the pixels. S is factored unless `expected_steps` of conjugate gradients would be cheaper.
 
-    S is factored unless `steps` of conjugate gradients would be cheaper.
+    `spend` is told the flops of each piece of work.
     """
 
     def __init__(
-        self, patches: Patches, band: Band, conv: Array, ridge: Array | float = 0.0, steps: int = _MAX_STEPS
+        self,
+        patches: Patches,
+        band: Band,
+        conv: Array,
+        ridge: Array | float,
+        *,
+        expected_steps: int = _MAX_STEPS,
+        spend: Callable[[float], None] = lambda work: None,
     ) -> None:
-        self._patches, self._conv, self._ridge = patches, conv, ridge
-        iterating = steps * 2 * patches.work(len(conv))
-        self.factored = band.work <= min(iterating, _BAND_WORK) and band.memory <= _BAND_BYTES
-        self.work, self._width = float(band.work * self.factored), band.width  # the operations so far
-        flat = conv.reshape(len(conv), -1)
-        self._guess = band.factor(flat.T @ flat, ridge).solve if self.factored else self._preconditioner()
+        self._patches, self._band, self._conv, self._ridge, self._spend = patches, band, conv, ridge, spend
+        self._product_work = 2 * patches.work(len(conv))
+        allowed = min(expected_steps * self._product_work, _MAX_FACTOR.work)
+        self._is_factored = band.cost.work <= allowed and band.cost.memory <= _MAX_FACTOR.memory
+        self._inverse: Callable[[Array], Array]  # exact if S is factored, and else the preconditioner
+        if self._is_factored:
+            spend(band.cost.work)
+            flat = conv.reshape(len(conv), -1)
+            self._inverse = band.factor(flat.T @ flat, ridge).solve
+        else:
+            self._inverse = _preconditioner(patches, conv, ridge)
 
-    def times(self, y: Array) -> Array:
+    def solve(self, w: Array, tolerance: float = SOLVE_TOLERANCE, guess: Array | None = None) -> Array:
+        if w.ndim > len(self._patches.architecture.shape):
+            guesses = [None] * len(w) if guess is None else list(guess)
+            return np.array([self.solve(each, tolerance, near) for each, near in zip(w, guesses, strict=True)])
+        if guess is not None:
+            return guess + self.solve(w - self._times(guess), tolerance)
+        if self._is_factored:
+            self._spend(FLOPS_PER_SUBSTITUTION * w.size * self._band.width)
+            return self._inverse(w)
+        return conjugate_gradients.solve(self._times, w, self._inverse, tolerance, _MAX_STEPS)
+
+    def _times(self, y: Array) -> Array:
         """Return (S + ridge) y."""
-        self.work += 2 * self._patches.work(len(self._conv))
+        self._spend(self._product_work)
         return self._patches.predictor(self._conv, self._patches.hidden(self._conv, y)) + self._ridge * y
 
-    def solve(self, w: Array, tolerance: float) -> Array:
-        """Return y: to rounding if S is factored, and otherwise to this relative residual if the steps allow."""
-        if self.factored:
-            self.work += _SUBSTITUTION_WORK * w.size * self._width
-            return self._guess(w)
-        y, direction, before = np.zeros_like(w), np.zeros_like(w), 1.0
-        enough = tolerance * np.linalg.norm(w)
-        for _ in range(_MAX_STEPS):
-            guess = self._guess(w)
-            size = float(np.vdot(guess, w))
-            direction, before = guess + direction * (size / before), size
-            image = self.times(direction)
-            if not (size > 0 and (bend := float(np.vdot(direction, image))) > 0):
-                break
-            y, w = y + size / bend * direction, w - size / bend * image
-            if np.linalg.norm(w) <= enough:
-                break
-        return y
 
-    def _preconditioner(self) -> Callable[[Array], Array]:
-        """Scale by S's diagonal and, without a stride, divide by the spectrum that S has away from the edges."""
-        patches, conv, a = self._patches, self._conv, self._patches.architecture
-        power = np.square(conv).sum(axis=0, keepdims=True)
-        diagonal = patches.predictor(power, np.ones((1, *a.positions))) / math.sqrt(a.pixels) + self._ridge
-        scale: Array = patches.read / np.sqrt(np.maximum(diagonal, _ROUNDING * diagonal.max()))
-        if max(a.stride) > 1:
-            return lambda w: w * scale * scale
-        grid, sizes = patches.grid, np.maximum(row_lengths(conv.swapaxes(0, 1)), _ROUNDING * np.abs(conv).max())
-        waves = grid.from_conv(conv).reshape(len(conv), a.inputs, -1) / sizes[:, None]
-        shift = _SHIFT + float(np.mean(self._ridge)) * a.pixels / sizes**2
-        root, _ = whiten(np.einsum("crd,csd->rsd", waves, waves.conj()) + np.diag(shift)[..., None])
-        inverse = np.einsum("trd,tsd->rsd", root.conj(), root)
+def network_bound(convolution: Convolution, conv: Array, y: Array, w: Array, ridge: float) -> tuple[float, Realisation]:
+    """Return the bound on the least norm(p) + |p - w|^2 / ridge from the network (U, U B(y)), and that network.
 
-        def guess(w: Array) -> Array:
-            spectrum = grid.from_input(w * scale)
-            return scale * grid.to_input(
-                apply_spectrum(inverse, spectrum.reshape(a.inputs, -1)).reshape(spectrum.shape)
-            )
-
-        return guess
+    It holds however inexact y is: the layers cost 2 |U| |V| once they are balanced, and the residual is paid for.
+    """
+    linear = convolution.hidden(conv, y)
+    residual = w - convolution.predictor(conv, linear)
+    balanced_cost = 2 * math.sqrt(float(np.vdot(conv, conv)) * float(np.vdot(linear, linear)))
+    upper = balanced_cost + convolution.residual_cost(residual, ridge)
+    return upper, Realisation(conv, linear, residual if ridge else 0.0)
 
 
-def least_linear(patches: Patches, conv: Array, w: Array) -> Array:
-    """Return the least linear layer with which `conv` realises w, or comes as close to it as was found."""
-    elimination, lengths = Elimination(patches, Band(patches.architecture), conv), row_lengths(w)
-    linear, missed, error = np.zeros((len(conv), *patches.architecture.positions)), w, math.inf
-    for _ in range(_PASSES):
-        better = linear + patches.hidden(conv, elimination.solve(missed, _PASS_TOLERANCE))
-        missed = w - patches.predictor(conv, better)
-        before, error = error, float((row_lengths(missed) / lengths).max())
-        if error < before:
-            linear = better
-        if not _ROUNDING < error < before / 2:
-            break
-    return linear
+def _preconditioner(patches: Patches, conv: Array, ridge: Array | float) -> Callable[[Array], Array]:
+    """Scale by S's diagonal and, without a stride, divide by the spectrum that S has away from the edges."""
+    a = patches.architecture
+    tap_energies = np.square(conv).sum(axis=0, keepdims=True)
+    diagonal = patches.predictor(tap_energies, np.ones((1, *a.positions))) / math.sqrt(a.pixels) + ridge
+    scale: Array = patches.read / np.sqrt(np.maximum(diagonal, _NEGLIGIBLE * diagonal.max()))
+    if max(a.stride) > 1:
+        return lambda w: w * scale * scale
+
+    # Each input channel's kernels are brought to length 1, as the scaling has done to S's diagonal.
+    grid = patches.grid
+    lengths = np.maximum(row_lengths(conv.swapaxes(0, 1)), _NEGLIGIBLE * np.abs(conv).max())
+    spectra = grid.from_conv(conv).reshape(len(conv), a.inputs, -1) / lengths[:, None]
+    shifts = _SHIFT + float(np.mean(ridge)) * a.pixels / lengths**2
+    factor = SpectrumFactor(power_spectrum(spectra), shifts[:, None])
+
+    def precondition(w: Array) -> Array:
+        spectrum = grid.from_input(w * scale)
+        divided = factor.solve(spectrum.reshape(a.inputs, -1))
+        return scale * grid.to_input(divided.reshape(spectrum.shape))
+
+    return precondition

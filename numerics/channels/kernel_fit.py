@@ -14,7 +14,7 @@ import numpy as np
 
 from numerics.arrays import Array, ComplexArray, Shape
 from numerics.fourier import from_half_spectrum, half_spectrum, half_spectrum_weights
-from numerics.patches import Grid
+from numerics.grid import Grid
 from numerics.solver.gauss_newton import Linearisation, gauss_newton
 from theory.architecture import Architecture
 

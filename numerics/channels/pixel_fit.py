@@ -3,11 +3,9 @@
 import numpy as np
 
 from numerics.arrays import Array
-from numerics.banded.band import Band
-from numerics.banded.elimination import Elimination
+from numerics.backends import convolution_for
 from numerics.channels.kernel_fit import FINE, ROUGH, Descent
 from numerics.channels.projection import projected
-from numerics.patches import Patches
 from theory.architecture import Architecture
 
 _START_RIDGE = 1e-8  # keeps the first V of a projection moderate where the kernels nearly miss part of w
@@ -20,7 +18,7 @@ class PixelFit(Descent):
     """
 
     def __init__(self, architecture: Architecture, w: Array) -> None:
-        self._patches, self._band = Patches(architecture), Band(architecture)
+        self._convolution = convolution_for(architecture)
         self._w = self._target = w
         self._mean = float(architecture.coverage().mean()) / (architecture.side * architecture.pixels)
 
@@ -29,7 +27,7 @@ class PixelFit(Descent):
         for n, conv in enumerate(starts):
             y = self._multiplier(conv, ridge)
             values[n] = np.vdot(conv, conv) + np.vdot(y, self._target)
-            gradient[n] = 2 * (conv - self._patches.pull(y, self._patches.hidden(conv, y)))
+            gradient[n] = 2 * (conv - self._convolution.pull(y, self._convolution.hidden(conv, y)))
         return values, gradient
 
     def enforce(self, kernels: Array, ridges: tuple[float, ...]) -> Array:
@@ -44,8 +42,8 @@ class PixelFit(Descent):
 
     def project(self, kernels: Array) -> tuple[Array, Array]:
         """Return a network near these kernels that realises w, or comes closest to it."""
-        linear = self._patches.hidden(kernels, self._multiplier(kernels, _START_RIDGE))
-        return projected(self._patches, kernels, linear, self._w)
+        linear = self._convolution.hidden(kernels, self._multiplier(kernels, _START_RIDGE))
+        return projected(self._convolution, kernels, linear, self._w)
 
     def _multiplier(self, conv: Array, ridge: float) -> Array:
-        return Elimination(self._patches, self._band, conv, ridge * self._mean).solve(self._target, ROUGH)
+        return self._convolution.eliminate(conv, ridge * self._mean).solve(self._target, ROUGH)

@@ -14,7 +14,7 @@ from numerics.arrays import Array, Shape, balanced, binary_scale
 from numerics.channels.kernel_fit import FINE, Descent, KernelFit
 from numerics.channels.pixel_fit import PixelFit
 from numerics.channels.shift_rank import require_rank_condition, require_taps, subspace_kernels
-from numerics.circulant.least_linear import least_linear
+from numerics.circulant.elimination import least_linear
 from numerics.errors import NotRealizable
 from numerics.fourier import half_spectrum
 from numerics.mixtures import mixed, row_basis, row_lengths

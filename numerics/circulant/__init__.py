@@ -1,1 +1,1 @@
-"""What makes circular padding fast: lags, frequencies and their Newton systems."""
+"""The back end for the paper's convolution, which the DFT diagonalises. `backend.Circulant` is its entry."""

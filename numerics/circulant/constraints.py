@@ -6,15 +6,17 @@ Each has a multiplier G, whose spectrum S maps a dual point to a predictor: w = 
 import numpy as np
 
 from numerics.arrays import Array, ComplexArray, Shape
-from numerics.circulant.lags import Lags, apply_spectrum
-from numerics.circulant.newton_systems import dense_bend, rows
+from numerics.circulant.elimination import apply_spectrum
+from numerics.circulant.lags import Lags
+from numerics.circulant.newton_systems import FourierNewtonSystem, dense_curvature, real_rows
 from numerics.solver.cones import OrthantPair, SemidefinitePair, eigenvalues
+from numerics.solver.interior_point import Point
 
 
-class PatchConstraint:
-    """T(z) <= I, where T(z) is the Gram matrix of the patches of z over D: eq. 22, and eq. 32 for R inputs.
+class FourierConstraint:
+    """The `PatchConstraint` T(z) <= I of the paper's convolution: eq. 22, and eq. 32 for R inputs.
 
-    `bend` is <dT_i, W dT_j W> / 2 for the changes dT along N directions, and `in_lags` chooses how it is computed.
+    `in_lags` says whether `curvature` is computed from T's lags, or from a dense matrix in all the coordinates.
     """
 
     def __init__(self, lags: Lags, *, in_lags: bool = False) -> None:
@@ -46,11 +48,15 @@ class PatchConstraint:
     def apply(self, spectrum: ComplexArray, z: ComplexArray) -> ComplexArray:
         return apply_spectrum(spectrum, z)
 
-    def bend(self, pair: SemidefinitePair, z: ComplexArray, directions: ComplexArray) -> Array:
+    def curvature(self, pair: SemidefinitePair, z: ComplexArray, directions: ComplexArray) -> Array:
         if self.in_lags:
             moments = self.lags.fold(self.lags.cross(directions, z))
             return 2 * moments @ self.lags.congruence(pair.frame @ pair.frame.T) @ moments.T
-        return rows(directions) @ dense_bend(self.lags, pair, z).reshape(2 * z.size, -1) @ rows(directions).T
+        rows = real_rows(directions)
+        return rows @ dense_curvature(self.lags, pair, z).reshape(2 * z.size, -1) @ rows.T
+
+    def newton_system(self, point: Point[SemidefinitePair], ridge: float) -> FourierNewtonSystem:
+        return FourierNewtonSystem(self.lags, point.pair, point.spectrum, point.z, ridge)
 
 
 class GroupConstraint:
@@ -79,6 +85,6 @@ class GroupConstraint:
     def apply(self, spectrum: ComplexArray, z: ComplexArray) -> ComplexArray:
         return spectrum * z
 
-    def bend(self, pair: OrthantPair, z: ComplexArray, directions: ComplexArray) -> Array:
+    def curvature(self, pair: OrthantPair, z: ComplexArray, directions: ComplexArray) -> Array:
         changes = (self.gram_change(z, directions) * pair.weight).reshape(len(directions), -1)
         return changes @ changes.T / 2

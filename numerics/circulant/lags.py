@@ -9,19 +9,12 @@ import math
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import fft
 
 from numerics.arrays import Array, ComplexArray, Shape
 from numerics.fourier import Frequencies
-
-Indices = NDArray[np.intp]
-
-# Up to this many entries, a stored matrix of phases beats the overhead of an FFT call.
-DENSE_TRANSFORM = 1 << 14
-
-# The error in a spectrum computed from lags, relative to its largest value.
-ROUNDING = 1e-15
+from numerics.machine import SMALL_CACHE_ENTRIES
+from theory.architecture import Indices
 
 
 def lag_shape(kernel: Shape, spatial: Shape) -> Shape:
@@ -29,39 +22,16 @@ def lag_shape(kernel: Shape, spatial: Shape) -> Shape:
     return tuple(min(2 * k - 1, d) for k, d in zip(kernel, spatial, strict=True))
 
 
-def apply_spectrum(spectrum: ComplexArray, z: ComplexArray) -> ComplexArray:
-    """Return S_d z_d at each frequency, for S of shape (R, R, F) and z of shape (..., R, F)."""
-    image: ComplexArray = spectrum[0] * z if len(spectrum) == 1 else np.einsum("rsd,...sd->...rd", spectrum, z)
-    return image
-
-
-def whiten(spectrum: ComplexArray) -> tuple[ComplexArray, float]:
-    """Return triangular matrices E_d with E_d^* E_d = (S_d + floor I)^-1, and the floor, which hides S's rounding.
-
-    Cholesky's method runs on all frequencies at once, which beats a LAPACK call for each.
-    """
-    inputs = len(spectrum)
-    floor = ROUNDING * float(np.trace(spectrum.real).max())
-    rest, root = spectrum.copy(), np.zeros_like(spectrum)
-    for r in range(inputs):
-        pivot = rest[r, r].real + floor
-        if not pivot.min() > 0:
-            raise np.linalg.LinAlgError("the spectrum is not positive")
-        size = np.sqrt(pivot)
-        root[r, r] = 1
-        root[r, : r + 1] /= size
-        column = rest[r + 1 :, r, None] / size
-        rest[r + 1 :, r + 1 :] -= column * column.swapaxes(0, 1).conj()
-        root[r + 1 :, : r + 1] -= column * root[r, : r + 1]
-    return root, floor
-
-
 def _differences(positions: Indices, period: Shape) -> Indices:
+    """Return the flat place, modulo `period`, of the difference of each pair of positions, given as (axes, P)."""
     return np.asarray(np.ravel_multi_index(tuple(positions[:, :, None] - positions[:, None, :]), period, mode="wrap"))
 
 
 class Lags:
-    """Maps between n x n matrices, lags (R, R, L) and spectra (R, R, F)."""
+    """Maps between n x n matrices, their L lags for each pair of inputs, and spectra (R, R, F).
+
+    Lags are flat, with length R R L. Those of a symmetric matrix are determined by m orthonormal coordinates.
+    """
 
     def __init__(self, frequencies: Frequencies, kernel: Shape, inputs: int) -> None:
         self.frequencies, self.kernel, self.inputs = frequencies, kernel, inputs
@@ -69,21 +39,26 @@ class Lags:
         self.taps = np.indices(kernel).reshape(len(kernel), -1)
         self._shape = lag_shape(kernel, frequencies.spatial)
         grid = np.indices(self._shape).reshape(len(kernel), -1)
+        self._count = grid.shape[1]
+        # On each axis, the places from K on stand for the negative lags.
         self._signed = np.where(grid < np.array(kernel)[:, None], grid, grid - np.array(self._shape)[:, None])
-        self._count = count = grid.shape[1]
         self._pixels = np.ravel_multi_index(tuple(self._signed), frequencies.spatial, mode="wrap")
-        blocks = np.arange(inputs * inputs).reshape(inputs, inputs) * count
-        self._entries = (blocks[:, None, :, None] + _differences(self.taps, self._shape)[:, None]).reshape(
-            self.side, -1
-        )
-        # A symmetric matrix has g[r, s, l] = g[s, r, -l]; one of each such pair is a coordinate.
-        mates = (blocks.T[:, :, None] + np.ravel_multi_index(tuple(-grid), self._shape, mode="wrap")).ravel()
+
+        # This table gives the flat lag to which each entry of an n x n matrix belongs.
+        blocks = np.arange(inputs * inputs).reshape(inputs, inputs) * self._count
+        entries = blocks[:, None, :, None] + _differences(self.taps, self._shape)[:, None]
+        self._entries = entries.reshape(self.side, self.side)
+
+        # A symmetric matrix has g[r, s, l] = g[s, r, -l]. Of each such pair, one is a coordinate and one its mate.
+        opposite = np.ravel_multi_index(tuple(-grid), self._shape, mode="wrap")
+        mates = (blocks.T[:, :, None] + opposite).ravel()
         self._own = np.flatnonzero(np.arange(len(mates)) <= mates)
         self._mate = mates[self._own]
         self._weight = np.where(self._own == self._mate, 0.5, math.sqrt(0.5))
-        self.dimension = len(self._own)
+
+        # A small matrix of phases beats the overhead of an FFT call.
         self._phases = None
-        if frequencies.count * count <= DENSE_TRANSFORM:
+        if frequencies.count * self._count <= SMALL_CACHE_ENTRIES:
             self._phases = frequencies.phases(self._signed).T.copy().view(np.float64) / frequencies.pixels
 
     def moments(self, values: ComplexArray) -> Array:
@@ -136,10 +111,10 @@ class Lags:
         places = np.add.outer(places * math.prod(period), places)
         axes = tuple(range(-2 * len(period), 0))
         blocks = scaling.reshape(inputs, -1, inputs, self.side // inputs).swapaxes(1, 2)
-        waves = fft.rfftn(blocks.reshape(inputs, inputs, *self.kernel * 2), period * 2, axes=axes)
+        spectra = fft.rfftn(blocks.reshape(inputs, inputs, *self.kernel * 2), period * 2, axes=axes)
         full = np.empty((inputs, inputs, count, inputs, inputs, count))
         for r, s in zip(*np.triu_indices(inputs), strict=True):
-            products = waves[r][:, None] * waves[s].conj()
+            products = spectra[r][:, None] * spectra[s].conj()
             correlation = fft.irfftn(products, period * 2, axes=axes, overwrite_x=True).reshape(inputs, inputs, -1)
             full[r, s] = correlation.take(places, axis=-1).transpose(2, 0, 1, 3)
         # A row and its mate agree after the columns are folded, so only the rows with r <= s were computed.
@@ -147,7 +122,7 @@ class Lags:
         return self.fold(rows * (2 * self._weight[:, None]))
 
     @cached_property
-    def waves(self) -> Array:
+    def dft(self) -> Array:
         """The (2F, K) matrix of the real and imaginary parts of a kernel's unitary DFT."""
         return self.frequencies.phases(self.taps).T.copy().view(np.float64).T / math.sqrt(self.frequencies.pixels)
 
@@ -155,7 +130,7 @@ class Lags:
     def _lag_differences(self) -> Indices:
         return _differences(self._signed, self.frequencies.spatial)
 
-    def sensitivity(self, inverse: ComplexArray, z: ComplexArray) -> Array:
+    def schur_complement(self, inverse: ComplexArray, z: ComplexArray) -> Array:
         """Return the m x m matrix of g -> cross(S^-1 transform(g) z, z), given S^-1 of shape (R, R, F)."""
         inputs, count = self.inputs, self._count
         full = np.empty((inputs, inputs, count, inputs, inputs, count))

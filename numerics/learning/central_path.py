@@ -24,7 +24,7 @@ class Coordinates(Protocol):
 class Bending(Constraint[Any], Protocol):
     """A constraint whose part of Newton's equation can be taken in a few directions alone."""
 
-    def bend(self, pair: Any, z: Vector, directions: Vector) -> Array: ...
+    def curvature(self, pair: Any, z: Vector, directions: Vector) -> Array: ...
 
 
 class Space:
@@ -91,7 +91,7 @@ class LossIterate:
 
     def newton(self) -> Newton:
         space, point, weights, constraint = self.space, self.point, self.weights, self.space.constraint
-        newton = Linearised(weights, self._fixed + constraint.bend(point.pair, point.z, space.basis))
+        newton = Linearised(weights, self._fixed + constraint.curvature(point.pair, point.z, space.basis))
         wanted = weights.wanted()
 
         def direction(totals: Sequence[Array], predicted: Direction | None) -> Direction:

@@ -1,11 +1,10 @@
 """The norms that a loss can be paired with, as the solvers need them."""
 
 from numerics.arrays import Array, Shape
+from numerics.backends import convolution_for
 from numerics.circulant.constraints import GroupConstraint
 from numerics.fourier import Frequencies
 from numerics.learning.central_path import Bending, Coordinates
-from numerics.patches import Patches
-from numerics.programs.routes import constraints_for
 from theory.architecture import Architecture
 
 
@@ -35,12 +34,13 @@ class PatchNorm:
     """The induced norm of any architecture."""
 
     def __init__(self, architecture: Architecture) -> None:
-        self.shape, self.patches = architecture.shape, Patches(architecture)
+        self.shape, self.patches = architecture.shape, convolution_for(architecture)
         self.read = self.patches.read
 
     def constraints(self, directions: int) -> list[tuple[Bending, Coordinates]]:
         """Return the ways to run the interior-point method that time and memory allow, cheapest first."""
-        return [(each, each) for each in constraints_for(self.patches.architecture, directions)]
+        constraints = [self.patches.constraint(route.name) for route in self.patches.newton_routes(directions)]
+        return [(each, each) for each in constraints]
 
     def largest(self, z: Array) -> float:
         """Return four times the squared dual norm of a flat z."""

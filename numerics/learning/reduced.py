@@ -41,7 +41,7 @@ class Setting(NamedTuple):
 class ReducedLoss:
     """phi(U) = |U|^2 + min over V of |V|^2 + L(f), with the walls of L's conjugate softened by a barrier of weight mu.
 
-    It is a `few_kernels.Reduced`, with U the layer that `Features` moves.
+    It is a `few_kernels.Objective`, with U the layer that `Features` moves.
     Samples that are well clear of their margin are set aside until they come near it.
     """
 
@@ -115,9 +115,9 @@ class ReducedLoss:
 
     @property
     def lower(self) -> float:
-        return self.bound(self.largest)
+        return self.lower_bound(self.largest)
 
-    def bound(self, largest: float) -> float:
+    def lower_bound(self, largest: float) -> float:
         return self.estimate.bound(largest)
 
     def layers(self) -> Layers:
@@ -125,13 +125,13 @@ class ReducedLoss:
         other = self._eliminated.weights(self._eliminated.gradient(self._u_hat, self._spectrum(self.estimate.source)))
         return (other, self.kernels) if self._moved.linear else (self.kernels, other)
 
-    def times(self, u: Array) -> Array:
+    def gram_product(self, u: Array) -> Array:
         if self._moved.size <= _DENSE_SIDE:
             return u @ self._gram
         other = self._other(self._moved.spectrum(u), self._z_hat)
         return self._moved.weights(self._moved.gradient(other, self._z_hat))
 
-    def curvature(self, du: Array) -> Array:
+    def gram_derivative(self, du: Array) -> Array:
         u, v, z = self._rounded
         du_hat = self._moved.spectrum(du.astype(z.real.dtype))
         dv = self._other(du_hat, z)
@@ -146,7 +146,7 @@ class ReducedLoss:
     def moved(self, kernels: Array) -> Self:
         return type(self)(self._setting, kernels, self._weights, self._mu, self._accuracy, None)
 
-    def sharpened(self, gap: float) -> Self:
+    def with_less_smoothing(self, gap: float) -> Self:
         if not self._weights.room.size:
             return self
         size = self.upper if self.upper < math.inf else abs(self.value)

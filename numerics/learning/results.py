@@ -96,7 +96,11 @@ class Task:
         w, (conv, linear) = self.predictor(found, unit), found.layers
         if conv is None:
             full = found.predictor.any()
-            conv = full_kernel_optimum(found.predictor.reshape(w.shape)).conv if full else np.zeros(architecture.side)
+            conv = (
+                full_kernel_optimum(found.predictor.reshape(w.shape)).primal.conv
+                if full
+                else np.zeros(architecture.side)
+            )
         return {
             "lower": lower,
             "upper": upper,

@@ -14,7 +14,7 @@ from numerics.learning.central_path import LossIterate, Space
 from numerics.learning.features import Features, hartley
 from numerics.learning.norms import Norm
 from numerics.learning.reduced import Layers, ReducedLoss
-from numerics.solver.few_kernels import descend
+from numerics.solver.few_kernels import minimise
 from numerics.solver.interior_point import Progress, follow_central_path
 from numerics.solver.losses import Interpolation, Loss, Margin
 from numerics.solver.samples import Graded, Samples, Tall, Wide, is_wide
@@ -148,8 +148,8 @@ class Learner:
                 start = ReducedLoss.resume(features, program, previous)
             else:
                 start = ReducedLoss.start(features, program)
-            below, above = descend(start, self.tol, self.progress)
-        yield below, above, below
+            best = minimise(start, self.tol, self.progress)
+        yield best.dual, best.primal, best.dual
 
     def _interior_point(self, program: Program, previous: _Point | None) -> _Ends:
         size, margins = self._size(program.loss)

@@ -1,125 +1,75 @@
-"""The norm and its prox by the interior-point method: maximise 2 <z, w> - ridge |z|^2 subject to T(z) <= I.
+"""The norm and its prox by the primal-dual interior-point method of `solver.interior_point`.
 
-Its multiplier G = U^T U solves min tr G + <w, (S(G) + ridge)^-1 w>. Without a ridge that is the paper's SDP with V
-eliminated.
+The dual program's constraint T(z) <= I has the multiplier G = U^T U and the slack Z. The central path is
+
+    (S(G) + ridge) z = w,        Z = I - T(z),        G Z = mu I,
+
+and as mu falls to 0, G tends to the minimiser of tr G + <w, (S(G) + ridge)^-1 w>. Without a ridge, that is the paper's
+SDP with V eliminated.
 """
 
 import math
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from typing import Any, Self
+from collections.abc import Sequence
+from typing import Self
 
 import numpy as np
 
 from numerics.arrays import Array
-from numerics.banded.constraint import PixelConstraint
-from numerics.banded.newton_systems import NewtonSystem
-from numerics.circulant.constraints import PatchConstraint
-from numerics.circulant.lags import apply_spectrum, whiten
-from numerics.circulant.newton_systems import solver_by_square_root, solver_in_frequencies, solver_in_lags
-from numerics.programs.problem import Problem, Witnesses
-from numerics.programs.routes import Route, constraint_for
-from numerics.solver import interior_point
+from numerics.convolution import PatchConstraint, RouteName
+from numerics.programs.problem import NormBracket, Problem
+from numerics.solver.bracket import Bracket
 from numerics.solver.cones import SemidefinitePair
-from numerics.solver.interior_point import Direction, Newton, Point, Progress, Vector
+from numerics.solver.interior_point import Direction, Newton, Point, Progress, Vector, follow_central_path
 
 
-class _Iterate(ABC):
-    """A point, with the bounds that it gives. `w` is in the constraint's coordinates."""
+def solve_by_interior_point(problem: Problem, route: RouteName, tol: float, progress: Progress | None) -> NormBracket:
+    """Return the best bracket reached when Newton's equation is solved by this route."""
+    constraint = problem.convolution.constraint(route)
+    w = constraint.analyse(problem.w)
+    start = _Iterate(problem, constraint, route, w, _starting_point(problem, constraint, w))
+    best, _ = follow_central_path(start, tol, progress)
+    return Bracket(best.lower, best.upper, best.dual.feasible_dual(), best.primal.system.realisation(w))
 
-    def __init__(self, problem: Problem, route: Route, w: Vector, point: Point[SemidefinitePair]) -> None:
-        self.problem, self.route, self.w, self.point = problem, route, w, point
+
+def _starting_point(problem: Problem, constraint: PatchConstraint, w: Vector) -> Point[SemidefinitePair]:
+    """Start with z along w, half way to the boundary, and with G a multiple of I whose size Lemma 7 suggests."""
+    a = problem.architecture
+    taps = math.prod(a.kernel_size)
+    z: Vector = w / (problem.convolution.reads / taps)  # a pixel that fewer taps read costs more
+    size = math.sqrt(float(np.vdot(w, z).real) * a.pixels / taps / a.side)
+    gram = constraint.gram(z)
+    shrink = 2 * constraint.largest(gram)
+    pair = SemidefinitePair(size * constraint.identity, constraint.identity - gram / shrink)
+    return Point(constraint, pair, z / math.sqrt(shrink))
+
+
+class _Iterate:
+    """An `interior_point.Iterate`: a point, with the bounds that it gives. `w` is in the constraint's coordinates."""
+
+    def __init__(
+        self, problem: Problem, constraint: PatchConstraint, route: RouteName, w: Vector, point: Point[SemidefinitePair]
+    ) -> None:
+        self._problem, self._constraint, self._route = problem, constraint, route
+        self._w, self._point = w, point
         self.pairs = (point.pair,)
-        self.lower, self.factor = problem.lower(w, point.z, point.constraint.largest(point.gram))
-        self.upper = self._upper()
+        self.system = constraint.newton_system(point, problem.ridge)
+        self.lower, self._multiple = problem.lower_bound(w, point.z, constraint.largest(point.gram))
+        self.upper = self.system.upper_bound(w)
 
-    @abstractmethod
-    def _upper(self) -> float: ...
-
-    @abstractmethod
-    def _solver(self) -> Callable[[Vector], tuple[Vector, Array]]: ...
-
-    @abstractmethod
-    def multiplier(self) -> Vector:
-        """Return y = (S + ridge)^-1 w. The best linear layer is U B(y)."""
+    def feasible_dual(self) -> Array:
+        """Return the multiple of z that gives `lower`, as a signal."""
+        return self._constraint.synthesise(self._point.z * self._multiple)
 
     def newton(self) -> Newton:
-        point, solve = self.point, self._solver()
+        point, solve = self._point, self.system.solver(self._route)
 
         def direction(totals: Sequence[Array], predicted: Direction | None) -> Direction:
-            drift, predictor = point.drift(totals[0], predicted)
-            return point.direction(*solve(self.w - predictor - self.problem.ridge * point.z), totals[0], drift)
+            (total,) = totals
+            drift, predictor = point.drift(total, predicted)
+            dz, scaled_change = solve(self._w - predictor - self._problem.ridge * point.z)
+            return point.direction(dz, scaled_change, total, drift)
 
         return direction
 
     def moved(self, direction: Direction, length: float) -> Self:
-        return type(self)(self.problem, self.route, self.w, self.point.moved(direction, length))
-
-
-class _InFrequencies(_Iterate):
-    def _upper(self) -> float:
-        self._spectrum: Vector = self.point.spectrum + self.problem.ridge * np.eye(len(self.w))[..., None]
-        self._root, floor = whiten(self._spectrum)
-        # The floor is the spectrum of one single-tap kernel for each input, whose cost is counted.
-        trace = self.point.trace + floor * self.problem.w.size
-        return self.problem.upper(trace, float(np.linalg.norm(apply_spectrum(self._root, self.w))) ** 2)
-
-    def _solver(self) -> Callable[[Vector], tuple[Vector, Array]]:
-        constraint: Any = self.point.constraint
-        solvers = {"reduced": solver_in_lags, "dense": solver_in_frequencies, "square root": solver_by_square_root}
-        return solvers[self.route](constraint.lags, self.point.pair, self._spectrum, self.point.z)
-
-    def multiplier(self) -> Vector:
-        return apply_spectrum(self._root.conj().swapaxes(0, 1), apply_spectrum(self._root, self.w))
-
-
-class _InPixels(_Iterate):
-    def _upper(self) -> float:
-        constraint: Any = self.point.constraint
-        problem, root, patches = self.problem, self.point.pair.root, self.problem.patches
-        self._factor = constraint.band.factor(self.point.spectrum, problem.ridge)
-        self._y: Vector = self._factor.solve(self.w)
-        linear = root.T @ patches.matrix(self._y)
-        return problem.cost(self.point.trace, linear, self.w - patches.adjoint(root @ linear))
-
-    def _solver(self) -> Callable[[Vector], tuple[Vector, Array]]:
-        system = NewtonSystem(self.problem.patches, self._factor, self.point.pair, self.point.z, self.problem.ridge)
-        return {"reduced": system.by_entries, "dense": system.by_pixels, "square root": system.by_square_root}[
-            self.route
-        ]()
-
-    def multiplier(self) -> Vector:
-        return self._y
-
-
-def _start(problem: Problem, constraint: PatchConstraint | PixelConstraint, route: Route) -> _Iterate:
-    """Start with z along w and G a multiple of the identity, of the size that Lemma 7's lower bound suggests."""
-    a, w = problem.architecture, constraint.analyse(problem.w)
-    reads = problem.reads / math.prod(a.kernel_size)
-    z: Vector = w / reads
-    size = math.sqrt(float(np.vdot(w, z).real) * a.pixels / math.prod(a.kernel_size) / a.side)
-    gram = constraint.gram(z)
-    shrink = 2 * constraint.largest(gram)
-    pair = SemidefinitePair(size * constraint.identity, constraint.identity - gram / shrink)
-    kind = _InFrequencies if a.is_circulant else _InPixels
-    return kind(problem, route, w, Point(constraint, pair, z / math.sqrt(shrink)))
-
-
-def follow_central_path(problem: Problem, routes: Sequence[Route], tol: float, progress: Progress | None) -> Witnesses:
-    """Return the best bracket that these routes reach, trying each in turn."""
-    a, constraint = problem.architecture, constraint_for(problem.architecture)
-    bracket = None
-    for route in routes:
-        start = _start(problem, constraint, route)
-        bracket = interior_point.follow_central_path(start, tol, progress)[0].joined(bracket)
-        if bracket.gap <= tol:
-            break
-    assert bracket is not None
-    below, above = bracket.dual, bracket.primal
-    kernels = above.point.pair.root.T.reshape(-1, a.inputs, *a.kernel_size)
-    feasible: Vector = below.point.z * below.factor
-    dual = constraint.synthesise(feasible)
-    needed = problem.ridge or not a.is_circulant
-    return Witnesses(
-        below.lower, above.upper, dual, kernels, constraint.synthesise(above.multiplier()) if needed else None
-    )
+        return type(self)(self._problem, self._constraint, self._route, self._w, self._point.moved(direction, length))

@@ -1,332 +1,249 @@
-"""The norm and its prox on a few kernels: minimise |U|^2 + <w, (S(U^T U) + ridge)^-1 w> by the trust-region method.
+"""The norm and its prox on a few kernels U, by the method of multipliers around `solver.few_kernels`.
 
-A step costs a few transforms for each kernel, where the interior-point method's costs (R K)^3. S is nearly singular at
-the optimum, so this is the method of multipliers: a metric M of S's own size is added to it, and M y to w, for the dual
-point y of an earlier step. That keeps the objective smooth, and leaves the optimum where it is.
+With V eliminated, the program is to minimise |U|^2 + <w, (S + ridge)^-1 w>, where S = S(U^T U). A step costs a few
+transforms for each kernel, where the interior-point method's costs (R K)^3. But S is nearly singular at the optimum, so
+that objective is not smooth there. The method of multipliers minimises the augmented Lagrangian instead,
+
+    phi(U) = |U|^2 + <w + M y0, y>,        (S + ridge + M) y = w + M y0,
+
+for a diagonal metric M and an estimate y0 of the multiplier, which is the dual point. Whenever U has nearly settled, y0
+is replaced by y. Once y = y0, the metric drops out of the equation, so the optimum is that of the program itself.
 """
 
 import math
-from abc import ABC, abstractmethod
-from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from numerics.arrays import Array, ComplexArray
-from numerics.banded.elimination import Elimination
+from numerics.arrays import Array
 from numerics.channels.counts import channel_bound
-from numerics.circulant.lags import apply_spectrum, whiten
-from numerics.programs.problem import Problem, Witnesses
-from numerics.solver.few_kernels import descend
+from numerics.convolution import Realisation
+from numerics.machine import Cost
+from numerics.programs.problem import NormBracket, Problem
+from numerics.solver import few_kernels, quasi_newton
+from numerics.solver.bracket import Bracket
 from numerics.solver.interior_point import Progress, Vector
-from numerics.solver.quasi_newton import approach
 from theory.architecture import Architecture
 
-_METRIC = 0.3  # of the spectrum at each frequency: a multiplier's error then falls about fourfold with each update
-_FLAT_METRIC = 0.03  # of the mean spectrum, added at every frequency
-_PIXEL_METRIC = 0.05  # of the mean spectrum, where there are no frequencies
-_SETTLED = 0.3  # the multiplier moves once the kernels' gradient is this far below its own error
-_WEAK = 0.1  # kernels with less than this share of the strongest's energy are preconditioned alike
-_START_RANK = 0.55  # times the root of the number of conditions on G; optima have had about 0.3 of it
-_ROUND = 50  # quasi-Newton steps between two moves of the multiplier
-_PATIENCE, _PROGRESS = 6, 0.7  # within so many rounds the error must fall to this share
+_START_RANK = 0.55  # times the root of the number of conditions on G: optima have had about 0.3 times that root
 _MOST_KERNELS = 48  # to start with; the trust-region method adds what is missing
-_WARM = 10  # times the tolerance: an error this small about meets it
-_FADED = 0.01  # a kernel with less than this times the error, as a share of the strongest's energy, is dropped
-_FLOOR_SHARE = 0.05  # of the gap is spent on a floor under the spectrum, when the upper bound is taken
-_SOLVE_ACCURACY = 1e-3  # of an iterative solve with S, which only corrects the last point's
-_METRIC_STEPS = 15  # about what that takes, once the metric is added
-_USUAL_PRODUCTS = 700  # with the kernels, in a descent to 1e-6 from noise
-_PRODUCT_WORK = 1500  # operations of a matrix product that take as long as one kernel's products, for each unknown
+_USUAL_GRADIENTS = 700  # in a descent to 1e-6 from noise
+
+_SETTLED = 0.3  # the multiplier is updated once the kernels' relative gradient is this far below its own change
+_SOLVE_TOLERANCE = 1e-3  # of an iterative solve with S, which only corrects the last point's y
+_WEAK = 0.1  # kernels with less than this share of the strongest's energy are preconditioned alike
+_SLACK_SHARE = 0.05  # of the gap may be spent on keeping S regular, when the upper bound is taken
+
+# The quasi-Newton phase.
+_ROUND = 50  # steps between two updates of the multiplier
+_PATIENCE, _PROGRESS = 6, 0.7  # within so many rounds the relative gradient must fall to this share
+_GRADIENT_PER_GAP = 10  # a relative gradient of this times the tolerance about meets it
+_NEGLIGIBLE = 0.01  # times the relative gradient: a kernel with a smaller share of the strongest's energy is dropped
 
 
-@dataclass
-class _Budget:
-    """The operations that are left, shared by all the points of one descent."""
-
-    work: float
-
-    def check(self) -> None:
-        if self.work < 0:
-            raise np.linalg.LinAlgError("the work that was allowed is spent")
+def solve(problem: Problem, allowed_work: float, tol: float, progress: Progress | None) -> NormBracket:
+    """Return the best bracket reached within about this many flops."""
+    start = _Lagrangian(_Descent(problem, allowed_work), _random_kernels(problem))
+    best = few_kernels.minimise(_quasi_newton_phase(start, tol, progress), tol, progress)
+    return Bracket(best.lower, best.upper, best.dual.feasible_dual(), best.primal.realisation())
 
 
-class _Anchor(NamedTuple):
-    """M and the earlier dual point, in a point's own coordinates, and the relative gap when they were set."""
-
-    metric: Vector
-    dual: Vector
-    gap: float
-
-
-class _Point(ABC):
-    """The program at kernels (C, R K). See `few_kernels.Reduced`."""
-
-    value: float
-    y: Array  # the dual point, (R, *spatial)
-
-    def __init__(
-        self,
-        problem: Problem,
-        kernels: Array,
-        budget: _Budget,
-        anchor: _Anchor | None = None,
-        near: Array | None = None,
-    ) -> None:
-        self.problem, self.kernels, self._budget = problem, kernels, budget
-        self._conv, self._trace = self._bank(kernels), float(np.vdot(kernels, kernels))
-        self.y = np.zeros_like(problem.w) if near is None else near
-        self._evaluate(anchor)
-
-    @abstractmethod
-    def _evaluate(self, anchor: _Anchor | None) -> None: ...
-
-    @abstractmethod
-    def _anchored(self, gap: float) -> _Anchor: ...
-
-    @abstractmethod
-    def _infeasibility(self) -> float:
-        """Return how far the dual point has moved from the anchor's, relative and in the metric."""
-
-    @abstractmethod
-    def _pull(self) -> Array:
-        """Return U T."""
-
-    @abstractmethod
-    def times(self, u: Array) -> Array: ...
-
-    @abstractmethod
-    def curvature(self, du: Array) -> Array: ...
-
-    @property
-    @abstractmethod
-    def network(self) -> tuple[float, Array, Array]:
-        """An upper bound, with the kernels and the multiplier that reach it."""
-
-    _anchor: _Anchor
-
-    @property
-    def upper(self) -> float:
-        return self.network[0]
-
-    @cached_property
-    def feasible(self) -> tuple[float, float]:
-        """The lower bound, and the multiple of y that gives it."""
-        return self.problem.lower(self.problem.w, self.y, self.problem.patches.spectral_bound(self.y) ** 2)
-
-    @property
-    def lower(self) -> float:
-        return self.feasible[0]
-
-    def bound(self, largest: float) -> float:
-        return self.problem.lower(self.problem.w, self.y, largest)[0]
-
-    def precondition(self, residual: Array) -> Array:
-        """A strong kernel bends the objective in proportion to its energy."""
-        return np.asarray(self._softening @ residual)
-
-    def moved(self, kernels: Array) -> Self:
-        return type(self)(self.problem, kernels, self._budget, self._anchor, self.y)
-
-    @cached_property
-    def gradient(self) -> Array:
-        return self.kernels - self._pull()
-
-    @property
-    def slope(self) -> float:
-        return float(np.linalg.norm(self.gradient)) / math.sqrt(self._trace)
-
-    def sharpened(self, gap: float) -> Self:
-        self._budget.check()
-        if self.slope > _SETTLED * self._infeasibility():
-            self._anchor = self._anchor._replace(gap=gap)
-            return self
-        return type(self)(self.problem, self.kernels, self._budget, self._anchored(gap), self.y)
-
-    def warmed(self, tol: float, progress: Progress | None) -> Self:
-        """Return the point after rounds of quasi-Newton steps, each followed by a move of the multiplier."""
-        point, error, errors = self, 1.0, [math.inf] * _PATIENCE
-        while error > _WARM * tol and self._budget.work > 0:
-            point = approach(point, _ROUND, _SETTLED**2 * error)
-            energies, rotation = np.linalg.eigh(point.kernels @ point.kernels.T)
-            kernels = rotation.T[energies > _FADED * min(error, _WEAK) * energies[-1]] @ point.kernels
-            point = type(self)(
-                self.problem, kernels, self._budget, point._anchored(max(error * _FLOOR_SHARE, tol)), point.y
-            )
-            errors.append(error := min(point.slope, 1.0))
-            if progress:  # T's largest eigenvalue is near that of the kernels' span, and costs far more
-                unit = kernels / (lengths := np.linalg.norm(kernels, axis=1, keepdims=True))
-                largest = 1 - np.linalg.eigvalsh(point.gradient / lengths @ unit.T)[0]
-                progress(min(max(1 - point.bound(largest) / point.upper, error / _WARM), 1.0))
-            if error > errors[-1 - _PATIENCE] * _PROGRESS:
-                break
-        return point
-
-    @cached_property
-    def _softening(self) -> Array:
-        gram = self.kernels @ self.kernels.T
-        return np.linalg.inv(gram / np.linalg.eigvalsh(gram)[-1] + _WEAK * np.eye(len(gram)))
-
-    def _bank(self, kernels: Array) -> Array:
-        a = self.problem.architecture
-        return kernels.reshape(len(kernels), a.inputs, *a.kernel_size)
-
-    def _spend(self, kernels: int) -> None:
-        self._budget.work -= _product_work(self.problem, kernels)
-
-
-class _InFrequencies(_Point):
-    def _evaluate(self, anchor: _Anchor | None) -> None:
-        problem, a = self.problem, self.problem.architecture
-        self._grid, self._identity = problem.patches.grid, np.eye(a.inputs)[..., None]
-        w = self._grid.from_input(problem.w)
-        self._half, self._w = w.shape[1:], w.reshape(a.inputs, -1)
-        self._waves = self._transformed(self.kernels)
-        self._conjugates = self._waves.conj()
-        self._spectrum = np.einsum("crd,csd->rsd", self._waves, self._conjugates) / a.pixels
-        self._x = np.zeros_like(self._w)
-        self._anchor = anchor or self._anchored(1.0)
-        root = whiten(self._spectrum + (self._anchor.metric + problem.ridge) * self._identity)[0]
-        self._inverse = np.einsum("trd,tsd->rsd", root.conj(), root)
-        self._x = apply_spectrum(self._inverse, target := self._w + self._anchor.metric * self._anchor.dual)
-        self._hidden = (self._conjugates * self._x).sum(axis=1)
-        self.y = self._signal(self._x)
-        self.value = self._trace + float(np.vdot(self.y, self._signal(target)))
-
-    def _anchored(self, gap: float) -> _Anchor:
-        level = np.trace(self._spectrum.real) / len(self._w)
-        return _Anchor(_METRIC * level + _FLAT_METRIC * self._trace / self.problem.w.size, self._x, gap)
-
-    def _infeasibility(self) -> float:
-        root = np.sqrt(self._anchor.metric)
-        return float(np.linalg.norm(root * (self._x - self._anchor.dual)) / np.linalg.norm(root * self._x))
-
-    @cached_property
-    def network(self) -> tuple[float, Array, Array]:
-        problem, a = self.problem, self.problem.architecture
-        floor = _FLOOR_SHARE * self._anchor.gap * self._trace / problem.w.size
-        root, lift = whiten(self._spectrum + (floor + problem.ridge) * self._identity)
-        y = self._signal(apply_spectrum(root.conj().swapaxes(0, 1), apply_spectrum(root, self._w)))
-        # The floor is the spectrum of one single-tap kernel for each input, whose cost is counted.
-        taps = np.zeros((a.inputs, a.inputs, a.side // a.inputs))
-        taps[:, :, 0] = math.sqrt((floor + lift) * a.pixels) * np.eye(a.inputs)
-        kernels = np.vstack([self.kernels, taps.reshape(a.inputs, -1)])
-        return problem.upper(float(np.vdot(kernels, kernels)), float(np.vdot(y, problem.w))), self._bank(kernels), y
-
-    def _pull(self) -> Array:
-        self._spend(len(self.kernels))
-        return self._kernels(self._hidden.conj()[:, None] * self._x)
-
-    def times(self, u: Array) -> Array:
-        self._spend(len(u))
-        return self._kernels((self._transformed(u) * self._x.conj()).sum(axis=1)[:, None] * self._x)
-
-    def curvature(self, du: Array) -> Array:
-        self._spend(len(du))
-        change = self._transformed(du)
-        moved = (change * self._x.conj()).sum(axis=1).conj()
-        image = (change * self._hidden[:, None] + self._waves * moved[:, None]).sum(axis=0)
-        dx = apply_spectrum(self._inverse, image / -self.problem.architecture.pixels)
-        moved += (self._conjugates * dx).sum(axis=1)
-        return self._kernels(moved.conj()[:, None] * self._x + self._hidden.conj()[:, None] * dx)
-
-    def _transformed(self, u: Array) -> ComplexArray:
-        return self._grid.from_conv(self._bank(u)).reshape(len(u), len(self._w), -1)
-
-    def _kernels(self, spectra: ComplexArray) -> Array:
-        return self._grid.to_conv(spectra.reshape(*spectra.shape[:2], *self._half)).reshape(len(spectra), -1)
-
-    def _signal(self, x: ComplexArray) -> Array:
-        return self._grid.to_input(x.reshape(-1, *self._half)) * self.problem.architecture.pixels
-
-
-class _InPixels(_Point):
-    def _evaluate(self, anchor: _Anchor | None) -> None:
-        problem, patches = self.problem, self.problem.patches
-        self._anchor = metric, earlier, _ = anchor or self._anchored(1.0)
-        self._elimination = Elimination(patches, problem.band, self._conv, problem.ridge + metric, _METRIC_STEPS)
-        target = problem.w + metric * earlier
-        self.y = self.y + self._solved(self._elimination, target - self._elimination.times(self.y), _SOLVE_ACCURACY)
-        self._linear = patches.hidden(self._conv, self.y)
-        self._budget.work -= problem.band.work * self._elimination.factored
-        # In this form an error in y reaches the value only as its square.
-        paired = float(np.vdot(self.y, 2 * target - (problem.ridge + metric) * self.y))
-        self.value = self._trace + paired - float(np.vdot(self._linear, self._linear))
-
-    def _anchored(self, gap: float) -> _Anchor:
-        a = self.problem.architecture
-        return _Anchor(np.asarray(_PIXEL_METRIC * self._trace * self.problem.reads / (a.side * a.pixels)), self.y, gap)
-
-    def _infeasibility(self) -> float:
-        root = np.sqrt(self._anchor.metric)
-        return float(np.linalg.norm(root * (self.y - self._anchor.dual)) / np.linalg.norm(root * self.y))
-
-    @cached_property
-    def network(self) -> tuple[float, Array, Array]:
-        problem, patches, conv = self.problem, self.problem.patches, self._conv
-        exact = Elimination(patches, problem.band, conv, problem.ridge)
-        self._budget.work -= exact.work
-        bounds = []
-        for y in (self.y, self.y + self._solved(exact, problem.w - exact.times(self.y), _SOLVE_ACCURACY)):
-            linear = patches.hidden(conv, y)
-            bounds.append((problem.cost(self._trace, linear, problem.w - patches.predictor(conv, linear)), conv, y))
-        return min(bounds, key=lambda bound: bound[0])
-
-    def _pull(self) -> Array:
-        return self.problem.patches.pull(self.y, self._linear).reshape(self.kernels.shape)
-
-    def times(self, u: Array) -> Array:
-        self._spend(len(u))
-        patches = self.problem.patches
-        return patches.pull(self.y, patches.hidden(self._bank(u), self.y)).reshape(u.shape)
-
-    def curvature(self, du: Array) -> Array:
-        self._budget.check()
-        self._spend(3 * len(du))
-        patches, conv, change = self.problem.patches, self._conv, self._bank(du)
-        moved = patches.hidden(change, self.y)
-        image = patches.predictor(np.concatenate([change, conv]), np.concatenate([self._linear, moved]))
-        dy = self._solved(self._elimination, -image, _SOLVE_ACCURACY)
-        moved += patches.hidden(conv, dy)
-        return (patches.pull(self.y, moved) + patches.pull(dy, self._linear)).reshape(du.shape)
-
-    def _solved(self, elimination: Elimination, right: Array, tolerance: float) -> Array:
-        before, y = elimination.work, elimination.solve(right, tolerance)
-        self._budget.work -= elimination.work - before
-        return y
-
-
-def _product_work(problem: Problem, kernels: int) -> float:
-    if problem.architecture.is_circulant:
-        return _PRODUCT_WORK * kernels * problem.w.size
-    return 2 * problem.patches.work(kernels)
+def expected_cost(problem: Problem) -> Cost:
+    """Return the cost of a typical descent."""
+    a = problem.architecture
+    count = _start_count(a)
+    gradient = problem.convolution.gradient_cost(count)
+    # Beside the gradient's arrays, L-BFGS keeps some 40 copies of the kernels, and S has R entries for each unknown.
+    more_memory = 8 * (40 * count * a.side + 12 * a.inputs * problem.w.size)
+    return Cost(_USUAL_GRADIENTS * gradient.work, gradient.memory + more_memory)
 
 
 def _start_count(a: Architecture) -> int:
-    regular = a.inputs * math.prod(map(min, a.stride, a.kernel_size))  # fewer leave S singular
-    likely = min(round(_START_RANK * math.sqrt(min(math.prod(a.shape), a.side**2 / 2))), _MOST_KERNELS)
-    return min(max(2 * regular, likely), 2 * channel_bound(a.inputs, a) + 1, a.side)
+    """Return how many kernels to start with."""
+    least_regular = a.inputs * math.prod(map(min, a.stride, a.kernel_size))  # fewer leave S singular
+    conditions = min(math.prod(a.shape), a.side**2 / 2)
+    likely = min(round(_START_RANK * math.sqrt(conditions)), _MOST_KERNELS)
+    return min(max(2 * least_regular, likely), 2 * channel_bound(a.inputs, a) + 1, a.side)
 
 
-def expected_cost(problem: Problem) -> tuple[float, float]:
-    """Return the operations of a typical descent, and its bytes."""
-    a, count = problem.architecture, _start_count(problem.architecture)
-    work = _USUAL_PRODUCTS * (1 if a.is_circulant else _METRIC_STEPS) * _product_work(problem, count)
-    spectra = problem.patches.grid.size * a.inputs if a.is_circulant else problem.patches.positions + problem.w.size
-    return work, 8 * (count * (16 * spectra + 40 * a.side) + 12 * a.inputs * problem.w.size)
-
-
-def descend_on_few_kernels(problem: Problem, work: float, tol: float, progress: Progress | None) -> Witnesses:
-    """Return the best bracket reached within about this many operations."""
-    a = problem.architecture
+def _random_kernels(problem: Problem) -> Array:
+    """Return flat kernels whose |U|^2 is about half the norm, as an optimum's is, if w is like noise."""
+    a, w = problem.architecture, problem.w
     kernels = np.random.default_rng(0).standard_normal((_start_count(a), a.side))
-    # The kernels of an optimum have half its cost, which is about this for a predictor like noise.
-    half = math.sqrt(
-        a.inputs * a.pixels * float(np.vdot(problem.w, problem.w / problem.reads)) * math.sqrt(a.side / a.inputs)
-    )
-    kernels *= math.sqrt(half) / np.linalg.norm(kernels)
-    kind: type[_Point] = _InFrequencies if a.is_circulant else _InPixels
-    below, above = descend(kind(problem, kernels, _Budget(work)).warmed(tol, progress), tol, progress)
-    upper, conv, multiplier = above.network
-    return Witnesses(below.lower, upper, below.y * below.feasible[1], conv, multiplier)
+    energy = float(np.vdot(w, w / problem.convolution.reads))
+    half_norm = math.sqrt(a.inputs * a.pixels * energy * math.sqrt(a.side / a.inputs))
+    return np.asarray(kernels * (math.sqrt(half_norm) / np.linalg.norm(kernels)))
+
+
+class _Descent:
+    """What all the points of one descent share: the domain, w in that domain, and the flops that are allowed."""
+
+    def __init__(self, problem: Problem, allowed_work: float) -> None:
+        self.problem, self._allowed_work = problem, allowed_work
+        self.domain = problem.convolution.domain()
+        self.w = self.domain.from_signal(problem.w)
+
+    @property
+    def has_work_left(self) -> bool:
+        return self.domain.work < self._allowed_work
+
+    def require_work_left(self) -> None:
+        """End the trust-region method, as a step that fails does, once the work is spent."""
+        if not self.has_work_left:
+            raise np.linalg.LinAlgError("the work that was allowed is spent")
+
+    def conv(self, kernels: Array) -> Array:
+        """Return flat kernels, (C, R K), in the shape (C, R, *kernel)."""
+        a = self.problem.architecture
+        return kernels.reshape(len(kernels), a.inputs, *a.kernel_size)
+
+
+class _Augmentation(NamedTuple):
+    """The metric M and the multiplier y0, both in the domain, and the latest relative gap."""
+
+    metric: Array
+    multiplier: Vector
+    gap: float
+
+
+class _Lagrangian:
+    """phi at flat kernels (C, R K). It is a `few_kernels.Objective` and a `quasi_newton.Objective`.
+
+    Without an `augmentation`, the metric is that of these kernels and y0 = 0. `guess` is near y.
+    """
+
+    def __init__(
+        self, descent: _Descent, kernels: Array, augmentation: _Augmentation | None = None, guess: Vector | None = None
+    ) -> None:
+        domain = descent.domain
+        self.descent, self.kernels = descent, kernels
+        self._problem, self._domain = descent.problem, domain
+        self._trace = float(np.vdot(kernels, kernels))
+        self._u = domain.from_conv(descent.conv(kernels))
+        if augmentation is None:
+            augmentation = _Augmentation(domain.metric(self._u, self._trace), np.zeros_like(descent.w), 1.0)
+        self._augmentation = augmentation
+
+        diagonal = descent.problem.ridge + augmentation.metric
+        target = descent.w + augmentation.metric * augmentation.multiplier
+        self._elimination = domain.eliminate(self._u, diagonal)
+        self._y = self._elimination.solve(target, _SOLVE_TOLERANCE, guess)
+        self._v = domain.hidden(self._u, self._y)
+        # This equals <target, y> if y is exact, and an error in y reaches it only as its square.
+        energy = domain.inner(self._y, 2 * target - diagonal * self._y) - domain.inner(self._v, self._v)
+        self.value = self._trace + energy
+
+    def moved(self, kernels: Array) -> Self:
+        return type(self)(self.descent, kernels, self._augmentation, self._y)
+
+    def with_updated_multiplier(self, kernels: Array, gap: float) -> Self:
+        """Return phi at these kernels, after setting y0 = y and fitting the metric to this point's kernels."""
+        augmentation = _Augmentation(self._domain.metric(self._u, self._trace), self._y, gap)
+        return type(self)(self.descent, kernels, augmentation, self._y)
+
+    def with_less_smoothing(self, gap: float) -> Self:
+        self.descent.require_work_left()
+        root = np.sqrt(self._augmentation.metric)
+        change = np.linalg.norm(root * (self._y - self._augmentation.multiplier)) / np.linalg.norm(root * self._y)
+        if self.relative_gradient <= _SETTLED * change:
+            return self.with_updated_multiplier(self.kernels, gap)
+        self._augmentation = self._augmentation._replace(gap=gap)
+        return self
+
+    @cached_property
+    def gradient(self) -> Array:
+        """Half of phi's gradient, U - U T(y)."""
+        return self.kernels - self._flat(self._domain.pull(self._y, self._v))
+
+    @property
+    def relative_gradient(self) -> float:
+        return float(np.linalg.norm(self.gradient)) / math.sqrt(self._trace)
+
+    def gram_product(self, u: Array) -> Array:
+        domain = self._domain
+        hidden = domain.hidden(domain.from_conv(self.descent.conv(u)), self._y)
+        return self._flat(domain.pull(self._y, hidden))
+
+    def gram_derivative(self, du: Array) -> Array:
+        self.descent.require_work_left()
+        domain, u, v, y = self._domain, self._u, self._v, self._y
+        change = domain.from_conv(self.descent.conv(du))
+        # Differentiating the equation for y gives (S + ridge + M) dy = -dS y, where S y = B*(U^T V) and V = U B(y).
+        dv = domain.hidden(change, y)
+        dy = -self._elimination.solve(domain.predictor(change, v) + domain.predictor(u, dv), _SOLVE_TOLERANCE)
+        dv += domain.hidden(u, dy)
+        return self._flat(domain.pull(y, dv) + domain.pull(dy, v))
+
+    def precondition(self, residual: Array) -> Array:
+        return np.asarray(self._preconditioner @ residual)
+
+    @property
+    def upper(self) -> float:
+        return self._primal_bound[0]
+
+    def realisation(self) -> Realisation:
+        """Return the network that attains `upper`."""
+        return self._primal_bound[1]
+
+    @property
+    def lower(self) -> float:
+        return self._dual_bound[0]
+
+    def feasible_dual(self) -> Array:
+        """Return the multiple of y that gives `lower`."""
+        return self._dual * self._dual_bound[1]
+
+    def lower_bound(self, largest: float) -> float:
+        return self._problem.lower_bound(self._problem.w, self._dual, largest)[0]
+
+    def _flat(self, pulled: Vector) -> Array:
+        return self._domain.to_conv(pulled).reshape(len(pulled), -1)
+
+    @cached_property
+    def _preconditioner(self) -> Array:
+        """About the inverse of U U^T, since phi's curvature along a kernel grows with that kernel's energy."""
+        gram = self.kernels @ self.kernels.T
+        return np.linalg.inv(gram / np.linalg.eigvalsh(gram)[-1] + _WEAK * np.eye(len(gram)))
+
+    @cached_property
+    def _dual(self) -> Array:
+        return self._domain.to_signal(self._y)
+
+    @cached_property
+    def _dual_bound(self) -> tuple[float, float]:
+        largest = self._problem.convolution.spectral_bound(self._dual) ** 2
+        return self._problem.lower_bound(self._problem.w, self._dual, largest)
+
+    @cached_property
+    def _primal_bound(self) -> tuple[float, Realisation]:
+        conv, slack = self.descent.conv(self.kernels), _SLACK_SHARE * self._augmentation.gap
+        return self._domain.upper_bound(conv, self._problem.w, self._problem.ridge, self._y, slack)
+
+
+def _quasi_newton_phase(point: _Lagrangian, tol: float, progress: Progress | None) -> _Lagrangian:
+    """Come near the optimum by rounds of L-BFGS, each followed by an update of the multiplier."""
+    error, errors = 1.0, []
+    while error > _GRADIENT_PER_GAP * tol and point.descent.has_work_left:
+        point = quasi_newton.minimise(point, _ROUND, _SETTLED**2 * error)
+
+        # Rotate the kernels to orthogonal ones, and drop those that have died away.
+        energies, rotation = np.linalg.eigh(point.kernels @ point.kernels.T)
+        kept = energies > _NEGLIGIBLE * min(error, _WEAK) * energies[-1]
+        point = point.with_updated_multiplier(rotation.T[kept] @ point.kernels, max(error * _SLACK_SHARE, tol))
+
+        error = min(point.relative_gradient, 1.0)
+        errors.append(error)
+        if progress:
+            progress(min(max(_estimated_gap(point), error / _GRADIENT_PER_GAP), 1.0))
+        if len(errors) > _PATIENCE and error > _PROGRESS * errors[-1 - _PATIENCE]:
+            break
+    return point
+
+
+def _estimated_gap(point: _Lagrangian) -> float:
+    """Return the gap if T's largest eigenvalue is that within the span of the orthogonal kernels, which is cheap."""
+    lengths = np.linalg.norm(point.kernels, axis=1, keepdims=True)
+    slack = (point.gradient / lengths) @ (point.kernels / lengths).T  # I - T in that span
+    largest = 1 - float(np.linalg.eigvalsh(slack)[0])
+    return 1 - point.lower_bound(largest) / point.upper

@@ -1,68 +1,31 @@
 """The norm and its prox where they have a formula: patches that do not overlap, and a kernel of the input's size."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
 from numerics.arrays import Array, binary_scale
-from numerics.fourier import from_half_spectrum, half_spectrum
-from numerics.programs.problem import Problem, Witnesses
-from theory.architecture import Architecture
+from numerics.convolution import Convolution, Realisation
+from numerics.fourier import from_half_spectrum, half_spectrum, half_spectrum_weights
+from numerics.programs.problem import NormBracket, Problem
+from numerics.solver.bracket import Bracket
 
-# Singular values and Fourier coefficients below these shares of the largest are rounding noise, and get no dual weight.
+# Singular values and Fourier coefficients below these shares of the largest may be rounding, and their directions get
+# no full dual weight. The upper bounds still count them.
 _RANK_NOISE = 1e-14
 _SPECTRUM_NOISE = 2.0**-52
 
 
-class Optimum(NamedTuple):
-    """A least-cost network, `conv` (C, R, *kernel) and `linear` (C, *spatial), and a dual point z, (R, *spatial).
-
-    z is feasible and 2 <z, w> equals the network's cost, which is what makes both optimal.
-    """
-
-    conv: Array
-    linear: Array
-    dual: Array
-
-
-def by_formula(problem: Problem) -> Witnesses | None:
+def by_formula(problem: Problem) -> NormBracket | None:
     """Return the optimum, if the architecture has a formula for it."""
-    a, w, ridge = problem.architecture, problem.w, problem.ridge
-    if a.is_circulant and a.kernel_size == a.spatial:
-        conv, linear, dual = full_kernel_optimum(w, ridge)
-        cost = float(np.vdot(conv, conv) + np.vdot(linear, linear))
-    elif has_disjoint_patches(a):
-        conv, cost, dual = _disjoint_optimum(problem)
-    else:
-        return None
-    paid = ridge * float(np.vdot(dual, dual))
-    return Witnesses(2 * float(np.vdot(dual, w)) - paid, cost + paid, dual, conv, dual)
+    if problem.convolution.is_full_size:
+        return full_kernel_optimum(problem.w, problem.ridge)
+    if _has_disjoint_patches(problem.convolution):
+        return _disjoint_optimum(problem)
+    return None
 
 
-def has_disjoint_patches(a: Architecture) -> bool:
-    """Say whether B reads no pixel twice, and its zeros of padding fill whole rows and columns."""
-    if a.is_circulant:
-        return max(a.kernel_size) == 1
-    if a.coverage().max() > 1:
-        return False
-    tables = (a.reads(axis) >= 0 for axis in range(len(a.spatial)))
-    return all(table.sum() == table.any(axis=0).sum() * table.any(axis=1).sum() for table in tables)
-
-
-def _disjoint_optimum(problem: Problem) -> tuple[Array, float, Array]:
-    """Theorem 11, with the patches as channels: only X = D B(w) realises w, and a ridge lowers its singular values."""
-    a, patches = problem.architecture, problem.patches
-    left, values, right = np.linalg.svd(patches.matrix(problem.w), full_matrices=False)
-    weights = np.where(
-        values > _RANK_NOISE * values[0], values / np.maximum(values, problem.ridge or values[0] * _RANK_NOISE), 0
-    )
-    kept = a.pixels * np.maximum(values - problem.ridge, 0)
-    conv = (left * np.sqrt(kept)).T.reshape(-1, a.inputs, *a.kernel_size)
-    return conv, 2 * float(kept.sum()), a.pixels * patches.adjoint(left * weights @ right)
-
-
-def full_kernel_optimum(w: Array, ridge: float = 0.0) -> Optimum:
+def full_kernel_optimum(w: Array, ridge: float = 0.0) -> NormBracket:
     """Return Theorem 12's optimum for K = D and w of shape (R, *spatial), with one channel.
 
     With n[d] = |W^[:, d]|_2: U^ = W^ / sqrt(n) and V^ = sqrt(n) (eq. 30), and z^ = W^ / n, reading 0 / 0 as 0. A ridge
@@ -70,9 +33,46 @@ def full_kernel_optimum(w: Array, ridge: float = 0.0) -> Optimum:
     """
     scale, spatial = binary_scale(w), w.shape[1:]
     spectrum = half_spectrum(w / scale, spatial)
-    size = np.linalg.norm(spectrum, axis=0, keepdims=True)
-    size[size <= _SPECTRUM_NOISE * size.max()] = 0
-    direction = np.divide(spectrum, np.maximum(size, ridge / scale), out=np.zeros_like(spectrum), where=size > 0)
-    share = math.sqrt(scale) * np.sqrt(np.maximum(size - ridge / scale, 0))
-    conv, linear, dual = (from_half_spectrum(part, spatial) for part in (direction * share, share + 0j, direction))
-    return Optimum(conv[None], linear, dual)
+    sizes = np.linalg.norm(spectrum, axis=0, keepdims=True)
+    threshold = ridge / scale
+    kept = np.maximum(sizes - threshold, 0)
+    cost = 2 * scale * float((kept * half_spectrum_weights(spatial[-1])).sum())
+
+    significant = sizes > _SPECTRUM_NOISE * sizes.max()
+    direction = np.divide(spectrum, np.maximum(sizes, threshold), out=np.zeros_like(spectrum), where=significant)
+    root = math.sqrt(scale) * np.sqrt(kept * significant)
+    conv = from_half_spectrum(direction * root, spatial)[None]
+    linear = from_half_spectrum(root + 0j, spatial)
+    return _bracket(w, ridge, from_half_spectrum(direction, spatial), conv, linear, cost)
+
+
+def _has_disjoint_patches(convolution: Convolution) -> bool:
+    """Say whether B reads no pixel twice, and its zeros of padding fill whole rows and columns."""
+    if np.max(convolution.reads) > 1:
+        return False
+    a = convolution.architecture
+    for axis in range(len(a.spatial)):
+        inside = a.reads(axis) >= 0
+        if inside.sum() != inside.any(axis=0).sum() * inside.any(axis=1).sum():
+            return False
+    return True
+
+
+def _disjoint_optimum(problem: Problem) -> NormBracket:
+    """Theorem 11, with the patches as channels: only X = D B(w) realises w, and a ridge lowers its singular values."""
+    a, convolution, ridge = problem.architecture, problem.convolution, problem.ridge
+    left, values, right = np.linalg.svd(convolution.matrix(problem.w), full_matrices=False)
+    kept = a.pixels * np.maximum(values - ridge, 0)
+    conv = (left * np.sqrt(kept)).T.reshape(-1, a.inputs, *a.kernel_size)
+
+    significant = values > _RANK_NOISE * values[0]
+    weights = np.divide(values, np.maximum(values, ridge), out=np.zeros_like(values), where=significant)
+    dual = a.pixels * convolution.adjoint(left * weights @ right)
+    return _bracket(problem.w, ridge, dual, conv, convolution.linear_layer(conv, dual), 2 * float(kept.sum()))
+
+
+def _bracket(w: Array, ridge: float, dual: Array, conv: Array, linear: Array | None, cost: float) -> NormBracket:
+    """Return the bracket from an optimal dual point z, and a network of this cost whose predictor is w - ridge z."""
+    penalty = ridge * float(np.vdot(dual, dual)) if ridge else 0.0
+    network = Realisation(conv, linear, ridge * dual if ridge else 0.0)
+    return Bracket(2 * float(np.vdot(dual, w)) - penalty, cost + penalty, dual, network)

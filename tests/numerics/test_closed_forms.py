@@ -26,7 +26,12 @@ def pointwise_optimum(w):
     return result.network().conv, result.network().linear, result.dual
 
 
-ENDS = [(pointwise_optimum, pointwise_norm), (full_kernel_optimum, full_kernel_norm)]
+def full_size_optimum(w):
+    optimum = full_kernel_optimum(w)
+    return optimum.primal.conv, optimum.primal.linear, optimum.dual
+
+
+ENDS = [(pointwise_optimum, pointwise_norm), (full_size_optimum, full_kernel_norm)]
 
 
 def gaussian(*shape):

@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 
-from numerics.circulant.lags import Lags, apply_spectrum
-from numerics.circulant.newton_systems import solver_by_square_root, solver_in_frequencies, solver_in_lags
+from numerics.circulant.elimination import apply_spectrum
+from numerics.circulant.lags import Lags
+from numerics.circulant.newton_systems import FourierNewtonSystem
 from numerics.fourier import Frequencies
 from numerics.solver.cones import SemidefinitePair
 
@@ -26,14 +27,14 @@ def test_the_fourier_maps_match_their_signal_domain_definitions(shape, kernel):
 
 
 @pytest.mark.parametrize(("shape", "kernel"), SHAPES[:-1])
-@pytest.mark.parametrize("solver", [solver_in_lags, solver_in_frequencies, solver_by_square_root])
-def test_each_solver_solves_newtons_equation(shape, kernel, solver):
+@pytest.mark.parametrize("route", ["reduced", "dense", "square root"])
+def test_each_route_solves_newtons_equation(shape, kernel, route):
     rng, frequencies = np.random.default_rng(0), Frequencies(shape[1:])
     lags = Lags(frequencies, kernel, shape[0])
     pair = SemidefinitePair(*(np.cov(rng.standard_normal((lags.side, 60))) for _ in range(2)))
     z, right = (frequencies.analyse(rng.standard_normal(shape)) for _ in range(2))
     spectrum = lags.spectrum(pair.primal)
-    dz, change = solver(lags, pair, spectrum, z)(right)
+    dz, change = FourierNewtonSystem(lags, pair, spectrum, z, 0.0).solver(route)(right)
     cross = patches(frequencies.synthesise(dz), kernel).T @ patches(frequencies.synthesise(z), kernel)
     np.testing.assert_allclose(change, pair.scale(cross + cross.T) / frequencies.pixels, atol=1e-10)
     image = apply_spectrum(spectrum, dz) + apply_spectrum(lags.spectrum(pair.unscale(change)), z)

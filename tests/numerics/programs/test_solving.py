@@ -7,8 +7,11 @@ import pytest
 
 from numerics import NotConverged, induced_norm, patches, prox
 from numerics.banded import elimination
+from numerics.banded.backend import Banded
+from numerics.circulant.backend import Circulant
+from numerics.machine import Cost
 from numerics.programs import solving
-from numerics.programs.central_path import follow_central_path
+from numerics.programs.central_path import solve_by_interior_point
 from numerics.programs.problem import Problem
 from theory.architecture import Architecture
 
@@ -18,14 +21,18 @@ W = np.random.default_rng(0).normal(size=(2, 6, 5))
 
 @pytest.fixture
 def few_kernels_only(monkeypatch):
-    return lambda: monkeypatch.setattr(solving, "affordable_steps", lambda architecture: [])
+    def remove_the_routes():
+        for back_end in (Banded, Circulant):
+            monkeypatch.setattr(back_end, "newton_routes", lambda self: [])
+
+    return remove_the_routes
 
 
 @pytest.mark.parametrize("ridge", [0.0, 0.1])
 @pytest.mark.parametrize("keywords", [*GEOMETRIES, {"padding": "valid"}, {"stride": 2}])
 def test_the_newton_systems_agree(keywords, ridge):
     problem = Problem(Architecture.of(W.shape, 3, **keywords), W, ridge)
-    found = [follow_central_path(problem, [route], 1e-9, None) for route in ("reduced", "dense", "square root")]
+    found = [solve_by_interior_point(problem, route, 1e-9, None) for route in ("reduced", "dense", "square root")]
     assert max(each.gap for each in found) <= 1e-9
     assert max(each.lower for each in found) <= min(each.upper for each in found)
 
@@ -35,7 +42,7 @@ def test_few_kernels_agree_with_the_interior_point_method(keywords, factored, fe
     value, gaps = induced_norm(W, 3, channel_axis=0, tol=1e-10, **keywords).value, []
     few_kernels_only()
     if not factored:
-        monkeypatch.setattr(elimination, "_BAND_WORK", 0)
+        monkeypatch.setattr(elimination, "_MAX_FACTOR", Cost())
     result = induced_norm(W, 3, channel_axis=0, tol=1e-5, progress=gaps.append, **keywords)
     assert result.lower <= value * (1 + 1e-10)
     assert value * (1 - 1e-10) <= result.network().cost <= result.upper * (1 + 1e-10)
