@@ -119,7 +119,7 @@ def _convolution_matrix(net: Architecture, kernel: Array) -> scipy.sparse.csr_ar
     return scipy.sparse.csr_array((entries, (pixels[weights, positions] - 1, positions)), (count, pixels.shape[1]))
 
 
-def _least_squares(matrix: scipy.sparse.sparray, target: Array) -> Array | None:
+def _least_squares(matrix: scipy.sparse.csr_array | scipy.sparse.csc_array, target: Array) -> Array | None:
     """Return the shortest minimiser of |matrix x - target|, or None if it is not reached."""
     solution, _, iterations, *_ = scipy.sparse.linalg.lsqr(
         matrix, target, atol=1e-15, btol=1e-15, conlim=0, iter_lim=_MOST_ITERATIONS

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from numerics.network import Network
 
 _KEYWORD = re.compile(r"\b(kernel_size|channel_axis|(?:tol|padding|stride|dilation|loss|penalty)(?==))(=?)")
+_GEOMETRY = ("kernel_size", "padding", "stride", "dilation")
 _MOST_DIGITS = 12  # that are printed of a value; a bracket gets three more
 
 
@@ -42,6 +43,23 @@ class Solution(Protocol):
     def architecture(self) -> Architecture: ...
     def network(self, channels: int | None = None) -> "Network": ...
     def certificate(self) -> Mapping[str, Any]: ...
+
+
+def require_certifiable(outputs: Outputs, data: "Array", keywords: dict[str, Any], *, batch_axes: int = 0) -> None:
+    """Refuse, before a long solve, a certificate that the shapes rule out. `keywords` are those for the solver."""
+    from numerics.arrays import channels_first
+    from theory.certificates.patches import check_size
+
+    if not outputs.certificate:
+        return
+    with worded_as_flags():
+        arranged = channels_first("the input", data, keywords["channel_axis"], batch_axes=batch_axes)
+        geometry = {name: keywords[name] for name in _GEOMETRY if name in keywords}
+        architecture = Architecture.of(arranged.shape[batch_axes:], **geometry)
+    try:
+        check_size(architecture)
+    except InvalidInput as error:
+        raise InvalidInput(f"{error}. Without --certificate this problem can still be solved") from None
 
 
 @contextmanager

@@ -54,7 +54,7 @@ def shortest_solution(matrix: Dyadic, targets: Dyadic, *, up_to_constant: bool) 
         return Dyadic(e, Fraction(1))
     # The echelon form picks independent equations. Whichever it picks, every equation is checked below.
     echelon, rank = nmod_mat(fmpz_mat(system[:, :-1].T.tolist()), _PRIME).rref()
-    rows = system[[next(n for n in range(len(system)) if echelon[i, n] != 0) for i in range(rank)]]
+    rows = system[[next(n for n in range(len(system)) if int(echelon[i, n])) for i in range(rank)]]
     if rank:
         basis = fmpz_mat(rows[:, :-1].tolist())
         solution: Any = (basis * basis.transpose()).solve(fmpz_mat(rows[:, -1:].tolist()))

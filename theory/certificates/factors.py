@@ -7,6 +7,7 @@ coefficients. The norm is the least 2 sqrt(D) |u| |v| over u v = w. FLINT enclos
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 from flint import arb, arb_poly, fmpz_poly
@@ -73,7 +74,8 @@ def cheapest_factor(problem: Problem) -> Factor | None:
 def _irreducibles(polynomial: fmpz_poly, degree: int) -> list[_Irreducible]:
     """Return the monic real factors. Each vanishing top coefficient is a root at infinity, whose factor is 1 + 0 x."""
     found = [_Irreducible(arb_poly([1]), 1, degree - polynomial.degree())]
-    for root, multiplicity in polynomial.complex_roots():
+    roots: Any = polynomial.complex_roots()
+    for root, multiplicity in roots:
         if root.imag == 0:
             found.append(_Irreducible(arb_poly([-root.real, 1]), 1, multiplicity))
         elif root.imag > 0:

@@ -50,10 +50,12 @@ def check(
                     "bias": problem.bias,
                     "loss": problem.loss,
                     "penalty": problem.penalty,
+                    "channels": problem.channels,
+                    "tolerance": problem.tolerance,
                 },
             }
         )
     else:
         lower, upper = outward(enclosure.lower, enclosure.upper)
         out.print(f"proved: {lower:g} <= value <= {upper:g}", style="green")
-        out.print(f"for {problem}, with any number of channels")
+        out.print(f"for {problem}" if problem.channels else f"for {problem}, with any number of channels")

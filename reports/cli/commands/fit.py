@@ -7,7 +7,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from reports.cli.options import BiasOption, DataArgument, Geometry, Outputs, SampleOptions, TolOption
-from reports.cli.solving import deliver, layer_facts, picture_bytes, print_facts, printed_bracket, solver_progress
+from reports.cli.solving import (
+    deliver,
+    layer_facts,
+    picture_bytes,
+    print_facts,
+    printed_bracket,
+    require_certifiable,
+    solver_progress,
+)
 from reports.console import err, out, print_json
 from reports.files.atomic import write_together
 from theory.errors import InvalidInput
@@ -48,6 +56,7 @@ def fit(
     keywords: dict[str, Any] = {"loss": loss.value, "bias": bias, "channel_axis": samples.channel_axis, "tol": tol}
     keywords |= geometry.keywords(samples.spatial_axes)
     facts = {"samples": len(samples.x), **samples.readings}
+    require_certifiable(outputs, samples.x, keywords, batch_axes=1)
     with solver_progress(tol) as show:
         wanted = penalties if len(penalties) > 1 else next(iter(penalties), None)
         result: Any = numerics.fit(samples.x, samples.y, **keywords, penalty=wanted, progress=show)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from reports.cli.options import BiasOption, DataArgument, Geometry, Outputs, SampleOptions, TolOption
-from reports.cli.solving import deliver, solver_progress
+from reports.cli.solving import deliver, require_certifiable, solver_progress
 
 
 def margin(
@@ -21,6 +21,7 @@ def margin(
     outputs.check(data, source.labels)
     samples = source.read(data)
     keywords: dict[str, Any] = geometry.keywords(samples.spatial_axes) | {"channel_axis": samples.channel_axis}
+    require_certifiable(outputs, samples.x, keywords, batch_axes=1)
     with solver_progress(tol) as show:
         result = max_margin(samples.x, samples.y, **keywords, bias=bias, tol=tol, progress=show)
     facts: dict[str, Any] = {"bias": result.bias} if bias else {}

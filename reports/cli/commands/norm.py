@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from reports.cli.options import Geometry, KeyOption, Outputs, TolOption, parse_sizes
-from reports.cli.solving import deliver, solver_progress
+from reports.cli.solving import deliver, require_certifiable, solver_progress
 from reports.files.reading import TextOptions
 
 
@@ -31,7 +31,9 @@ def norm(
         file, text, key=key, shape=sizes, channel_axis=channel_axis, axes=geometry.axes
     )
     keywords = (given.architecture.keywords if given else {}) | geometry.keywords(w.ndim - (axis is not None))
+    keywords["channel_axis"] = axis
+    require_certifiable(outputs, w, keywords)
     with solver_progress(tol) as show:
-        result = induced_norm(w, **keywords, channel_axis=axis, tol=tol, progress=show)
+        result = induced_norm(w, **keywords, tol=tol, progress=show)
     facts: dict[str, Any] = {"cost_as_given": given.cost} if given else {}
     deliver(result, "induced norm", facts | {"read": reading}, outputs, channel_axis=axis)

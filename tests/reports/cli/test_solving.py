@@ -47,6 +47,7 @@ def test_a_norm_its_certificate_and_the_check():
     assert proof["problem"] == {
         **{"kind": "induced_norm", "shape": [1, 3, 3], "kernel_size": [2, 2]},
         **{"padding": "circular", "stride": [1, 1], "dilation": [1, 1], "bias": False, "loss": None, "penalty": None},
+        **{"channels": None, "tolerance": 0},
     }
     assert "proved: 10.6666" in run("check out/proof.json").stdout
     assert "10.6666" in run("norm cross.csv -k 2x2").stdout
@@ -59,6 +60,23 @@ def test_a_false_certificate_fails_and_a_file_that_is_not_json_is_bad_input():
     assert json.loads(run("check proof.json --json", 1).stdout)["valid"] is False
     assert "not JSON" in run("check cross.csv", 2).stderr
     run("check missing.json", 2)
+
+
+@pytest.mark.parametrize(
+    ("solver", "line"),
+    [
+        ("induced_norm", "norm w.npy -k 70"),
+        ("induced_norm", "norm w.npy -k 2 --padding 3000 --stride 100"),
+        ("max_margin", "margin data.npz -k 70"),
+        ("fit", "fit data.npz -k 70 --loss squared --penalty 1"),
+    ],
+)
+def test_a_problem_too_large_to_certify_is_refused_before_it_is_solved(monkeypatch, solver, line):
+    np.save("w.npy", np.ones((140, 140)))
+    np.savez("data.npz", x=np.ones((2, 1, 140, 140)), y=[1, -1])
+    monkeypatch.setattr(numerics, solver, None)
+    assert "Without --certificate" in " ".join(run(f"{line} --certificate c.json", 2).stderr.split())
+    assert not Path("c.json").exists()
 
 
 def test_a_printed_bracket_is_rounded_outward():
