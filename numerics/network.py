@@ -114,8 +114,9 @@ class Network:
     @cached_property
     def cost(self) -> float:
         """The squared weight norm |conv|^2 + |linear|^2."""
-        scale = max(binary_scale(layer) if layer.any() else 0.0 for layer in (self.conv, self.linear)) or 1.0
-        return sum(float(np.square(layer / scale).sum()) for layer in (self.conv, self.linear)) * scale * scale
+        layers = (self.conv, self.linear)
+        scale = max((binary_scale(layer) for layer in layers if layer.any()), default=1.0)
+        return sum(float(np.square(layer / scale).sum()) for layer in layers) * scale * scale
 
     @cached_property
     def predictor(self) -> Array:
@@ -185,9 +186,11 @@ def _implied_shape(kernel: Shape, positions: Shape, padding: Padding, stride: St
     steps = Architecture.of((1, *positions), 1, "valid", stride, dilation)
     if max(steps.stride) > 1:
         raise InvalidInput(f"with stride={stride!r}, linear does not fix the input's spatial shape; give it as shape")
-    roomy = [m + (k - 1) * step for m, k, step in zip(positions, kernel, steps.dilation, strict=True)]
-    probe = Architecture.of((1, *roomy), kernel, padding, stride, dilation)
-    spatial = tuple(d - more + m for d, more, m in zip(roomy, probe.positions, positions, strict=True))
+    # At stride 1, pixels and positions differ by a constant on each axis. Measure it on an input that is large enough.
+    large = [m + (k - 1) * step for m, k, step in zip(positions, kernel, steps.dilation, strict=True)]
+    probe = Architecture.of((1, *large), kernel, padding, stride, dilation)
+    differences = np.subtract(large, probe.positions)
+    spatial = tuple((differences + positions).tolist())
     if min(spatial) < 1:
         raise InvalidInput(f"linear has positions of shape {positions}, too few for any input with padding={padding!r}")
     return spatial

@@ -42,23 +42,23 @@ class Experiment:
 
     name: str
     title: str
-    """With {data} for the name of the images."""
+    """The title, with {data} where the name of the images goes."""
     kind: Kind
     task: Task
     kernel_sizes: tuple[int, ...]
     channels: tuple[int, ...] = ()
     variants: tuple[str, ...] = ()
     exceptions: Mapping[int, str] = field(default_factory=dict)
-    """Another variant for some kernel sizes."""
+    """The kernel sizes that are trained with another variant, and that variant."""
     trials: int = 1
     more_trials: Mapping[int, int] = field(default_factory=dict)
-    """For the numbers of channels that need more than `trials`."""
+    """The number of trials for each number of channels that needs more than `trials`."""
     statistic: Statistic = "median"
     canvas: int = 1
     """Each image is put in the top-left corner of one this many times as wide and high."""
     comparisons: tuple[str, ...] = ()
     published: Mapping[tuple[int, int | None], Published] = field(default_factory=dict)
-    """By kernel size and number of channels."""
+    """The paper's values, by kernel size and number of channels."""
     notes: tuple[str, ...] = ()
 
     def tolerance(self, kernel_size: int, published: Published) -> float:
@@ -73,11 +73,11 @@ _PUBLISHED = json.loads(files("training").joinpath("published.json").read_bytes(
 
 def _table(name: str, title: str, task: Task, variant: str, trials: int, **more: Any) -> Experiment:
     table = _PUBLISHED[name]
-    published = {
-        (kernel, channels): Published(table["value"][i][j], table["std"][i][j] if "std" in table else None)
-        for i, channels in enumerate(table["C"])
-        for j, kernel in enumerate(table["K"])
-    }
+    published: dict[tuple[int, int | None], Published] = {}
+    for row, channels in enumerate(table["C"]):
+        for column, kernel_size in enumerate(table["K"]):
+            std = table["std"][row][column] if "std" in table else None
+            published[kernel_size, channels] = Published(table["value"][row][column], std)
     return Experiment(
         name=name,
         title=title,
@@ -93,16 +93,17 @@ def _table(name: str, title: str, task: Task, variant: str, trials: int, **more:
 
 
 def _predictors(name: str, title: str, table: Experiment, **changes: Any) -> Experiment:
+    """Return a figure that draws the predictors which a table's networks learn."""
     return replace(table, name=name, title=title, kind="predictors", statistic="median", **changes)
 
 
 # With few channels many ReLU trials stop at a poor stationary point, so the paper's five are too few for a median.
-_NARROW = {1: 51, 2: 25, 4: 13}
+_RELU_TRIALS = {1: 51, 2: 25, 4: 13}
 
 _TABLE1 = _table("table1", "Table 1. Linear networks on {data}", "mnist", "linear", 10, statistic="mean")
-_TABLE2 = _table("table2", "Table 2. ReLU networks on {data}", "mnist", "relu", 9, more_trials=_NARROW)
+_TABLE2 = _table("table2", "Table 2. ReLU networks on {data}", "mnist", "relu", 9, more_trials=_RELU_TRIALS)
 _TABLE3 = _table(
-    "table3", "Table 3. ReLU networks with biases on {data}", "mnist", "relu with biases", 9, more_trials=_NARROW
+    "table3", "Table 3. ReLU networks with biases on {data}", "mnist", "relu with biases", 9, more_trials=_RELU_TRIALS
 )
 _TABLE4 = _table("table4", "Table 4. Linear networks on {data}", "cifar10", "cifar", 3)
 _TABLE5 = _table(
@@ -145,10 +146,9 @@ _ALL = [
             "9.32 belongs to K=1, and 2.10 to K=28.",
         ),
     ),
-    *(
-        _predictors(f"figure{n}", f"Figure {n}. Predictors learned on {{data}} with K={k}", _TABLE4, kernel_sizes=(k,))
-        for n, k in ((5, 1), (6, 3), (7, 8))
-    ),
+    _predictors("figure5", "Figure 5. Predictors learned on {data} with K=1", _TABLE4, kernel_sizes=(1,)),
+    _predictors("figure6", "Figure 6. Predictors learned on {data} with K=3", _TABLE4, kernel_sizes=(3,)),
+    _predictors("figure7", "Figure 7. Predictors learned on {data} with K=8", _TABLE4, kernel_sizes=(8,)),
     _predictors(
         "figure8",
         "Figure 8. Periodic patterns, from {data} in the corner of a canvas four times as wide",

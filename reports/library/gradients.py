@@ -14,7 +14,7 @@ STEP = 1e-8  # of a central difference: short enough to miss a ReLU's kinks, and
 AGREEMENT = 1e-5  # far above that error, and below a fault of 1e-4
 RATE = 0.5
 
-# Between them: the predictor's spectrum, and the hidden layer from patches and from rows.
+# The first two are trained through the predictor's spectrum. The others take the routes ByPatches and ByRows.
 _NETWORKS: list[tuple[tuple[int, ...], dict[str, Any]]] = [
     ((2, 5), {"kernel_size": 3}),
     ((1, 4, 5), {"kernel_size": 2, "padding": "same", "stride": (1, 2), "dilation": (2, 1)}),
@@ -26,28 +26,34 @@ _NETWORKS: list[tuple[tuple[int, ...], dict[str, Any]]] = [
 @cached
 def _one_step(x: Array, options: dict[str, Any]) -> tuple[list[float], list[float], float, float]:
     """Return the loss's slopes along each layer by one step and by differences, then the least margin both ways."""
-    y, rng = np.resize([1.0, -1.0], len(x)), np.random.default_rng(0)
+    y = np.resize([1.0, -1.0], len(x))
     protocol: dict[str, Any] = {"init_scale": 1.0, "learning_rates": RATE, "max_epochs": 1, "dtype": "float64"}
     runs = training.train(x, y, channels=2, device="cpu", **protocol, **options)
     net = runs.architecture
-    start, end = [layer[0] for layer in net.initial_weights(1.0, 0, 1)], [layer[0] for layer in runs.weights]
+    start = [layer[0] for layer in net.initial_weights(1.0, 0, 1)]
+    end = [layer[0] for layer in runs.weights]
+    # A tap that reads the padding has the index -1, so a zero is put after the last pixel.
     pixels = np.append(x.reshape(*x.shape[:2], -1), np.zeros((*x.shape[:2], 1)), axis=2)
     patches = pixels[:, :, net.patches()].reshape(len(x), net.side, -1)
 
     def margins(u: Array, v: Array, *biases: Array) -> Array:
-        hidden = u.reshape(2, -1) @ patches + (biases[0][:, None] if biases else 0)
-        hidden = np.maximum(hidden, 0) if net.activation == "relu" else hidden
-        return np.asarray(y * (hidden.reshape(len(x), -1) @ v.ravel() + (biases[1] if biases else 0)))
+        conv_bias, linear_bias = biases or (np.zeros(2), np.zeros(()))
+        hidden = u.reshape(2, -1) @ patches + conv_bias[:, None]
+        if net.activation == "relu":
+            hidden = np.maximum(hidden, 0)
+        return np.asarray(y * (hidden.reshape(len(x), -1) @ v.ravel() + linear_bias))
 
+    def loss(index: int, change: Array) -> float:
+        weights = list(start)
+        weights[index] = start[index] + change
+        return float(np.exp(-margins(*weights)).mean())
+
+    rng = np.random.default_rng(0)
     by_step, by_differences = [], []
     for index, (before, after) in enumerate(zip(start, end, strict=True)):
         direction = rng.standard_normal(np.shape(before))
-
-        def loss(t: float, index: int = index, direction: Array = direction) -> float:
-            return float(np.exp(-margins(*start[:index], start[index] + t * direction, *start[index + 1 :])).mean())
-
         by_step.append(float(((before - after) / RATE * direction).sum()))
-        by_differences.append((loss(STEP) - loss(-STEP)) / (2 * STEP))
+        by_differences.append((loss(index, STEP * direction) - loss(index, -STEP * direction)) / (2 * STEP))
     return by_step, by_differences, float(runs.margin[0]), float(margins(*end).min())
 
 

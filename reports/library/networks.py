@@ -18,11 +18,13 @@ _VALUE = 1e-8  # ten times the reference's own gap
 _SEARCH = 1e-6  # how closely a local search settles on its minimum
 _FAINT = 1e-10  # the units of one input channel, in those of the others
 _BIAS = -0.75
+# How many channels suffice in each case.
 _ENOUGH = {"signal": 1, "two taps": 1, "image": 4, "pointwise": 3, "full size": 1, "valid": 2, "zeros after": 2}
 _ENOUGH |= {"strided": 2, "same, dilated": 4}
 
 
 def _wide(case: str, units: float = 1.0) -> numerics.Network:
+    """Return a random network of 9 channels, whose second input channel is scaled by `units`."""
     shape, kernel, options, _, positions = CASES[case]
     conv = gaussian(9, shape[0], *kernel)
     conv[:, 1:2] *= units

@@ -2,9 +2,8 @@
 
 import math
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
-from typing import TypeVar
 
 from reports.console import err, progress_bar
 from reports.reproduce.plan import Plan
@@ -14,9 +13,7 @@ from reports.running.pool import Pool
 from reports.running.process import Failure
 from training.requirements import require
 
-W = TypeVar("W", bound=Work)
-
-_SECONDS_BETWEEN_LINES = 10  # of progress, where standard error is a log and cannot show a bar
+_SECONDS_BETWEEN_LINES = 10  # where standard error is a log, progress is a line this often in place of a bar
 
 
 class CellLost(RuntimeError):
@@ -25,51 +22,73 @@ class CellLost(RuntimeError):
 
 def carry_out(plans: Sequence[Plan], store: Store, jobs: int | None, scheduler: str | None) -> dict[str, Arrays]:
     """Train the cells, then solve for their exact columns. Return every result by its name."""
-    done: dict[str, Arrays] = {}
-
-    def missing(works: Iterable[W]) -> list[W]:
-        distinct = {work.name: work for work in works}
-        done.update({name: saved for name in distinct if (saved := store.load(name)) is not None})
-        return [work for name, work in distinct.items() if name not in done]
-
-    def finish(what: str, works: Sequence[Work], jobs: int | None, in_threads: bool = False) -> None:
-        count, printed = 0, -math.inf
-
-        def show(work: Work, note: str) -> None:
-            nonlocal printed
-            line = f"{what}: {count} of {len(works)} done; {work}: {note}"
-            update(completed=count, description=line)
-            if not err.is_terminal and time.monotonic() >= printed + _SECONDS_BETWEEN_LINES:
-                printed = time.monotonic()
-                err.print(line)
-
-        results = pool.as_finished(perform, works, jobs=jobs, scheduler=scheduler, on_note=show, in_threads=in_threads)
-        with progress_bar(what, len(works)) as update, closing(results):
-            for work, result in results:
-                done[work.name] = arrays = _failed(work, result) if isinstance(result, Failure) else result
-                if "problem" not in arrays:
-                    store.save(work.name, arrays)
-                count += 1
-                show(work, "finished")
-
-    # The largest go first, so that no worker is left alone with one at the end.
     cells = [cell for plan in plans for cell in plan.cells]
-    untrained = missing(sorted(cells, key=lambda cell: -cell.channels * cell.kernel_size))
-    if cells:
-        err.print(f"cells: {len(done)} already in {store.folder}, {len(untrained)} to train")
     with closing(Pool()) as pool:
+        session = _Session(pool, store, scheduler)
+        # The largest go first, so that no worker is left alone with one at the end.
+        untrained = session.load_saved(sorted(cells, key=lambda cell: -cell.channels * cell.kernel_size))
+        if cells:
+            err.print(f"cells: {len(session.done)} already in {store.folder}, {len(untrained)} to train")
         if untrained:
             streams = _gpu_streams(cells[0].device) if scheduler is None else 0
-            # On one GPU threads overlap, where processes would only take turns.
-            finish("training", untrained, min(jobs or streams, streams) or jobs, in_threads=streams > 0)
+            if streams:  # On one GPU threads overlap, where processes would only take turns.
+                session.compute("training", untrained, min(jobs or streams, streams), in_threads=True)
+            else:
+                session.compute("training", untrained, jobs)
 
-        norms = [norm for plan in plans for cell in plan.cells for _, norm in plan.norms(cell, done[cell.name])]
-        optima = [optimum for plan in plans for optimum in reversed(plan.optima)]
-        exact: list[Work] = [*optima, *sorted(norms, key=lambda norm: -norm.kernel_size)]
-        if solves := missing(exact):
+        solves = session.load_saved(_exact_work(plans, session.done))
+        if solves:
             err.print(f"exact values: {len(solves)} to solve")
-            finish("solving", solves, jobs)
-    return done
+            session.compute("solving", solves, jobs)
+    return session.done
+
+
+def _exact_work(plans: Sequence[Plan], done: Mapping[str, Arrays]) -> list[Work]:
+    """Return the optima and then the induced norms of the trained predictors, each with the largest kernels first."""
+    optima = [optimum for plan in plans for optimum in reversed(plan.optima)]
+    norms = [norm for plan in plans for norm in plan.all_norms(done)]
+    return [*optima, *sorted(norms, key=lambda norm: -norm.kernel_size)]
+
+
+class _Session:
+    """The results of one command, by name, whether they come from the store or from the workers."""
+
+    def __init__(self, pool: Pool, store: Store, scheduler: str | None) -> None:
+        self.pool, self.store, self.scheduler = pool, store, scheduler
+        self.done: dict[str, Arrays] = {}
+
+    def load_saved(self, works: Iterable[Work]) -> list[Work]:
+        """Take what the store holds, and return the rest of the work, without repeats."""
+        distinct = {work.name: work for work in works}
+        for name in distinct:
+            saved = self.store.load(name)
+            if saved is not None:
+                self.done[name] = saved
+        return [work for name, work in distinct.items() if name not in self.done]
+
+    def compute(self, phase: str, works: Sequence[Work], jobs: int | None, in_threads: bool = False) -> None:
+        """Do the work and show its progress. Each result is saved as it arrives, unless it is a failed solve."""
+        finished, last_printed = 0, -math.inf
+
+        def show(work: Work, note: str) -> None:
+            nonlocal last_printed
+            line = f"{phase}: {finished} of {len(works)} done; {work}: {note}"
+            update(completed=finished, description=line)
+            if not err.is_terminal and time.monotonic() >= last_printed + _SECONDS_BETWEEN_LINES:
+                last_printed = time.monotonic()
+                err.print(line)
+
+        results = self.pool.as_finished(
+            perform, works, jobs=jobs, scheduler=self.scheduler, on_note=show, in_threads=in_threads
+        )
+        with progress_bar(phase, len(works)) as update, closing(results):
+            for work, result in results:
+                arrays = _failed(work, result) if isinstance(result, Failure) else result
+                self.done[work.name] = arrays
+                if "problem" not in arrays:
+                    self.store.save(work.name, arrays)
+                finished += 1
+                show(work, "finished")
 
 
 def _failed(work: Work, failure: Failure) -> Arrays:

@@ -39,21 +39,25 @@ def draw(plan: Plan, result: Result, done: Mapping[str, Arrays]) -> bytes:
 
 
 def _weight_norms(figure: Figure, plan: Plan, result: Result, histories: Sequence[Array]) -> None:
-    compare = plan.experiment.kind == "table"
-    follow = not compare or any(row.optimum for row in result.rows)
-    grid = figure.subplots(compare + follow, len(plan.kernel_sizes), squeeze=False)
-    figure.set_size_inches(max(7, _PANEL * grid.shape[1]), _PANEL * len(grid) + 1)
+    """Draw a column for each K: a table's weight norms against C, and below them those norms against the loss."""
+    is_table = plan.experiment.kind == "table"
+    shows_loss = not is_table or any(row.optimum for row in result.rows)
+    height = 2 if is_table and shows_loss else 1
+    grid = figure.subplots(height, len(plan.kernel_sizes), squeeze=False)
+    figure.set_size_inches(max(7, _PANEL * grid.shape[1]), _PANEL * height + 1)
     for column, size in zip(grid.T, plan.kernel_sizes, strict=True):
-        cells = [pair for pair in zip(result.rows, histories, strict=True) if pair[0].kernel_size == size]
+        cells = [(row, history) for row, history in zip(result.rows, histories, strict=True) if row.kernel_size == size]
         column[0].set_title(f"K={size}")
-        if compare:
+        if is_table:
             _against_channels(column[0], [row for row, _ in cells])
-        if follow:
-            _against_loss(column[-1], cells, by_variant=not compare)
+        if shows_loss:
+            _against_loss(column[-1], cells, by_variant=not is_table)
     for axes in grid[:, 0]:
         axes.set_ylabel("weight norm at unit margin")
-    pairs = (pair for axes in grid.flat for pair in zip(*axes.get_legend_handles_labels(), strict=True))
-    entries = {label: handle for handle, label in pairs}
+    entries = {}  # one for each label, however many panels use it
+    for axes in grid.flat:
+        handles, labels = axes.get_legend_handles_labels()
+        entries.update(zip(labels, handles, strict=True))
     figure.legend(entries.values(), entries, loc="outside lower center", ncols=5, frameon=False, fontsize="small")
 
 
@@ -62,10 +66,11 @@ def _against_channels(axes: Axes, rows: Sequence[Row]) -> None:
     for place, row in enumerate(rows):
         usual = [trial.weight_norm or math.nan for trial in row.trials if not trial.outlier]
         axes.plot(place + np.linspace(-0.2, 0.2, len(usual) + 2)[1:-1], usual, ".", color="0.45", ms=3, label="trial")
-        if far := len(row.trials) - len(usual):
+        outliers = len(row.trials) - len(usual)
+        if outliers:
             top = axes.get_xaxis_transform()
             axes.plot(place, 0.97, "^", color="tab:red", transform=top, scaley=False, label="outliers, off the scale")
-            axes.text(place + 0.12, 0.97, str(far), color="tab:red", transform=top, va="center", fontsize="small")
+            axes.text(place + 0.12, 0.97, str(outliers), color="tab:red", transform=top, va="center", fontsize="small")
         if row.published is not None:
             axes.plot(place, row.published, "o", color="tab:purple", fillstyle="none", ms=8, label="published")
         if row.induced_norm is not None:
@@ -78,23 +83,28 @@ def _against_channels(axes: Axes, rows: Sequence[Row]) -> None:
 
 
 def _against_loss(axes: Axes, cells: Sequence[tuple[Row, Array]], *, by_variant: bool) -> None:
-    ends = []
+    """Draw each trial's weight norm as its loss falls below 0.1."""
+    final_norms = []
     for number, (row, history) in enumerate(cells):
         label = f"C={row.channels}"
         if by_variant:
             label += ", loss-normalised steps" if row.variant == "normalised" else ", the paper's protocol"
+        trials, _, log10_losses, weight_norms = history.T
         for trial in range(len(row.trials)):
-            _, _, log10_loss, weight_norm = history[(history[:, 0] == trial) & (history[:, 2] < -1)].T
+            shown = (trials == trial) & (log10_losses < -1)
+            log10_loss, weight_norm = log10_losses[shown], weight_norms[shown]
             axes.plot(-log10_loss, weight_norm, color=f"C{number}", linewidth=0.8, alpha=0.7, label=label)
-            ends += weight_norm[-1:].tolist()
+            final_norms += weight_norm[-1:].tolist()
     axes.set(xscale="log", xlabel="training loss", xlim=(1, None))
     axes.xaxis.set_major_locator(FixedLocator([1, 6, 30, 300] if by_variant else [1, 2, 4, 6]))
     axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"$10^{{-{value:g}}}$"))
     axes.minorticks_off()
     axes.tick_params(axis="x", labelsize="small")
-    if optimum := cells[0][0].optimum:
+    first_row, _ = cells[0]
+    optimum = first_row.optimum
+    if optimum:
         axes.axhline(optimum.value, **_OPTIMUM)
-        axes.set_ylim(0.95 * optimum.value, 1.4 * max([optimum.value, *filter(math.isfinite, ends)]))
+        axes.set_ylim(0.95 * optimum.value, 1.4 * max([optimum.value, *filter(math.isfinite, final_norms)]))
 
 
 def _median(trained: Arrays) -> Array:
@@ -103,6 +113,7 @@ def _median(trained: Arrays) -> Array:
 
 
 def _predictors(figure: Figure, lines: Sequence[Sequence[tuple[str, Array | None]]]) -> None:
+    """Draw a grid of panels, from lines of (title, predictor)."""
     inputs = max((len(w) for line in lines for _, w in line if w is not None), default=1)
     size = 1.9 if inputs == 1 else 1.05
     figure.set_size_inches(max(7, (size * inputs + 0.25) * len(lines[0])), (2 * size + 0.35) * len(lines) + 0.4)
@@ -119,7 +130,8 @@ def _predictors(figure: Figure, lines: Sequence[Sequence[tuple[str, Array | None
 def _predictor(panel: SubFigure, w: Array) -> None:
     """Draw w above |w^|, with frequency 0 in the middle. Input channels stand side by side, on one scale."""
     spectra = np.abs(np.fft.fftshift(np.fft.fft2(w), axes=(1, 2)))
-    grid, limit = panel.subplots(2, len(w), squeeze=False), np.abs(w).max()
+    grid = panel.subplots(2, len(w), squeeze=False)
+    limit = np.abs(w).max()
     for (above, below), signal, spectrum in zip(grid.T, w, spectra, strict=True):
         above.imshow(signal, cmap="RdBu_r", vmin=-limit, vmax=limit, interpolation="nearest")
         below.imshow(spectrum, cmap="magma", vmin=0, vmax=spectra.max(), interpolation="nearest")

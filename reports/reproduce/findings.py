@@ -15,7 +15,7 @@ from training.experiments import Statistic
 
 # The published Tables 4 and 5 vary by up to 2.6% over C >= 3, and C=1 stands at least 4.7% above them for K > 1.
 SAME = 0.03
-_TAIL = 0.025  # on each side of a median's 95% confidence interval
+_TAIL = 0.025  # the probability on each side of a median's 95% confidence interval
 
 
 STATISTICS: dict[Statistic, Callable[..., Any]] = {"mean": np.mean, "median": np.median}
@@ -33,11 +33,13 @@ def agrees(values: Array, statistic: Statistic, published: float, tolerance: flo
     if abs(STATISTICS[statistic](values) - published) <= tolerance:
         return "yes"
     low, high = median_interval(values)
-    split = high > OUTLIER_FACTOR * low and low - tolerance <= published <= high + tolerance
-    return "unstable" if statistic == "median" and split else "no"
+    spans_two_clusters = high > OUTLIER_FACTOR * low
+    reaches_published = low - tolerance <= published <= high + tolerance
+    return "unstable" if statistic == "median" and spans_two_clusters and reaches_published else "no"
 
 
 def agreement(rows: Sequence[Row], rule: str) -> list[Finding]:
+    """Say how many cells agree with the paper by `rule`, and name those that do not or are unstable."""
     judged = [row for row in rows if row.agrees is not None]
     count = sum(row.agrees == "yes" for row in judged)
     sentences = [f"{count} of {len(judged)} cells agree with the paper, within {rule}."]
@@ -55,9 +57,11 @@ def agreement(rows: Sequence[Row], rule: str) -> list[Finding]:
 
 def pattern(values: Mapping[tuple[int, int], float], inputs: int) -> list[Finding]:
     """Test Appendix E.2's three observations on values by (K, C), as far as the grid allows. R is `inputs`."""
-    sizes, counts = (sorted({key[axis] for key in values}) for axis in (0, 1))
+    sizes = sorted({k for k, _ in values})
+    counts = sorted({c for _, c in values})
     if not all(map(math.isfinite, values.values())):
         return [Finding("Some cells have no value, so the paper's pattern does not appear.", False)]
+    # For each K, the values of the networks with at least R channels.
     wide = {k: [values[k, c] for c in counts if c >= inputs] for k in sizes}
     findings = []
     if len(wide[sizes[0]]) > 1:

@@ -1,6 +1,7 @@
 """From an experiment, its data and the user's options to the work that it needs."""
 
-from collections.abc import Iterator, Sequence
+import itertools
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 
@@ -14,8 +15,11 @@ from training.data.datasets import Images, Task, load_images
 from training.experiments import EXPERIMENTS, Experiment
 
 MAX_EPOCHS = 100_000
-# A first look: the paper's protocol, on a corner of the grid, not waiting for trials that have stalled.
-QUICK_TRIALS, QUICK_EPOCHS, QUICK_COLUMNS, QUICK_ROWS = 3, 6000, 2, 2
+# --quick runs the paper's protocol on the smallest kernels and widths, and does not wait for trials that have stalled.
+QUICK_TRIALS = 3
+QUICK_EPOCHS = 6000
+QUICK_KERNEL_SIZES = 2
+QUICK_WIDTHS = 2
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,28 +38,36 @@ class Options:
 
 @dataclass(frozen=True, eq=False)
 class Plan:
+    """The cells to train and the exact problems to solve, for one experiment on given images."""
+
     experiment: Experiment
     images: Images
     options: Options
 
     def __post_init__(self) -> None:
-        if (size := max(self.options.kernel_sizes, default=1)) > self.side:
+        size = max(self.options.kernel_sizes, default=1)
+        if size > self.side:
             raise InvalidInput(f"--kernel-size {size} exceeds the side of {self.experiment.name}'s images, {self.side}")
 
     @property
     def side(self) -> int:
+        """The shorter side of the images that are trained on."""
         return int(min(self.images.x.shape[2:])) * self.experiment.canvas
 
     @property
     def kernel_sizes(self) -> list[int]:
         """The paper's sizes, cut down to the image's where it is smaller than theirs."""
+        if self.options.kernel_sizes:
+            return sorted(set(self.options.kernel_sizes))
         sizes = sorted({min(size, self.side) for size in self.experiment.kernel_sizes})
-        return sorted(set(self.options.kernel_sizes)) or (sizes[:QUICK_COLUMNS] if self.options.quick else sizes)
+        return sizes[:QUICK_KERNEL_SIZES] if self.options.quick else sizes
 
     @property
     def channels(self) -> list[int]:
-        counts = list(self.experiment.channels)
-        return sorted(set(self.options.channels)) or (counts[:QUICK_ROWS] if self.options.quick else counts)
+        if self.options.channels:
+            return sorted(set(self.options.channels))
+        widths = list(self.experiment.channels)
+        return widths[:QUICK_WIDTHS] if self.options.quick else widths
 
     def _full_trials(self, channels: int) -> int:
         return self.experiment.more_trials.get(channels, self.experiment.trials)
@@ -70,17 +82,25 @@ class Plan:
 
     @property
     def is_shortened(self) -> bool:
+        """Whether there are fewer epochs or trials than in the full experiment."""
         return self.max_epochs < MAX_EPOCHS or any(self._trials(c) < self._full_trials(c) for c in self.channels)
 
     @cached_property
     def cells(self) -> list[Cell]:
-        images, experiment, seed, device = self.images, self.experiment, self.options.seed, self.options.device
+        grid = itertools.product(self.experiment.variants, self.channels, self.kernel_sizes)
         return [
-            Cell(images, experiment.canvas, v, k, c, self._trials(c), seed, self.max_epochs, device)
-            for usual in experiment.variants
-            for c in self.channels
-            for k in self.kernel_sizes
-            for v in [experiment.exceptions.get(k, usual)]
+            Cell(
+                images=self.images,
+                canvas=self.experiment.canvas,
+                variant=self.experiment.exceptions.get(kernel_size, variant),
+                kernel_size=kernel_size,
+                channels=channels,
+                trials=self._trials(channels),
+                seed=self.options.seed,
+                max_epochs=self.max_epochs,
+                device=self.options.device,
+            )
+            for variant, channels, kernel_size in grid
         ]
 
     def optimum(self, cell: Cell) -> Optimum | None:
@@ -89,32 +109,46 @@ class Plan:
 
     @property
     def optima(self) -> list[Optimum]:
+        """The max-margin problems to solve, without repeats."""
         if self.experiment.kind == "optima":
             norms: list[int | str] = [*self.kernel_sizes, *self.experiment.comparisons]
             return [Optimum(self.images, norm) for norm in norms]
-        return list({optimum.name: optimum for cell in self.cells if (optimum := self.optimum(cell))}.values())
+        shown = filter(None, map(self.optimum, self.cells))
+        return list({optimum.name: optimum for optimum in shown}.values())
 
     def norms(self, cell: Cell, trained: Arrays) -> Iterator[tuple[int, Norm]]:
         """Yield the trials of a finished cell whose induced norm is shown: all for a mean, else the median one."""
-        if self.optimum(cell) and cell.has_induced_norm:
-            for trial in range(cell.trials) if self.experiment.statistic == "mean" else [median_trial(trained)]:
-                if np.isfinite(trained["weight_norm"][trial]):
-                    yield trial, Norm(trained["predictors"][trial], cell.kernel_size)
+        if not (self.optimum(cell) and cell.has_induced_norm):
+            return
+        trials = range(cell.trials) if self.experiment.statistic == "mean" else [median_trial(trained)]
+        for trial in trials:
+            if np.isfinite(trained["weight_norm"][trial]):
+                yield trial, Norm(trained["predictors"][trial], cell.kernel_size)
+
+    def all_norms(self, done: Mapping[str, Arrays]) -> list[Norm]:
+        """Return the induced norms to solve for, once every cell is in `done`."""
+        return [norm for cell in self.cells for _, norm in self.norms(cell, done[cell.name])]
 
 
 def make_plans(names: Sequence[str], source: str | None, options: Options) -> list[Plan]:
     """Plan the named experiments. With a `source`, "all" means all those whose task has as many colours as it has."""
     chosen = dict.fromkeys(name.lower() for name in names)
-    if unknown := [name for name in chosen if name not in (*EXPERIMENTS, "all")]:
-        raise InvalidInput(f"{unknown[0]!r} is not an experiment; choose from {', '.join(EXPERIMENTS)} and all")
+    for name in chosen:
+        if name not in (*EXPERIMENTS, "all"):
+            raise InvalidInput(f"{name!r} is not an experiment; choose from {', '.join(EXPERIMENTS)} and all")
 
     @cache
     def images(task: Task) -> Images:
         with progress_bar(f"loading {task if source is None else source}"):
             return load_images(task if source is None else source, prefer=task)
 
-    def fits(experiment: Experiment) -> bool:
-        return (len(images(experiment.task).x[0]) == 1) == (experiment.task == "mnist")
+    def is_wanted(experiment: Experiment) -> bool:
+        if experiment.name in chosen:
+            return True
+        if "all" not in chosen:
+            return False
+        is_grey = images(experiment.task).x.shape[1] == 1
+        return is_grey == (experiment.task == "mnist")
 
-    wanted = [each for each in EXPERIMENTS.values() if each.name in chosen or ("all" in chosen and fits(each))]
+    wanted = filter(is_wanted, EXPERIMENTS.values())
     return [Plan(experiment, images(experiment.task), options) for experiment in wanted]

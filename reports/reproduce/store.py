@@ -27,6 +27,8 @@ def name_for(kind: str, *facts: Any) -> str:
 
 
 class Store:
+    """A folder of .npz files, each of which holds its own version and name beside the results."""
+
     def __init__(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)  # Fail now, not when the first cell has been paid for.
         self.folder = folder

@@ -20,11 +20,12 @@ from training.experiments import Published
 
 
 def summarise(plan: Plan, done: Mapping[str, Arrays]) -> Result:
+    """Return the record of an experiment whose work is all in `done`."""
     experiment = plan.experiment
     rows = [_row(plan, cell, done) for cell in plan.cells]
-    solves: list[Work] = [*plan.optima, *(norm for cell in plan.cells for _, norm in plan.norms(cell, done[cell.name]))]
+    solves: list[Work] = [*plan.optima, *plan.all_norms(done)]
     problems = [f"Not solved: {work}: {done[work.name]['problem']}" for work in solves if "problem" in done[work.name]]
-    found = _findings(plan, rows) if experiment.kind == "table" else []
+    comparisons = _findings(plan, rows) if experiment.kind == "table" else []
     disagrees = any(row.agrees == "no" for row in rows) and not plan.is_shortened
     return Result(
         schema_version=SCHEMA_VERSION,
@@ -39,7 +40,7 @@ def summarise(plan: Plan, done: Mapping[str, Arrays]) -> Result:
         statistic=experiment.statistic,
         versions={"convcost": version("convcost"), "numpy": np.__version__},
         as_expected=not problems and not disagrees,
-        findings=[*found, *(Finding(problem, False) for problem in dict.fromkeys(problems))],
+        findings=[*comparisons, *(Finding(problem, False) for problem in dict.fromkeys(problems))],
         notes=_notes(plan, rows),
         rows=rows,
         solutions=[_solution(plan, optimum, done) for optimum in plan.optima if experiment.kind == "optima"],
@@ -64,16 +65,18 @@ def _row(plan: Plan, cell: Cell, done: Mapping[str, Arrays]) -> Row:
     weight_norms: Array = trained["weight_norm"]
     norms = {trial: _bracket(done[norm.name]) for trial, norm in plan.norms(cell, trained)}
     value = float(findings.STATISTICS[experiment.statistic](weight_norms))
-    induced = [norm.value if norm else math.inf for norm in norms.values()]
+    induced_norm = None
+    if norms and math.isfinite(value):
+        induced_norm = _finite(sum(norm.value if norm else math.inf for norm in norms.values()) / len(norms))
     published = experiment.published.get((kernel, cell.channels))
     agrees = None
     if published and experiment.kind == "table" and _is_papers_data(plan):
         agrees = findings.agrees(
             weight_norms, experiment.statistic, published.value, experiment.tolerance(kernel, published)
         )
-    low, high = np.quantile(weight_norms, [0.25, 0.75], method="inverted_cdf")
-    least, most = findings.median_interval(weight_norms)
-    far = outliers(weight_norms)
+    lower_quartile, upper_quartile = np.quantile(weight_norms, [0.25, 0.75], method="inverted_cdf")
+    median_low, median_high = findings.median_interval(weight_norms)
+    outlier_trials = outliers(weight_norms)
     return Row(
         variant=cell.variant,
         kernel_size=kernel,
@@ -83,9 +86,9 @@ def _row(plan: Plan, cell: Cell, done: Mapping[str, Arrays]) -> Row:
         agrees=agrees,
         value=_finite(value),
         std=float(weight_norms.std()) if np.isfinite(weight_norms).all() else None,
-        quartiles=(_finite(low), _finite(high)),
-        median_interval=(_finite(least), _finite(most)),
-        induced_norm=_finite(sum(induced) / len(induced)) if induced and math.isfinite(value) else None,
+        quartiles=(_finite(lower_quartile), _finite(upper_quartile)),
+        median_interval=(_finite(median_low), _finite(median_high)),
+        induced_norm=induced_norm,
         optimum=_bracket(done[optimum.name]) if optimum else None,
         lower_bounds=optimum is not None and cell.channels < _enough_channels(cell, optimum),
         device=str(trained["device"]),
@@ -96,7 +99,7 @@ def _row(plan: Plan, cell: Cell, done: Mapping[str, Arrays]) -> Row:
                 epochs=int(trained["epochs"][trial]),
                 log10_loss=_finite(trained["log10_loss"][trial]),
                 weight_norm=_finite(weight_norms[trial]),
-                outlier=trial in far,
+                outlier=trial in outlier_trials,
                 induced_norm=norms.get(trial),
             )
             for trial in range(cell.trials)
@@ -105,6 +108,7 @@ def _row(plan: Plan, cell: Cell, done: Mapping[str, Arrays]) -> Row:
 
 
 def _enough_channels(cell: Cell, optimum: Optimum) -> int:
+    """Return how many channels are known to attain the induced norm, in this cell's architecture."""
     inputs = cell.images.x.shape[1]
     return channel_bound(inputs, Architecture.of((inputs, *cell.spatial), cell.kernel_size, optimum.padding))
 

@@ -3,29 +3,32 @@
 import csv
 import io
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Sequence
 from typing import Any, get_args
 
-from reports.records.experiment import Result, Row
+from reports.records.experiment import Bracket, Result, Row, Solution
 from training.engine.runs import Status
 
 
 def as_csv(result: Result) -> str:
-    """One line a cell. A number that does not exist is an empty field."""
-    lines = [_fields(row, result.statistic) for row in result.rows] or [
-        {
-            "norm": solution.norm,
-            "published": solution.published,
-            "optimum_lower": solution.optimum and solution.optimum.lower,
-            "optimum_upper": solution.optimum and solution.optimum.upper,
-        }
-        for solution in result.solutions
-    ]
+    """Return a line for each cell, or for each solved problem. A number that does not exist is an empty field."""
+    if result.rows:
+        lines = [_fields(row, result.statistic) for row in result.rows]
+    else:
+        lines = [_solution_fields(solution) for solution in result.solutions]
     text = io.StringIO()
     writer = csv.DictWriter(text, lines[0], lineterminator="\n")
     writer.writeheader()
     writer.writerows(lines)
     return text.getvalue()
+
+
+def _solution_fields(solution: Solution) -> dict[str, Any]:
+    return {"norm": solution.norm, "published": solution.published, **_optimum_fields(solution.optimum)}
+
+
+def _optimum_fields(optimum: Bracket | None) -> dict[str, float | None]:
+    return {"optimum_lower": optimum.lower if optimum else None, "optimum_upper": optimum.upper if optimum else None}
 
 
 def _fields(row: Row, statistic: str) -> dict[str, Any]:
@@ -45,8 +48,7 @@ def _fields(row: Row, statistic: str) -> dict[str, Any]:
         "median_lower": row.median_interval[0],
         "median_upper": row.median_interval[1],
         "induced_norm": row.induced_norm,
-        "optimum_lower": row.optimum and row.optimum.lower,
-        "optimum_upper": row.optimum and row.optimum.upper,
+        **_optimum_fields(row.optimum),
         "lower_bounds": row.lower_bounds,
         "trials": len(row.trials),
         "outliers": sum(trial.outlier for trial in row.trials),
@@ -58,50 +60,58 @@ def _fields(row: Row, statistic: str) -> dict[str, Any]:
 
 def as_text(result: Result) -> tuple[list[str], list[list[str]]]:
     """Return the headings and the lines of a table to read, without the columns that are empty."""
-    lines = [
-        {
-            "norm": solution.norm,
-            "published": _number(solution.published, "g"),
-            "optimum": _number(solution.optimum.value if solution.optimum else None, ".6g") or "not solved",
-        }
-        for solution in result.solutions
-    ]
-    several = len({row.variant for row in result.rows}) > 1
-    for row in sorted(result.rows, key=lambda row: (row.kernel_size, row.channels)):
-        bound = "≥ " * row.lower_bounds
-        lines.append(
-            {
-                "K": str(row.kernel_size),
-                "C": str(row.channels),
-                "descent": ("normalised" if row.variant.startswith("normalised") else "protocol") * several,
-                "published": _number(row.published, "g") + _number(row.published_std, ".2g", " ± "),
-                **_ours(row, result.statistic),
-                "agrees": row.agrees or "",
-                "induced norm": _number(row.induced_norm, before=bound),
-                "optimum": _number(row.optimum.value if row.optimum else None, before=bound),
-                "trials": ", ".join(f"{n} {status}" for status, n in Counter(t.status for t in row.trials).items()),
-                "outliers": _outliers(row),
-            }
-        )
+    has_variants = len({row.variant for row in result.rows}) > 1
+    rows = sorted(result.rows, key=lambda row: (row.kernel_size, row.channels))
+    lines = [_solution_text(solution) for solution in result.solutions]
+    lines += [_row_text(row, result.statistic, has_variants) for row in rows]
     headings = [heading for heading in lines[0] if any(line[heading] for line in lines)]
     return headings, [[line[heading] for heading in headings] for line in lines]
 
 
-def outlier_share(result: Result) -> str:
-    def share(chosen: Callable[[Row], bool]) -> str:
-        flags = [trial.outlier for row in result.rows if chosen(row) for trial in row.trials]
-        return f"{sum(flags)} of {len(flags)} trials ({sum(flags) / len(flags):.1%})"
+def _solution_text(solution: Solution) -> dict[str, str]:
+    return {
+        "norm": solution.norm,
+        "published": _number(solution.published, "g"),
+        "optimum": _number(solution.optimum.value, ".6g") if solution.optimum else "not solved",
+    }
 
+
+def _row_text(row: Row, statistic: str, has_variants: bool) -> dict[str, str]:
+    at_least = "≥ " if row.lower_bounds else ""
+    descent = "normalised" if row.variant.startswith("normalised") else "protocol"
+    statuses = Counter(trial.status for trial in row.trials)
+    return {
+        "K": str(row.kernel_size),
+        "C": str(row.channels),
+        "descent": descent if has_variants else "",
+        "published": _number(row.published, "g") + _number(row.published_std, ".2g", " ± "),
+        **_value_and_spread(row, statistic),
+        "agrees": row.agrees or "",
+        "induced norm": _number(row.induced_norm, before=at_least),
+        "optimum": _number(row.optimum.value if row.optimum else None, before=at_least),
+        "trials": ", ".join(f"{count} {status}" for status, count in statuses.items()),
+        "outliers": _outliers(row),
+    }
+
+
+def outlier_share(result: Result) -> str:
+    """Return a sentence on how many trials are outliers, in all and among the narrowest networks."""
     fewest = min(row.channels for row in result.rows)
-    text = f"Outliers, which count in every {result.statistic}: {share(lambda _: True)}"
-    return f"{text}; at C={fewest}, {share(lambda row: row.channels == fewest)}."
+    narrowest = [row for row in result.rows if row.channels == fewest]
+    text = f"Outliers, which count in every {result.statistic}: {_share(result.rows)}"
+    return f"{text}; at C={fewest}, {_share(narrowest)}."
+
+
+def _share(rows: Sequence[Row]) -> str:
+    is_outlier = [trial.outlier for row in rows for trial in row.trials]
+    return f"{sum(is_outlier)} of {len(is_outlier)} trials ({sum(is_outlier) / len(is_outlier):.1%})"
 
 
 def _number(value: float | None, style: str = "#.5g", before: str = "") -> str:
     return "" if value is None else f"{before}{value:{style}}"
 
 
-def _ours(row: Row, statistic: str) -> dict[str, str]:
+def _value_and_spread(row: Row, statistic: str) -> dict[str, str]:
     value, low, high = (_number(number) or "∞" for number in (row.value, *row.quartiles))
     if statistic == "mean":
         return {"mean ± std": value + _number(row.std, ".2g", " ± ")}
@@ -109,6 +119,7 @@ def _ours(row: Row, statistic: str) -> dict[str, str]:
 
 
 def _outliers(row: Row) -> str:
+    """Return their number and their range, as in "3: 109.5 to ∞"."""
     values = sorted(trial.weight_norm or float("inf") for trial in row.trials if trial.outlier)
     if not values:
         return ""

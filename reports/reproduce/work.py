@@ -26,7 +26,10 @@ TOLERANCE = 1e-6
 
 @dataclass(frozen=True, eq=False)
 class Cell:
-    """All the trials of one network. Devices differ by rounding alone, so the device is recorded but is no setting."""
+    """One cell of a table: all the trials of one network.
+
+    Devices differ by rounding alone, so the device is recorded but is no part of the name.
+    """
 
     images: Images
     canvas: int
@@ -40,6 +43,7 @@ class Cell:
 
     @cached_property
     def options(self) -> dict[str, Any]:
+        """The arguments of `train`."""
         return {
             "kernel_size": self.kernel_size,
             "channels": self.channels,
@@ -67,16 +71,22 @@ class Cell:
         """The max-margin problem of this architecture, if it is linear."""
         if self.options.keys() & {"activation", "bias"}:
             return None
-        return Optimum(self.images, self.kernel_size, self.kernel_size - 1 if "padding" in self.options else 0)
+        zeros = self.kernel_size - 1 if "padding" in self.options else 0
+        return Optimum(self.images, self.kernel_size, zeros)
 
     def __str__(self) -> str:
         return f"{self.variant}, K={self.kernel_size}, C={self.channels}"
 
     def run(self, progress: Callable[[int, int], None] | None = None) -> Arrays:
-        """`history` has a row (trial, epoch, log10 loss, weight norm) for each check. A failed predictor is NaN."""
-        margins = [(0, wide - size) for wide, size in zip(self.spatial, self.images.x.shape[2:], strict=True)]
-        x = np.pad(self.images.x, [(0, 0), (0, 0), *margins])
-        train, start = training.train, time.perf_counter()
+        """Train, and return the arrays to store.
+
+        `history` has a row (trial, epoch, log10 loss, weight norm) for each check. The predictor of a trial that failed
+        is NaN.
+        """
+        blank = [(0, wide - size) for wide, size in zip(self.spatial, self.images.x.shape[2:], strict=True)]
+        x = np.pad(self.images.x, [(0, 0), (0, 0), *blank])
+        train = training.train  # This loads torch, which is no part of the cell's time.
+        start = time.perf_counter()
         runs = train(x, self.images.y, device=self.device, progress=progress, **self.options)
         checks = [
             np.column_stack(
@@ -132,7 +142,7 @@ class Optimum:
     images: Images
     norm: int | str
     zeros: int = 0
-    """How many lie right of the image and below it, as in Table 5. With none, the padding is circular."""
+    """How many zeros lie right of the image and below it, as in Table 5. With none, the padding is circular."""
 
     @property
     def padding(self) -> Padding:
@@ -140,7 +150,10 @@ class Optimum:
 
     @cached_property
     def name(self) -> str:
-        return name_for("optimum", self.images.digest, self.norm, TOLERANCE, *([self.padding] if self.zeros else []))
+        facts: list[Any] = [self.images.digest, self.norm, TOLERANCE]
+        if self.zeros:
+            facts.append(self.padding)
+        return name_for("optimum", *facts)
 
     @property
     def label(self) -> str:
@@ -161,6 +174,7 @@ Work: TypeAlias = Cell | Norm | Optimum
 
 
 def perform(work: Work, tell: Tell) -> Arrays:
+    """Do one piece of work in a worker. `tell` sends a line of progress to the command."""
     if isinstance(work, Cell):
         return work.run(lambda epoch, running: tell(f"epoch {epoch:,}, {running} of {work.trials} trials running"))
     return work.run()

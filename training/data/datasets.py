@@ -22,6 +22,7 @@ from training.requirements import require
 Task: TypeAlias = Literal["mnist", "cifar10"]
 
 PAPERS_MNIST = "ca84e1d95b1825341e7997373ead2d64cf370435186c42003bad61002ac8d117"
+# The name and the description of the two standard subsets, by their digests.
 _KNOWN = {
     PAPERS_MNIST: ("MNIST", "the paper's 128 MNIST images of 0 and 1 (LeCun, Cortes and Burges)"),
     "fda85f788462286f7eaba0b03f41943e6786c9b040dffd691ecd75d6d6756d55": (
@@ -85,8 +86,10 @@ def _digits() -> Images:
 
 def _from_folder(folder: Path, tasks: list[str]) -> Images:
     for task in tasks:
-        if (subset := _READERS[task](folder)) is not None:
-            return _prepared(*subset, folder.name, f"{len(subset[1])} images from the folder {folder.name}")
+        subset = _READERS[task](folder)
+        if subset is not None:
+            pixels, labels = subset
+            return _prepared(pixels, labels, folder.name, f"{len(labels)} images from the folder {folder.name}")
     raise InvalidInput(
         f"{folder} holds neither MNIST's train-images-idx3-ubyte.gz nor cifar-10-binary.tar.gz, packed or unpacked; "
         "for an .npz file, name the file itself"
@@ -120,4 +123,5 @@ def _prepared(samples: ArrayLike, labels: ArrayLike, name: str, description: str
         x = preprocess(x, "mnist" if x.shape[1] == 1 else "cifar10")
     else:
         description += ", used as given since they are not raw pixels"
-    return Images(frozen(x), frozen(y), *_KNOWN.get(digest, (name, description)), digest)
+    name, description = _KNOWN.get(digest, (name, description))
+    return Images(frozen(x), frozen(y), name, description, digest)

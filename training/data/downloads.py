@@ -28,23 +28,30 @@ def download(name: str) -> Path:
     logger.setLevel(logging.ERROR)
     try:
         for file, checksum in SOURCES[name]["sha256"].items():
-            failures = []
-            for mirror in SOURCES[name]["mirrors"]:
-                try:
-                    downloader = pooch.HTTPDownloader(timeout=_SILENCE_SECONDS, chunk_size=2**16)
-                    pooch.retrieve(mirror + file, f"sha256:{checksum}", file, folder, downloader=downloader)
-                    break
-                except OSError as error:  # first, as some errors of requests, such as a bad proxy, are ValueErrors too
-                    failures.append(f"{mirror} failed with {error.strerror or type(error).__name__}")
-                except ValueError as error:
-                    mismatch = checksum in str(error)
-                    cause = "sent a file with the wrong checksum" if mismatch else f"failed with {type(error).__name__}"
-                    failures.append(f"{mirror} {cause}")
-            else:
-                raise OSError(
-                    f"could not download {file}: {'; '.join(failures)}. "
-                    f"Without a network, --data takes {OFFLINE_CHOICES} (bundled with scikit-learn)"
-                )
+            _fetch(file, checksum, SOURCES[name]["mirrors"], folder)
     finally:
         logger.setLevel(level)
     return folder
+
+
+def _fetch(file: str, checksum: str, mirrors: list[str], folder: Path) -> None:
+    """Put a sound copy of `file` in `folder`, from the first mirror that has one, unless one is there already."""
+    import pooch
+
+    failures = []
+    for mirror in mirrors:
+        try:
+            downloader = pooch.HTTPDownloader(timeout=_SILENCE_SECONDS, chunk_size=2**16)
+            pooch.retrieve(mirror + file, f"sha256:{checksum}", file, folder, downloader=downloader)
+            return
+        except OSError as error:  # This comes first, as some errors of requests, such as a bad proxy, are both kinds.
+            failures.append(f"{mirror} failed with {error.strerror or type(error).__name__}")
+        except ValueError as error:
+            if checksum in str(error):
+                failures.append(f"{mirror} sent a file with the wrong checksum")
+            else:
+                failures.append(f"{mirror} failed with {type(error).__name__}")
+    raise OSError(
+        f"could not download {file}: {'; '.join(failures)}. "
+        f"Without a network, --data takes {OFFLINE_CHOICES} (bundled with scikit-learn)"
+    )

@@ -16,15 +16,17 @@ from training.data.downloads import SOURCES
 Bytes: TypeAlias = NDArray[np.uint8]
 Subset: TypeAlias = tuple[Bytes, NDArray[np.int_]]
 
-AUTOMOBILE, DOG, EACH_CLASS = 1, 5, 256
-_CIFAR_RECORD = 1 + 3 * 32 * 32
+AUTOMOBILE, DOG = 1, 5  # CIFAR-10's labels
+EACH_CLASS = 256
+_CIFAR_RECORD = 1 + 3 * 32 * 32  # the bytes of one label and one image
 _DAMAGE = (EOFError, gzip.BadGzipFile, tarfile.TarError, zlib.error)
 
 
 def find(folder: Path, pattern: str) -> list[Path]:
     """Look in the folder and up to two levels down, which is where torchvision and tar put these files."""
     for depth in range(3):
-        if found := sorted(path for path in folder.glob("*/" * depth + pattern) if path.is_file()):
+        found = sorted(path for path in folder.glob("*/" * depth + pattern) if path.is_file())
+        if found:
             return found
     return []
 
@@ -47,6 +49,7 @@ def read_mnist(folder: Path) -> Subset | None:
 
 
 def _read_idx(path: Path, axes: int) -> Bytes:
+    """Read MNIST's format: four bytes that give the type, four for the length of each axis, and then the entries."""
     try:
         content = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
     except _DAMAGE as error:
@@ -84,10 +87,8 @@ def _first_batch(path: Path) -> bytes:
         return path.read_bytes()
     with tarfile.open(path) as archive:
         for member in archive:
-            if (
-                member.isfile()
-                and Path(member.name).name == "data_batch_1.bin"
-                and (file := archive.extractfile(member))
-            ):
+            if member.isfile() and Path(member.name).name == "data_batch_1.bin":
+                file = archive.extractfile(member)
+                assert file is not None
                 return file.read()
     return b""

@@ -15,25 +15,32 @@ from training.engine.hidden import Workspace, fastest_route
 from training.engine.transforms import Support, input_spectrum, parseval_weights, total, transform
 from training.models.blueprint import Blueprint
 
-# Maps coefficients a, of shape (trials, n), to the gradient of sum_n a_n e_n for each tensor of coordinates.
+# A vector-Jacobian product. It maps coefficients a, of shape (trials, n), to the gradient of sum_n a_n e_n
+# for each tensor of coordinates, where e_n = -y_n f(x_n).
 Pullback: TypeAlias = Callable[[Tensor], list[Tensor]]
-# Maps coordinates to the exponents e_n = -y_n f(x_n) on one batch of samples, of shape (trials, n).
+# Maps coordinates to the exponents e_n = -y_n f(x_n) on one batch of samples, of shape (trials, n), and their pullback.
 Objective: TypeAlias = Callable[[list[Tensor]], tuple[Tensor, Pullback]]
 
 
 class Batched(Protocol):
     """A network in coordinates that keep inner products, so that descent in them is descent in the weights."""
 
-    def encode(self, weights: list[Tensor]) -> list[Tensor]: ...
-    def decode(self, coordinates: list[Tensor]) -> list[Tensor]: ...
-    def objective(self, rows: slice) -> Objective: ...
+    def encode(self, weights: list[Tensor]) -> list[Tensor]:
+        """Return the coordinates of U, V and any biases."""
+
+    def decode(self, coordinates: list[Tensor]) -> list[Tensor]:
+        """Return the weights that have these coordinates."""
+
+    def objective(self, rows: slice) -> Objective:
+        """Return the objective on this batch of the samples."""
+
     def hidden_entries(self, samples: int) -> int:
         """The size of the hidden layer that one trial computes for this many samples."""
 
 
 def batched(net: Blueprint, x: Tensor, y: Tensor) -> Batched:
     """Choose how to evaluate `net` on samples x, (N, R, *spatial), with labels y of +1 and -1."""
-    return (ByPredictor if net.is_linear else ByActivations)(net, x, y)
+    return ByPredictor(net, x, y) if net.is_linear else ByActivations(net, x, y)
 
 
 class ByPredictor:
@@ -43,6 +50,7 @@ class ByPredictor:
         self.conv = transform(Support.of_taps(net, x), x, unitary=False)
         self.linear = transform(Support.of_positions(net, x), x, unitary=True)
         unitary = input_spectrum(x, net) * parseval_weights(net.grid, x).sqrt()
+        # Row n is -y_n x^_n, with real and imaginary parts side by side, so that e_n is its dot product with w^.
         self.samples = -y[:, None] * unitary.flatten(1).view(x.dtype)
 
     def encode(self, weights: list[Tensor]) -> list[Tensor]:
@@ -63,10 +71,12 @@ class ByPredictor:
             trials, _, inputs, frequencies = u.shape
 
             def pullback(coefficients: Tensor) -> list[Tensor]:
+                # g is the gradient in w^. Since w^ = sum_c U^_c V^_c, each layer's is g times the other's conjugate.
                 g = (coefficients @ samples).view(u.dtype).view(trials, 1, inputs, frequencies)
                 return [self.conv.adjoint(v.conj() * g), self.linear.adjoint(total(u.conj() * g, 2))]
 
-            return total(u * v, 1).view(samples.dtype).view(trials, -1) @ columns, pullback
+            predictors = total(u * v, 1).view(samples.dtype).view(trials, -1)
+            return predictors @ columns, pullback
 
         return evaluate
 
@@ -88,7 +98,8 @@ class ByActivations:
         return self.net.channels * samples * math.prod(self.net.positions)
 
     def objective(self, rows: slice) -> Objective:
-        convolution, signs = self.route(self.net, self.x[rows], self.workspace), -self.y[rows]
+        convolution = self.route(self.net, self.x[rows], self.workspace)
+        signs = -self.y[rows]
         relu, channels = self.net.activation == "relu", self.net.channels
 
         def evaluate(coordinates: list[Tensor]) -> tuple[Tensor, Pullback]:
@@ -102,17 +113,19 @@ class ByActivations:
                 output += biases[1][:, None]
 
             def pullback(coefficients: Tensor) -> list[Tensor]:
-                signed = coefficients * signs
-                by_channel = signed[:, None].expand(-1, channels, -1).reshape(len(hidden), 1, -1)
-                by_v = torch.bmm(by_channel, hidden.mT).view(v.shape)
+                output_gradient = coefficients * signs
+                per_channel = output_gradient[:, None].expand(-1, channels, -1).reshape(len(hidden), 1, -1)
+                v_gradient = torch.bmm(per_channel, hidden.mT).view(v.shape)
                 # The hidden layer is by far the largest array, so its gradient takes its place.
-                if relu:
+                if relu:  # ReLU's own backward pass: V where the unit is active, and 0 elsewhere
                     torch.ops.aten.threshold_backward.grad_input(readout.mT, hidden, 0, grad_input=hidden)
                 else:
                     hidden.copy_(readout.mT)
-                by_u, by_bias = convolution.adjoint(hidden.mul_(by_channel))
-                gradients = [by_u.reshape(u.shape), by_v]
-                return gradients if by_bias is None else [*gradients, by_bias.view(-1, channels), signed.sum(1)]
+                u_gradient, bias_gradient = convolution.adjoint(hidden.mul_(per_channel))
+                gradients = [u_gradient.reshape(u.shape), v_gradient]
+                if bias_gradient is not None:
+                    gradients += [bias_gradient.view(-1, channels), output_gradient.sum(1)]
+                return gradients
 
             return output * signs, pullback
 

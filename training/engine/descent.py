@@ -13,10 +13,11 @@ from training.engine.batched import Batched
 from training.engine.graphs import Repeater
 from training.engine.settings import Settings
 
-# Step control. A step must win this share of the decrease that the gradient promises (Armijo's test).
-# With a tenth in place of a half, steps ride the edge of stability and end several times further from the optimum.
+# Armijo's test: a step must achieve this share of the decrease that the gradient predicts. With a tenth in place of a
+# half, the steps stay close to unstable, and end several times further from the optimum.
 SUFFICIENT_DECREASE = 0.5
-GROWTH, SHRINKAGE = 1.05, 0.5
+GROWTH = 1.05  # the factor on the step size after a step that passes
+SHRINKAGE = 0.5  # the factor on the step size after a step that fails
 # Scaling separating weights up always lowers the loss, so the test alone would let a huge step through.
 LARGEST_RELATIVE_STEP = 0.02
 
@@ -66,11 +67,13 @@ class ScheduledDescent(Descent):
         self.velocities = [torch.zeros_like(tensor) for tensor in coordinates]
         self.rate = 0.0
         hidden = network.hidden_entries(min(samples, settings.batch_size or samples))
-        self.block = max(1, CACHED_ENTRIES // hidden) if hidden and coordinates[0].is_cpu else len(coordinates[0])
+        self.trials_per_block = len(coordinates[0])
+        if hidden and coordinates[0].is_cpu:
+            self.trials_per_block = max(1, CACHED_ENTRIES // hidden)
 
     def step(self) -> None:
-        for start in range(0, len(self.coordinates[0]), self.block):
-            trials = slice(start, start + self.block)
+        for start in range(0, len(self.coordinates[0]), self.trials_per_block):
+            trials = slice(start, start + self.trials_per_block)
             self._epoch([tensor[trials] for tensor in self.coordinates], [tensor[trials] for tensor in self.velocities])
 
     def _epoch(self, coordinates: list[Tensor], velocities: list[Tensor]) -> None:
@@ -113,12 +116,15 @@ class NormalisedDescent(Descent):
         self.rounding = 64 * torch.finfo(self.rate.dtype).eps
 
     def _evaluate(self, coordinates: list[Tensor]) -> tuple[Tensor, list[Tensor]]:
+        """Return log L and its gradient, for each trial."""
         exponents, pullback = self.objectives[0](coordinates)
-        shares = exponents.softmax(1)
-        # The largest share is exp(largest exponent) / (N L), which spares a second pass of exponentials.
-        return exponents.amax(1) - shares.amax(1).mul_(shares.shape[1]).log_(), pullback(shares)
+        softmax = exponents.softmax(1)
+        # The softmax's largest entry is exp(largest exponent) / (N L), which spares a second pass of exponentials.
+        log_loss = exponents.amax(1) - softmax.amax(1).mul_(softmax.shape[1]).log_()
+        return log_loss, pullback(softmax)
 
     def step(self) -> None:
+        # The candidate: a step along the gradient, no longer than a fixed share of the weights.
         slope = squared_norm(self.gradients)
         longest = LARGEST_RELATIVE_STEP * (squared_norm(self.coordinates) / slope).sqrt()
         torch.minimum(self.rate, longest, out=self.rate)
@@ -126,11 +132,15 @@ class NormalisedDescent(Descent):
             torch.addcmul(tensor, gradient, _by_trial(self.rate, gradient), value=-1)
             for tensor, gradient in zip(self.coordinates, self.gradients, strict=True)
         ]
-        reached, gradients = self._evaluate(candidates)
-        accepted = reached <= self.log_loss - SUFFICIENT_DECREASE * self.rate * slope + self.rounding
+
+        # Armijo's test. A trial that has reached its target stays where it is.
+        new_log_loss, gradients = self._evaluate(candidates)
+        accepted = new_log_loss <= self.log_loss - SUFFICIENT_DECREASE * self.rate * slope + self.rounding
         accepted &= self.log_loss > self.settings.log_target
+
+        # The trials that passed move, and every trial's step size is adapted.
         current = [self.log_loss, *self.coordinates, *self.gradients]
-        for old, new in zip(current, [reached, *candidates, *gradients], strict=True):
+        for old, new in zip(current, [new_log_loss, *candidates, *gradients], strict=True):
             torch.where(_by_trial(accepted, old), new, old, out=old)
         torch.where(accepted, self.rate * GROWTH, self.rate * SHRINKAGE, out=self.rate)
 
@@ -147,4 +157,5 @@ def squared_norm(tensors: list[Tensor]) -> Tensor:
 
 
 def _by_trial(values: Tensor, like: Tensor) -> Tensor:
+    """Give one value for each trial the axes that let it broadcast against `like`."""
     return values.view(-1, *[1] * (like.ndim - 1))

@@ -13,14 +13,17 @@ import torch
 
 # Capturing a graph costs about as much as this many steps without one.
 STEPS_WORTH_A_GRAPH = 8
-# Runs on one GPU at a time; the rest wait. Twice as many gain under a tenth, and each holds cuBLAS workspaces.
+# This many runs share a GPU, and the rest wait. Twice as many gain under a tenth, and each holds cuBLAS workspaces.
 STREAMS = 4
 
-# Graphs share torch's generator state, and emptying the cache during a capture is an error.
+# Graphs are made and dropped under this lock, since they share torch's generator state, and since emptying the
+# cache during a capture is an error.
 _GRAPHS = threading.RLock()
 
 
 class Repeater:
+    """Calls a step in a plain loop."""
+
     def __call__(self, step: Callable[[], None], times: int) -> None:
         for _ in range(times):
             step()
@@ -30,7 +33,10 @@ class Repeater:
 
 
 class GraphRepeater(Repeater):
-    """Captures on the current stream, which must be its own: dropping a graph frees that stream's cuBLAS workspace."""
+    """Records a step as a CUDA graph, and replays it.
+
+    It captures on the current stream, which must be its own: dropping a graph frees that stream's cuBLAS workspace.
+    """
 
     def __init__(self) -> None:
         self.graph: torch.cuda.CUDAGraph | None = None

@@ -15,8 +15,8 @@ from training.engine.transforms import Support, dft_matrix, input_spectrum, pars
 from training.models.blueprint import Blueprint
 
 # The work for one entry of the hidden layer, in multiply-adds of a matrix product that take as long.
-FFT_WORK = 200
-ROWS_OVERHEAD = 12
+FFT_WORK = 200  # by FFT
+ROWS_OVERHEAD = 12  # for the copies between the products of ByRows
 # Patches are written out only while they have at most this many entries.
 PATCH_ENTRIES = 2**26
 
@@ -38,9 +38,15 @@ class Workspace:
 
 
 class Route(Protocol):
+    """The convolution of fixed samples x, as a linear map of the weights."""
+
     def __init__(self, net: Blueprint, x: Tensor, workspace: Workspace) -> None: ...
-    def forward(self, u: Tensor, bias: Tensor | None) -> Tensor: ...
-    def adjoint(self, hidden: Tensor) -> tuple[Tensor, Tensor | None]: ...
+
+    def forward(self, u: Tensor, bias: Tensor | None) -> Tensor:
+        """Return the hidden layer, before any activation."""
+
+    def adjoint(self, hidden: Tensor) -> tuple[Tensor, Tensor | None]:
+        """Return the gradients in U and in its bias, from the gradient in the hidden layer."""
 
 
 def fastest_route(net: Blueprint, x: Tensor) -> type[Route]:
@@ -83,8 +89,8 @@ class ByPatches:
         return torch.mm(weights, self.patches, out=hidden).view(len(u), -1, self.samples)
 
     def adjoint(self, hidden: Tensor) -> tuple[Tensor, Tensor | None]:
-        both = hidden.flatten(1) @ self.patches.T  # with a transposed copy, MKL takes three times as long on AMD
-        return both[:, : self.net.side], both[:, -1] if self.net.bias else None
+        gradients = hidden.flatten(1) @ self.patches.T  # with a transposed copy, MKL takes three times as long on AMD
+        return gradients[:, : self.net.side], gradients[:, -1] if self.net.bias else None
 
 
 class ByRows:
@@ -95,21 +101,24 @@ class ByRows:
 
     def __init__(self, net: Blueprint, x: Tensor, workspace: Workspace) -> None:
         self.net, self.samples, self.workspace = net, len(x), workspace
-        size, (before, _) = net.grid[0], net.zeros[0]
+        size = net.grid[0]
         frequencies = size // 2 + 1
-        pixels, taps, positions = (
-            dft_matrix(places, size, x)[:, :frequencies].T
-            for places in (
-                before + np.arange(net.spatial[0]),
-                np.arange(net.kernel_size[0]) * net.dilation[0],
-                np.arange(net.positions[0]) * net.stride[0],
-            )
-        )
+
+        def dft_at(places: Indices) -> Tensor:
+            return dft_matrix(places, size, x)[:, :frequencies].T
+
+        zeros_before, _ = net.zeros[0]
+        pixels = dft_at(zeros_before + np.arange(net.spatial[0]))
+        taps = dft_at(np.arange(net.kernel_size[0]) * net.dilation[0])
+        positions = dft_at(np.arange(net.positions[0]) * net.stride[0])
+
+        # Each frequency of the first axis has its own patches, with real and imaginary parts as separate channels.
         spectra = torch.einsum("fi,nrij->frjn", pixels, x.reshape(*x.shape[:3], -1).to(pixels.dtype))
         patches = _patches(torch.cat([spectra.real, spectra.imag], dim=1), net.patches(first_axis=1))
-        constant = size * torch.eye(frequencies, 1, dtype=x.dtype, device=x.device)[:, None]
-        self.patches = _with_row(patches, constant) if net.bias else patches
+        spectrum_of_ones = size * torch.eye(frequencies, 1, dtype=x.dtype, device=x.device)[:, None]
+        self.patches = _with_row(patches, spectrum_of_ones) if net.bias else patches
         self.transposed = self.patches.mT.contiguous()
+
         # Multiplying by a + ib = conj(u^) is the real matrix [[a, -b], [b, a]].
         a, b = taps.real, -taps.imag
         self.taps = torch.stack([torch.stack([a, -b], 1), torch.stack([b, a], 1)], 1).flatten(0, 2)
@@ -118,26 +127,31 @@ class ByRows:
 
     def forward(self, u: Tensor, bias: Tensor | None) -> Tensor:
         count, frequencies = len(u), len(self.patches)
+        # The DFT of the kernels' first axis, as a real 2x2 block for each frequency.
         blocks = (self.taps @ u.movedim(2, 0).flatten(1)).view(frequencies, 2, 2, count, -1)
         weights = blocks.transpose(2, 3).reshape(frequencies, 2 * count, -1)
         if bias is not None:
             column = torch.nn.functional.pad(bias, (0, count))
             weights = torch.cat([weights, column[:, None].expand(frequencies, -1, -1)], dim=2)
+        # The convolution on the other axes, at each frequency.
         spectra = self.workspace("spectra", 2 * frequencies, count, self.patches.shape[2])
         torch.bmm(weights, self.patches, out=spectra.view(frequencies, 2 * count, -1))
+        # The inverse DFT, at the positions of the first axis.
         hidden = self.workspace("hidden", count, len(self.inverse), spectra.shape[2])
         torch.bmm(self.inverse.expand(count, -1, -1), spectra.transpose(0, 1), out=hidden)
         return hidden.view(count, -1, self.samples)
 
     def adjoint(self, hidden: Tensor) -> tuple[Tensor, Tensor | None]:
+        """Apply the transposes of the three products of `forward`, in reverse order."""
         net, count, frequencies = self.net, len(hidden), len(self.patches)
         rows = hidden.view(count, net.positions[0], -1)
         spectra = self.workspace("spectra", 2 * frequencies, count, rows.shape[2])
         torch.bmm(self.inverse_adjoint.expand(count, -1, -1), rows, out=spectra.transpose(0, 1))
-        both = spectra.view(frequencies, 2 * count, -1) @ self.transposed
-        blocks = both[..., : both.shape[2] - net.bias].reshape(frequencies, 2, count, 2, -1).transpose(2, 3)
+        gradients = spectra.view(frequencies, 2 * count, -1) @ self.transposed
+        without_bias = gradients[..., :-1] if net.bias else gradients
+        blocks = without_bias.reshape(frequencies, 2, count, 2, -1).transpose(2, 3)
         taps = (self.taps.T @ blocks.reshape(len(self.taps), -1)).view(net.kernel_size[0], count, net.inputs, -1)
-        return taps.movedim(0, 2), both[0, :count, -1] if net.bias else None
+        return taps.movedim(0, 2), gradients[0, :count, -1] if net.bias else None
 
 
 class BySpectra:

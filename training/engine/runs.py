@@ -62,10 +62,12 @@ class Runs:
 
     @property
     def log10_loss(self) -> Array:
+        """log10 of the loss at which each trial stopped."""
         return np.array([history.log10_loss[-1] for history in self.history])
 
     @property
     def epochs(self) -> NDArray[np.int64]:
+        """The epoch at which each trial stopped."""
         return np.array([history.epoch[-1] for history in self.history], dtype=np.int64)
 
     @property
@@ -92,6 +94,7 @@ class Runs:
         return with_weights(self.architecture, self._at_unit_margin(trial))
 
     def _at_unit_margin(self, trial: int) -> list[Array]:
+        """Return a trial's weights, scaled to a least margin of 1, for a convolution that is divided by sqrt(D)."""
         count = len(self.status)
         if whole_number("trial", trial, least=-count) >= count:
             raise InvalidInput(f"trial={trial} must be less than the number of trials, {count}")
@@ -99,7 +102,7 @@ class Runs:
             raise InvalidInput(f"trial={trial} ended as {self.status[trial]!r}, so no scaling gives it unit margin")
         root = np.sqrt(self.architecture.pixels)
         scale = np.sqrt(root / self.margin[trial])
-        scales = [scale, scale, scale / root, scale**2 / root]
+        scales = [scale, scale, scale / root, scale**2 / root]  # for U, V, and the biases of the two layers
         return [array[trial] * factor for array, factor in zip(self.weights, scales, strict=False)]
 
     def __repr__(self) -> str:

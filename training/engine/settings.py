@@ -62,29 +62,33 @@ class Settings:
             values["batch_size"] = whole_number("batch_size", values["batch_size"])
             values["momentum"] = _number("momentum", values["momentum"], below=1)
             values["learning_rates"] = _schedule(values["learning_rates"])
-        elif unused := sorted(values.keys() & {"batch_size", "learning_rates", "momentum"}):
-            raise InvalidInput(f"mode='normalised' takes full batches and sets its own step; leave out {unused[0]}")
+        else:
+            for name in ("batch_size", "learning_rates", "momentum"):
+                if name in values:
+                    raise InvalidInput(f"mode='normalised' takes full batches and sets its own step; leave out {name}")
         return cls(mode, **values)
 
     @property
     def log_target(self) -> float:
+        """The logarithm of the loss at which a trial stops."""
         return math.log(self.target_loss) if self.target_loss else LOWEST_LOG_LOSS
 
 
 def _number(name: str, value: Any, *, positive: bool = False, below: float = math.inf) -> float:
     is_real = isinstance(value, numbers.Real) and not isinstance(value, bool)
     if not (is_real and 0 <= value < below) or (positive and value == 0):
-        raise InvalidInput(f"{name}={value!r} must be a number in {'(' if positive else '['}0, {below})")
+        interval = f"(0, {below})" if positive else f"[0, {below})"
+        raise InvalidInput(f"{name}={value!r} must be a number in {interval}")
     return float(value)
 
 
 def _schedule(rates: Any) -> tuple[tuple[int, float], ...]:
+    """Return (first epoch, rate) pairs in order, from one rate or from a map of them."""
     by_epoch = rates if isinstance(rates, Mapping) else {0: rates}
     if 0 not in by_epoch:
         raise InvalidInput(f"learning_rates={rates!r} must give the rate at epoch 0")
-    return tuple(
-        sorted(
-            (whole_number("an epoch of learning_rates", epoch, least=0), _number("learning_rates", rate, positive=True))
-            for epoch, rate in by_epoch.items()
-        )
-    )
+    schedule = []
+    for epoch, rate in by_epoch.items():
+        start = whole_number("an epoch of learning_rates", epoch, least=0)
+        schedule.append((start, _number("learning_rates", rate, positive=True)))
+    return tuple(sorted(schedule))

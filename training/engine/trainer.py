@@ -98,25 +98,26 @@ def train(
         repeater(chosen) as repeat,
     ):
         network = batched(architecture, on_device(samples), on_device(signs))
-        start = network.encode([on_device(w) for w in architecture.initial_weights(settings.init_scale, seed, trials)])
+        initial_weights = architecture.initial_weights(settings.init_scale, seed, trials)
+        start = network.encode([on_device(layer) for layer in initial_weights])
         kind = ScheduledDescent if mode == "protocol" else NormalisedDescent
         descent = kind(network, len(signs), start, settings, repeat)
-        watch = _Watch(architecture, network, trials)
-        while len(watch.running):
+        monitor = _Monitor(architecture, network, trials)
+        while len(monitor.running):
             descent.advance(min(descent.epoch + settings.check_every, settings.max_epochs))
-            watch.check(descent)
+            monitor.check(descent)
             if progress is not None:
-                progress(descent.epoch, len(watch.running))
+                progress(descent.epoch, len(monitor.running))
 
     return Runs(
         architecture,
         settings,
         seed,
         torch.cuda.get_device_name(chosen) if chosen.type == "cuda" else "CPU",
-        status=tuple(watch.status[trial] for trial in range(trials)),
-        history=tuple(History(*frozen(np.array(checks)).T) for checks in watch.checks),
-        margin=frozen(watch.margin),
-        weights=tuple(map(frozen, watch.weights)),
+        status=tuple(monitor.status[trial] for trial in range(trials)),
+        history=tuple(History(*frozen(np.array(checks)).T) for checks in monitor.checks),
+        margin=frozen(monitor.margin),
+        weights=tuple(map(frozen, monitor.weights)),
     )
 
 
@@ -124,11 +125,9 @@ def choose_device(device: str | torch.device) -> torch.device:
     """Resolve "auto" to CUDA where there is one, and refuse a device that is not there."""
     if device == "auto":
         return torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    available = [
-        "cpu",
-        *["cuda"][: torch.cuda.device_count()],
-        *map("cuda:{}".format, range(torch.cuda.device_count())),
-    ]
+    available = ["cpu"]
+    if torch.cuda.device_count():
+        available += ["cuda", *(f"cuda:{index}" for index in range(torch.cuda.device_count()))]
     if str(device) not in available:
         raise InvalidInput(f"device={str(device)!r} is not available; choose from auto, {', '.join(available)}")
     return torch.device(device)
@@ -137,23 +136,26 @@ def choose_device(device: str | torch.device) -> torch.device:
 def _check_size(architecture: Blueprint, samples: Array, settings: Settings, trials: int) -> None:
     """Refuse at once what the arithmetic or the memory could not hold."""
     precision = np.finfo(settings.dtype)
-    if (largest := np.abs(samples).max()) > math.sqrt(precision.max):
+    largest = np.abs(samples).max()
+    if largest > math.sqrt(precision.max):
         raise InvalidInput(f"x reaches {largest:g}, whose square overflows {settings.dtype}; rescale it")
     rows = 1 if architecture.is_linear else min(len(samples), settings.batch_size or len(samples))
     entries = trials * architecture.channels * architecture.shape[0] * math.prod(architecture.grid)
     # Some ten arrays as large as the weights' spectra, and four as large as the hidden layer.
-    if (need := entries * (10 + 4 * rows) * precision.dtype.itemsize) > LARGEST_BYTES:
+    need = entries * (10 + 4 * rows) * precision.dtype.itemsize
+    if need > LARGEST_BYTES:
         raise InvalidInput(
             f"trials={trials} with channels={architecture.channels} would need about {need // 10**9:,} GB, past the "
             f"limit of {LARGEST_BYTES // 10**9} GB; train fewer trials in each call, with different seeds"
         )
 
 
-class _Watch:
+class _Monitor:
     """The host's record of the trials. Its loss checks are the only points at which the host waits for the device."""
 
     def __init__(self, architecture: Blueprint, network: Batched, trials: int) -> None:
-        self.network, self.root = network, math.sqrt(architecture.pixels)
+        self.network = network
+        self.sqrt_pixels = math.sqrt(architecture.pixels)
         self.running: NDArray[np.intp] = np.arange(trials)
         self.checks: list[list[tuple[float, float, float]]] = [[] for _ in range(trials)]
         self.status: dict[int, Status] = {}
@@ -162,13 +164,15 @@ class _Watch:
 
     def check(self, descent: Descent) -> None:
         """Record every running trial, and take those that have stopped out of the batch."""
-        exponents, layers = descent.exponents().double(), [tensor.double() for tensor in descent.coordinates[:2]]
+        exponents = descent.exponents().double()
+        layers = [tensor.double() for tensor in descent.coordinates[:2]]  # biases are no part of the weight norm
         log_loss = exponents.logsumexp(1) - math.log(exponents.shape[1])
+        # One transfer brings every trial's log-loss, margin and squared norm to the host.
         measured = torch.stack([log_loss, -exponents.amax(1), squared_norm(layers)]).T.tolist()
         overflow = math.log(torch.finfo(descent.coordinates[0].dtype).max)
         for trial, (loss, margin, squares) in zip(self.running.tolist(), measured, strict=True):
             diverged = not (math.isfinite(loss + margin + squares) and loss < overflow)
-            weight_norm = math.inf if diverged or margin <= 0 else self.root * squares / margin
+            weight_norm = math.inf if diverged or margin <= 0 else self.sqrt_pixels * squares / margin
             self.checks[trial].append((descent.epoch, loss / math.log(10), weight_norm))
             self.margin[trial] = margin
             if diverged:

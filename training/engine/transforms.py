@@ -18,6 +18,7 @@ MATRIX_TAPS = 32
 
 
 def half_grid(grid: Shape) -> Shape:
+    """Return the shape of rfftn's result."""
     return (*grid[:-1], grid[-1] // 2 + 1)
 
 
@@ -27,8 +28,8 @@ class Support:
     def __init__(self, shape: Shape, steps: Shape, grid: Shape, like: Tensor) -> None:
         self.shape, self.grid = shape, grid
         self.places = [np.arange(n) * step % size for n, step, size in zip(shape, steps, grid, strict=True)]
-        self.is_corner = max(steps) == 1
-        self.indices = [] if self.is_corner else [torch.as_tensor(axis, device=like.device) for axis in self.places]
+        self.is_contiguous = max(steps) == 1
+        self.indices = [] if self.is_contiguous else [torch.as_tensor(axis, device=like.device) for axis in self.places]
 
     @classmethod
     def of_taps(cls, net: Architecture, like: Tensor) -> "Support":
@@ -52,7 +53,9 @@ class Support:
             torch.unflatten(values, -1, half_grid(self.grid)), s=self.grid, norm="forward"
         )
         for axis, size in enumerate(self.shape, start=-len(self.grid)):
-            signal = signal.narrow(axis, 0, size) if self.is_corner else signal.index_select(axis, self.indices[axis])
+            signal = (
+                signal.narrow(axis, 0, size) if self.is_contiguous else signal.index_select(axis, self.indices[axis])
+            )
         return signal
 
 
@@ -73,7 +76,7 @@ def dft_matrix(places: Indices, size: int, like: Tensor) -> Tensor:
 
 
 def total(values: Tensor, axis: int) -> Tensor:
-    """Sum over `axis`, keeping it. With one channel there is nothing to add, and a step is short enough to notice."""
+    """Sum over `axis`, keeping it. An axis of length 1 is left alone, since a step is short enough for that to show."""
     return values if values.shape[axis] == 1 else values.sum(axis, keepdim=True)
 
 
@@ -89,17 +92,26 @@ def parseval_weights(grid: Shape, like: Tensor) -> Tensor:
 class Transform(Protocol):
     """A linear map from a layer's real coordinates, which keep its inner products, to its spectrum times a gain."""
 
-    def encode(self, weights: Tensor) -> Tensor: ...
-    def decode(self, coordinates: Tensor) -> Tensor: ...
-    def forward(self, coordinates: Tensor) -> Tensor: ...
-    def adjoint(self, values: Tensor) -> Tensor: ...
+    def encode(self, weights: Tensor) -> Tensor:
+        """Return the coordinates of these weights."""
+
+    def decode(self, coordinates: Tensor) -> Tensor:
+        """Return the weights that have these coordinates."""
+
+    def forward(self, coordinates: Tensor) -> Tensor:
+        """Return the spectrum times the gain."""
+
+    def adjoint(self, values: Tensor) -> Tensor:
+        """Apply the adjoint of `forward`, which takes a gradient in the spectrum to one in the coordinates."""
 
 
 def transform(support: Support, like: Tensor, *, unitary: bool) -> Transform:
     """Choose the fastest route. The gain is sqrt(parseval_weights) if `unitary`, and otherwise 1."""
-    if support.is_corner and support.shape == support.grid:
+    if support.is_contiguous and support.shape == support.grid:
         return StoredSpectrum(support, like, unitary)
-    return (ByMatrices if max(support.shape) <= MATRIX_TAPS else ByFFT)(support, like, unitary)
+    if max(support.shape) <= MATRIX_TAPS:
+        return ByMatrices(support, like, unitary)
+    return ByFFT(support, like, unitary)
 
 
 class StoredSpectrum:
@@ -125,6 +137,8 @@ class StoredSpectrum:
 
 
 class _StoredTaps:
+    """A layer whose coordinates are its weights."""
+
     def encode(self, weights: Tensor) -> Tensor:
         return weights
 
@@ -133,6 +147,8 @@ class _StoredTaps:
 
 
 class ByFFT(_StoredTaps):
+    """The weights are padded to the grid and transformed by FFT at each step."""
+
     def __init__(self, support: Support, like: Tensor, unitary: bool) -> None:
         self.support = support
         weights = parseval_weights(support.grid, like)

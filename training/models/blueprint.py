@@ -62,12 +62,14 @@ class Blueprint(Architecture):
 
     def initial_weights(self, scale: float, seed: int, trials: int) -> list[Array]:
         """Draw scale * Uniform(+-1/sqrt(fan-in)), with trials on a first axis. Trial t depends on (seed, t) alone."""
-        fan_ins = [self.side, self.channels * math.prod(self.positions)] * 2
+        conv_fan_in, linear_fan_in = self.side, self.channels * math.prod(self.positions)
+        fan_ins = [conv_fan_in, linear_fan_in, conv_fan_in, linear_fan_in]  # a bias has the fan-in of its layer
         generators = [np.random.default_rng([trial, seed]) for trial in range(trials)]
-        return [
-            np.array([generator.uniform(-1, 1, shape) for generator in generators]) * (scale / math.sqrt(fan_in))
-            for shape, fan_in in zip(self.weight_shapes, fan_ins, strict=False)
-        ]
+        weights = []
+        for shape, fan_in in zip(self.weight_shapes, fan_ins, strict=False):
+            draws = np.array([generator.uniform(-1, 1, shape) for generator in generators])
+            weights.append(draws * (scale / math.sqrt(fan_in)))
+        return weights
 
 
 def output_bias(linear: Array, conv_bias: Array, linear_bias: Array) -> float:
