@@ -61,7 +61,7 @@ class Architecture:
             raise InvalidInput(f"shape={sizes} must be (input channels, *spatial), with at least one spatial axis")
         if len(spatial) > MAX_AXES:
             raise InvalidInput(f"the input has {len(spatial)} spatial axes, past the limit of {MAX_AXES}")
-        strides, dilations = (_steps(*named, spatial) for named in (("stride", stride), ("dilation", dilation)))
+        strides, dilations = _steps("stride", stride, spatial), _steps("dilation", dilation, spatial)
         if isinstance(padding, str) and padding.lower() == "circular":
             return cls(sizes, kernel_shape(kernel_size, spatial), "circular", strides, dilations)
         kernel = _each_axis("kernel_size", kernel_size, spatial)
@@ -69,10 +69,12 @@ class Architecture:
         zeros = _zeros(padding, reach)
         padded = tuple(d + sum(pair) for d, pair in zip(spatial, zeros, strict=True))
         if any(r >= d for r, d in zip(reach, padded, strict=True)):
-            dilated = f" with dilation={dilations} spans {tuple(r + 1 for r in reach)}, and" * (max(dilations) > 1)
+            subject = f"kernel_size={kernel}"
+            if max(dilations) > 1:
+                subject += f" with dilation={dilations} spans {tuple(r + 1 for r in reach)}, and"
+            advice = f"; {_CHANNEL_HINT}" if len(spatial) > 1 else ""
             raise InvalidInput(
-                f"kernel_size={kernel}{dilated} must not exceed {padded}, the spatial shape with padding={padding!r}"
-                + f"; {_CHANNEL_HINT}" * (len(spatial) > 1)
+                f"{subject} must not exceed {padded}, the spatial shape with padding={padding!r}{advice}"
             )
         return cls(sizes, kernel, zeros, strides, dilations)
 
@@ -142,9 +144,8 @@ class Architecture:
         table: Indices = np.zeros((1, 1), dtype=np.intp)
         for axis, size in enumerate(self.spatial[first_axis:], start=first_axis):
             outer, inner = table[:, None, :, None], self.reads(axis)[None, :, None, :]
-            table = np.where((outer < 0) | (inner < 0), -1, outer * size + inner).reshape(
-                len(table) * inner.shape[1], -1
-            )
+            pixels = np.where((outer < 0) | (inner < 0), -1, outer * size + inner)
+            table = pixels.reshape(len(table) * self.kernel_size[axis], -1)
         return table
 
     def coverage(self) -> Indices:
@@ -152,8 +153,11 @@ class Architecture:
         counts: Indices = np.ones((), dtype=np.intp)
         for axis, size in enumerate(self.spatial):
             taps, block = range(self.kernel_size[axis]), 1 + _BLOCK_ENTRIES // self.positions[axis]
-            blocks = (self.reads(axis, taps[start : start + block]).ravel() + 1 for start in taps[::block])
-            counts = np.multiply.outer(counts, sum(np.bincount(read, minlength=size + 1)[1:] for read in blocks))
+            on_axis = np.zeros(size, dtype=np.intp)
+            for start in taps[::block]:
+                pixels = self.reads(axis, taps[start : start + block])
+                on_axis += np.bincount(pixels[pixels >= 0], minlength=size)
+            counts = np.multiply.outer(counts, on_axis)
         return counts
 
 

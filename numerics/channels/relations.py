@@ -8,6 +8,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from numerics.arrays import Array, binary_scale
 from theory.architecture import Architecture
@@ -47,7 +48,7 @@ class Relations:
         return scaled @ scaled.T
 
     @property
-    def _is_null(self) -> Array:
+    def _is_null(self) -> NDArray[np.bool_]:
         return self.values <= _ROUNDING
 
 
@@ -61,7 +62,7 @@ def cross_relations(net: Architecture, w: Array) -> Relations | None:
     w = w / binary_scale(w)
     w /= np.linalg.norm(w)
     # Only the inner products of the delayed rows matter, so a triangular factor stands in for the pixels.
-    factor = np.linalg.qr(patch_matrix(windows, w).T, mode="r")
+    factor = np.asarray(np.linalg.qr(patch_matrix(windows, w).T, mode="r"))
     delayed = factor.reshape(len(factor), net.inputs, taps)[:, :, ::-1]
     pairs = list(itertools.combinations(range(net.inputs), 2))
     matrix = np.zeros((len(pairs), net.side, net.inputs, taps))

@@ -53,7 +53,7 @@ WITNESSES = (
 def optimal_channels(witness: Witness) -> tuple[Expr, int]:
     """Prove and return the SDP's value and the least number of channels that attain it, or raise `InvalidProof`."""
     net, w, z = witness.architecture, exact(witness.w), exact(witness.direction)
-    table = net.patches()  # its -1, a zero of padding, points at the entry that is appended here
+    table = net.patches()  # an index of -1 is a zero of padding, so a 0 is appended to each row of z
     patches = sympy.Matrix(np.concatenate([np.append(part, 0)[table] for part in z]))
     gram = (patches * patches.T).expand()
     top = max(gram.eigenvals())
@@ -80,10 +80,11 @@ def channels_needed(w: Any, architecture: Architecture) -> int:
     """Return a proved lower bound on the channels that attain the SDP: by a stored witness, or else by Lemma 8."""
     if witness := stored_witness(w, architecture):
         return optimal_channels(witness)[1]
-    for index, stored in enumerate(SEPARATIONS if architecture.is_circulant else ()):
-        if architecture.kernel_size == KERNEL_SIZE and np.array_equal(w, [stored.image.astype(int)]):
-            return _separated(index)
-    return -(-rank(w) // math.prod(architecture.kernel_size))
+    if architecture.is_circulant and architecture.kernel_size == KERNEL_SIZE:
+        for index, stored in enumerate(SEPARATIONS):
+            if np.array_equal(w, [stored.image.astype(int)]):
+                return _separated(index)
+    return math.ceil(rank(w) / math.prod(architecture.kernel_size))
 
 
 @functools.cache

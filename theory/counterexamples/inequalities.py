@@ -34,13 +34,16 @@ def _fraction(value: Expr, variables: Mapping[Expr, Any], one: Any) -> tuple[Any
     if value.is_Rational:
         return one * flint.fmpq(value.p, value.q), one
     if value.is_Pow and value.exp.is_Integer:
-        top, bottom = _fraction(value.base, variables, one)[:: 1 if value.exp > 0 else -1]
+        top, bottom = _fraction(value.base, variables, one)
+        if value.exp <= 0:
+            top, bottom = bottom, top
         require(bottom != 0, "{} is not zero", value.base)
         return top ** abs(value.exp.p), bottom ** abs(value.exp.p)
     require(value.is_Add or value.is_Mul, "{} is a rational function with rational coefficients", value)
     (top, bottom), *others = (_fraction(argument, variables, one) for argument in value.args)
     for above, below in others:
-        top, bottom = top * below + above * bottom if value.is_Add else top * above, bottom * below
+        top = top * below + above * bottom if value.is_Add else top * above
+        bottom = bottom * below
         common = top.gcd(bottom)
         top, bottom = top / common, bottom / common
     return top, bottom

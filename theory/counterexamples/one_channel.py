@@ -182,12 +182,8 @@ def cross_bound(
     excess = (288 * negative * (constant(1) + 2 * negative) / (big_p * big_q) + curvature).rewritten(g - 32)
     for_negative_b = (pairing + excess).rewritten(f - 32)
 
-    positive, small, ordered, real = (
-        assume(b),
-        assume(sympy.Rational(1, 4) - b),
-        assume(a - b),
-        assume(m**2 - 4 * a * b),
-    )
+    positive, small = assume(b), assume(sympy.Rational(1, 4) - b)
+    ordered, real = assume(a - b), assume(m**2 - 4 * a * b)
     slack = multipliers[0] * real + multipliers[1] * positive * ordered
     form = sympy.cancel((g - 32 - slack.value) * p_cubed.value * q_cubed.value)
     cleared = _positive_form(form, m, a, b, positive, small).rewritten(form)
