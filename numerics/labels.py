@@ -74,7 +74,7 @@ def present_labels(y: ArrayLike) -> np.ndarray:
     except ValueError as error:
         raise InvalidInput(f"y must hold one label for each sample: {error}") from None
     for index, label in enumerate(labels.ravel().tolist()):
-        if not _is_present(label):
+        if not is_present(label):
             raise InvalidInput(f"y[{index}] is {label!r}; every label must be a finite number or a word, none missing")
     return labels
 
@@ -101,7 +101,8 @@ def _folded(label: Any) -> str:
     return unicodedata.normalize("NFKC", text).replace("\N{MINUS SIGN}", "-").strip().casefold()
 
 
-def _is_present(label: Any) -> bool:
+def is_present(label: Any) -> bool:
+    """Whether one label is a finite number or a word, and not a mark for a missing value."""
     if isinstance(label, str | bytes):
         return not _MISSING.fullmatch(_folded(label))
     if isinstance(label, numbers.Rational | np.bool_):

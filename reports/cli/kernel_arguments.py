@@ -9,14 +9,13 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from reports.files.reading import Reading, TextOptions
+from reports.files.reading import Reading, TextOptions, shortened
 from theory.errors import InvalidInput
 
 _BRACKETED = r"\[([^][(){}]*)\]|\(([^][(){}]*)\)|\{([^][(){}]*)\}"
 _BRACKET = r"[][(){}]"
 _TYPED = r"(?!\.+/)[-+\N{MINUS SIGN}\d\s.,;/*eEiIjJ[\](){}]*"
 _SUFFIX = r"\.[A-Za-z]{2,}[0-9]?$"
-_TALL = 4  # a table with this many times more rows than columns may well hold a kernel in each column
 
 
 class Layout(StrEnum):
@@ -60,11 +59,11 @@ def read_given(arguments: list[str], text: TextOptions, key: str | None, layout:
             if array.ndim == 3 and len(arguments) == 1:
                 given.block = array
             else:
-                given.vectors += _vectors(name, array, given.readings[name], layout)
+                given.vectors += _vectors(name, array, layout)
     return given
 
 
-def _vectors(name: str, array: NDArray[Any], reading: Reading, layout: Layout | None) -> list[Any]:
+def _vectors(name: str, array: NDArray[Any], layout: Layout | None) -> list[Any]:
     if array.ndim > 2:
         raise InvalidInput(
             f"{name} has shape {array.shape}. A bank (C, R, K) or matrix lags (K, R, R) must be the only argument, "
@@ -73,11 +72,11 @@ def _vectors(name: str, array: NDArray[Any], reading: Reading, layout: Layout | 
     if array.ndim < 2 or (1 in array.shape and layout is None):
         return [array.ravel()]
     rows, columns = array.shape
-    is_table = array.dtype == object
-    if layout is None and is_table and rows > columns and (rows >= _TALL * columns or reading.header_line):
+    if layout is None:
         raise InvalidInput(
             f"{name} could hold {rows:,} kernels of {columns} taps or {columns} of {rows:,}: "
-            "say which with --kernels-in rows or --kernels-in columns"
+            "say which with --kernels-in rows or --kernels-in columns. It cannot be one two-dimensional kernel, "
+            "since Lemma 5 is false for images"
         )
     return list(array.T if layout is Layout.COLUMNS else array)
 
@@ -100,7 +99,7 @@ def _unbracket(text: str) -> list[str]:
         return [text]
     if re.sub(_BRACKETED, "", text).strip(",; \t\n"):
         raise InvalidInput(
-            f"the brackets in {_short(text)} are nested or unmatched, or something stands outside them. "
+            f"the brackets in {shortened(text)} are nested or unmatched, or something stands outside them. "
             "Write each kernel as one flat list, as in '[1, 2, 3]' '[0, 1, -1]'"
         )
     return ["".join(groups) for groups in re.findall(_BRACKETED, text)]
@@ -113,13 +112,9 @@ def _entries(kernel: str) -> list[str]:
         return text.split()
     if ("," in text and ";" in text) or any(len(entry.split()) > 1 for entry in entries):
         raise InvalidInput(
-            f"{_short(kernel)} mixes separators, so it could hold decimal commas, several kernels or a matrix. "
+            f"{shortened(kernel)} mixes separators, so it could hold decimal commas, several kernels or a matrix. "
             "Write decimals with a point, and give each kernel as its own argument"
         )
     if "" in entries:
-        raise InvalidInput(f"entry {entries.index('') + 1} of {_short(kernel)} is empty: write 0 for a zero tap")
+        raise InvalidInput(f"entry {entries.index('') + 1} of {shortened(kernel)} is empty: write 0 for a zero tap")
     return entries
-
-
-def _short(text: str) -> str:
-    return repr(text if len(text) <= 40 else text[:37] + "...")

@@ -1,120 +1,169 @@
-"""The formats that libraries read: numpy's, torch's, MATLAB's, Matrix Market and Excel. Nothing is unpickled."""
+"""Files of arrays, in the formats of numpy, torch, MATLAB and Matrix Market.
 
+Nothing is unpickled, and an array past the limit is refused from its shape, before it is read.
+"""
+
+import io
 import math
-import warnings
+import re
 import zipfile
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from reports.files.cells import Row, is_number
+from numerics.arrays import Shape
+from reports.files.reading import shortened
 from theory.errors import InvalidInput
 
-MAX_ENTRIES = 50_000_000  # of a sparse matrix once it is dense: as many as the largest text file holds
-MAX_WORKBOOK_BYTES = 200_000_000  # unpacked
+MAX_ENTRIES = 50_000_000  # of any array: as many as the largest text file holds
+
+_WIDEST_ENTRY = 16  # bytes of a complex number; a longer string counts as several entries
+_FORTRAN_NUMBER = rb"[-+]?(\d+\.?\d*|\.\d+)([ed][-+]?\d+)?"
 
 
-class Arrays(NamedTuple):
-    """A file's arrays by name. Where `matrices` is set, the format gives a vector two axes."""
+class Arrays(Mapping[str, NDArray[Any]]):
+    """A file's arrays by name, each read when it is asked for. With `matrices`, the format gives a vector two axes."""
 
-    named: dict[str, NDArray[Any]]
-    matrices: bool = False
+    def __init__(
+        self, path: Path, shapes: dict[str, Shape], load: Callable[[str], NDArray[Any]], *, matrices: bool = False
+    ) -> None:
+        self.path, self.shapes, self.matrices = path, shapes, matrices
+        self._load = load
+
+    def __getitem__(self, name: str) -> NDArray[Any]:
+        _check_size(self.path, self.shapes[name])
+        return self._load(name)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.shapes
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.shapes)
+
+    def __len__(self) -> int:
+        return len(self.shapes)
 
 
 def read_arrays(path: Path) -> Arrays | None:
     """Return the arrays that a file holds, or None for a table."""
     suffix = path.suffix.lower()
     if suffix in (".pt", ".pth"):
-        try:
-            from training.data.tensor_files import load_tensors
-        except ImportError:
-            raise InvalidInput(f"reading {path} needs torch: pip install 'convcost[train]'") from None
-        return Arrays(load_tensors(path))
+        return _torch_arrays(path)
     if suffix in (".npy", ".npz"):
-        advice = (
-            "or holds Python objects, which are not unpickled; save arrays of numbers with numpy.save or numpy.savez"
-        )
-        with path.open("rb") as file, _parsing(path, advice):
-            content = np.load(file, allow_pickle=False)
-            named = {"": content} if isinstance(content, np.ndarray) else content
-            return Arrays({name: np.asarray(array) for name, array in named.items()})
+        return _numpy_arrays(path)
     if not path.is_file():  # a pipe can be read only once
         return None
     with path.open("rb") as file:
         start = file.read(128)
     if start.lower().startswith(b"%%matrixmarket"):
-        from scipy.io import mminfo, mmread
-
-        with _parsing(path, "or is not in Matrix Market format"):
-            _check_size(path, mminfo(path)[:2])
-            return Arrays({"": _dense(path, mmread(path))}, matrices=True)
+        return _matrix_market_array(path)
     if suffix == ".mat" and b"\0" in start:  # save -ascii writes text under this suffix
-        from scipy.io import loadmat
-
-        with _parsing(path, "or is in MATLAB's format 7.3; use save -v7"):
-            variables = loadmat(str(path), appendmat=False).items()
-            return Arrays({name: _dense(path, value) for name, value in variables if name[:2] != "__"}, matrices=True)
+        return _matlab_arrays(path)
     return None
 
 
-def sheet_rows(path: Path, wanted: str | None) -> tuple[str, Iterator[Row]]:
-    """Return the name and the rows of a workbook's only sheet with numbers, or of the one that is `wanted`."""
-    import openpyxl  # type: ignore[import-untyped, unused-ignore]
-
-    with _parsing(path, "or is not an Excel workbook"), warnings.catch_warnings(action="ignore"):
-        with zipfile.ZipFile(path) as archive:
-            if sum(part.file_size for part in archive.infolist()) > MAX_WORKBOOK_BYTES:
-                raise InvalidInput(
-                    f"{path} unpacks to over {MAX_WORKBOOK_BYTES // 10**6} MB, the limit; save it as .npy"
-                )
-        values, formulas = (openpyxl.load_workbook(path, read_only=True, data_only=only) for only in (True, False))
-        with closing(values), closing(formulas):
-            filled = [sheet.title for sheet in formulas.worksheets if next(_cells(sheet), None)]
-            chosen = [name for name in filled if wanted is None or name.casefold() == wanted.casefold()]
-            if len(chosen) > 1:  # a sheet of notes is no rival
-                chosen = [
-                    name for name in chosen if any(any(map(is_number, row.cells)) for row in _cells(values[name]))
-                ]
-            if len(chosen) != 1:
-                held = f"has the sheets {', '.join(map(repr, filled))}; choose with --sheet" if filled else "is empty"
-                raise InvalidInput(f"{path} {held}")
-            rows = list(_cells(values[chosen[0]]))
-            known = {row.line: row.cells for row in rows}
-            for line, cells, *_ in _cells(formulas[chosen[0]]):
-                if any(cell and not "".join(known.get(line, [])[c : c + 1]) for c, cell in enumerate(cells)):
-                    raise InvalidInput(f"{path}, line {line}: a formula has no value; open the workbook and save it")
-    width = max(len(row.cells) for row in rows)
-    return f"sheet {chosen[0]!r}", (Row(row.line, row.cells + [""] * (width - len(row.cells))) for row in rows)
+def _torch_arrays(path: Path) -> Arrays:
+    try:
+        from training.data.tensor_files import load_tensors
+    except ImportError:
+        raise InvalidInput(f"reading {path} needs torch: pip install 'convcost[train]'") from None
+    tensors = load_tensors(path)
+    return Arrays(path, {name: tensor.shape for name, tensor in tensors.items()}, tensors.__getitem__)
 
 
-def _cells(sheet: Any) -> Iterator[Row]:
-    sheet.reset_dimensions()  # some writers state them wrongly, which would cut the table short
-    for line, values in enumerate(sheet.iter_rows(values_only=True), start=1):
-        if any(cells := ["" if value is None else str(value).strip() for value in values]):
-            yield Row(line, [cell.replace("\N{MINUS SIGN}", "-").removeprefix("# ") for cell in cells])
+def _numpy_arrays(path: Path) -> Arrays:
+    advice = "or holds Python objects, which are not unpickled; save arrays of numbers with numpy.save or numpy.savez"
+    with path.open("rb") as file, parsing(path, advice):
+        if file.read(2) == b"PK":
+            with zipfile.ZipFile(file) as archive:
+                members = [name for name in archive.namelist() if name.endswith(".npy")]
+                shapes = {name.removesuffix(".npy"): _npy_shape(path, archive.open(name)) for name in members}
+        else:
+            file.seek(0)
+            shapes = {"": _npy_shape(path, file)}
+
+    def load(name: str) -> NDArray[Any]:
+        with path.open("rb") as file, parsing(path, advice):
+            content = np.load(file, allow_pickle=False)
+            return content if isinstance(content, np.ndarray) else np.asarray(content[name])
+
+    return Arrays(path, shapes, load)
 
 
-def _dense(path: Path, matrix: Any) -> NDArray[Any]:
-    if hasattr(matrix, "toarray"):
-        _check_size(path, matrix.shape)
-        return np.asarray(matrix.toarray())
-    array = np.asarray(matrix)
-    if array.dtype == object and all(np.asarray(cell).dtype.kind == "U" and cell.size == 1 for cell in array.flat):
-        return np.array([cell.item() for cell in array.flat])  # a cell array of words
-    return array
+def _npy_shape(path: Path, file: IO[bytes]) -> Shape:
+    npy: Any = np.lib.format
+    read_header = npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
+    shape, _, dtype = read_header(file)
+    if dtype.itemsize > _WIDEST_ENTRY:
+        _check_size(path, (*shape, dtype.itemsize // _WIDEST_ENTRY))
+    return tuple(shape)
 
 
-def _check_size(path: Path, shape: tuple[int, ...]) -> None:
+def _matlab_arrays(path: Path) -> Arrays:
+    from scipy.io import loadmat, whosmat
+
+    advice = "or is in MATLAB's format 7.3; use save -v7"
+    with parsing(path, advice):
+        shapes = {name: tuple(shape) for name, shape, _ in whosmat(str(path), appendmat=False) if name[:2] != "__"}
+
+    def load(name: str) -> NDArray[Any]:
+        with parsing(path, advice):
+            array = _dense(loadmat(str(path), appendmat=False, variable_names=[name])[name])
+        if array.dtype == object and all(np.asarray(cell).dtype.kind == "U" and cell.size == 1 for cell in array.flat):
+            return np.array([cell.item() for cell in array.flat])  # a cell array of words
+        return array
+
+    return Arrays(path, shapes, load, matrices=True)
+
+
+def _matrix_market_array(path: Path) -> Arrays:
+    """scipy reads a number only as far as it understands it, and 1,5 would be 1. So each line is checked first."""
+    from scipy.io import mminfo, mmread
+
+    advice = "or is not in Matrix Market format"
+    with parsing(path, advice):
+        rows, columns, _, storage, field, symmetry = mminfo(path)
+    _check_size(path, (rows, columns))
+    values = {"pattern": [], "complex": [_FORTRAN_NUMBER] * 2, "integer": [rb"[-+]?\d+"]}.get(field, [_FORTRAN_NUMBER])
+    indices = [rb"\d+", rb"\d+"] if storage == "coordinate" else []
+    entry = re.compile(rb"\s+".join(indices + values))
+    checked = io.BytesIO()
+    with path.open("rb") as file:
+        lines = enumerate(file, start=1)
+        for _, line in lines:  # the banner, the comments and the sizes
+            checked.write(line)
+            if line.strip() and not line.lstrip().startswith(b"%"):
+                break
+        for number, line in lines:
+            plain = line.strip().lower()
+            if plain and not entry.fullmatch(plain):
+                shown = shortened(line.strip().decode(errors="replace"))
+                raise InvalidInput(f"{path}, line {number}: {shown} is not a {field} Matrix Market entry")
+            checked.write(plain.replace(b"d", b"e").replace(b"+", b"") + b"\n")
+    checked.seek(0)
+    with parsing(path, advice):
+        matrix: Any = mmread(checked)
+    if indices and symmetry != "general" and matrix.tocsr().nnz < matrix.nnz:
+        raise InvalidInput(f"{path} is declared {symmetry}, but gives an entry twice; store one triangle only")
+    return Arrays(path, {"": (rows, columns)}, lambda _: _dense(matrix), matrices=True)
+
+
+def _dense(matrix: Any) -> NDArray[Any]:
+    return np.asarray(matrix.toarray() if hasattr(matrix, "toarray") else matrix)
+
+
+def _check_size(path: Path, shape: Shape) -> None:
     if math.prod(shape) > MAX_ENTRIES:
-        raise InvalidInput(f"{path} holds a matrix of shape {shape}; the limit is {MAX_ENTRIES:,} entries")
+        raise InvalidInput(f"{path} holds an array of shape {shape}; the limit is {MAX_ENTRIES:,} entries")
 
 
 @contextmanager
-def _parsing(path: Path, advice: str) -> Iterator[None]:
+def parsing(path: Path, advice: str) -> Iterator[None]:
+    """Turn a library's failure on a damaged file into InvalidInput."""
     try:
         yield
     except (InvalidInput, MemoryError):

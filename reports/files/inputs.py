@@ -8,14 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from numerics.arrays import Array, Shape, channels_first, real_array
+from numerics.labels import two_classes
 from numerics.network import Network
 from numerics.preprocessing import preprocess
-from reports.files.cells import is_word
 from reports.files.containers import Arrays, read_arrays
-from reports.files.layout import listed, names_a_label
+from reports.files.label_files import read_label_table
 from reports.files.networks import stored_network
-from reports.files.reading import MAX_AXES, Reading, TextOptions
-from reports.files.tables import Table, open_rows
+from reports.files.reading import MAX_AXES, Classes, Reading, TextOptions, listed
+from reports.files.table_text import read_table_text
+from reports.files.tables import Table
 from theory.errors import InvalidInput
 
 
@@ -30,7 +31,7 @@ class Samples(NamedTuple):
     x: Array
     y: NDArray[Any]
     channel_axis: int | None
-    readings: dict[str, Reading]  # "read", and "labels_read" if the labels had a file of their own
+    readings: dict[str, Reading | Classes]  # "read"; "labels_read" for a file of labels; "classes" if y has two
 
     @property
     def spatial_axes(self) -> int:
@@ -61,14 +62,14 @@ def read_predictor(
     """Read one array, or the predictor of a saved network. A table's one row or column has one axis, if `axes` is 1."""
     arrays = _arrays(path, key)
     if arrays is None:
-        table = Table(path, text)
+        table = Table(read_table_text(path, text))
         w, reading = table.numbers(), table.reading
-    elif key is None and {"conv", "linear"} <= arrays.named.keys():
+    elif key is None and {"conv", "linear"} <= arrays.keys():
         if shape or channel_axis not in (None, 0):
             raise InvalidInput(
                 f"{path} holds a network, whose weights fix the shape; leave out --shape and --channel-axis"
             )
-        network = stored_network(path, arrays.named)
+        network = stored_network(path, arrays)
         w = network.predictor
         return Predictor(w, 0, Reading(len(w), w[0].size, "a network's predictor"), network)
     else:
@@ -86,9 +87,8 @@ def read_exact(path: Path, text: TextOptions, *, key: str | None = None) -> tupl
     """
     arrays = _arrays(path, key)
     if arrays is None:
-        table = Table(path, text)
-        rows, reading = table.entries(), table.reading
-        entries = np.array([row + ["0"] * (reading.columns - len(row)) for row in rows], dtype=object)
+        table = Table(read_table_text(path, text), ragged=True)
+        entries, reading = np.array(table.entries(), dtype=object), table.reading
     else:
         entries, reading = _pick(path, arrays, key)
         if entries.dtype.kind not in "biufc":
@@ -117,27 +117,24 @@ def read_samples(
         raise InvalidInput("--label-column is for a table that holds its own labels")
     y: NDArray[Any]
     if arrays is None:
-        table = Table(path, text)
-        x, y = (table.numbers(), np.empty(0)) if labels else table.labelled(label_column)
+        table = Table(read_table_text(path, text))
+        x, y = (table.numbers(), np.empty(0)) if labels else table.labelled(label_column, classes=classes)
         reading = table.reading
-    elif labels is None and len(arrays.named) == 1:
+    elif labels is None and len(arrays) == 1:
         raise InvalidInput(f"{path} holds one array; give its labels with --labels FILE, or save x and y in one .npz")
     else:
-        x, reading = _pick(path, arrays, None if len(arrays.named) == 1 else "x", used=() if labels else ("y",))
+        x, reading = _pick(path, arrays, None if len(arrays) == 1 else "x", used=() if labels else ("y",))
         x = real_array(f"x in {path}", x)
         y = np.empty(0) if labels else _pick(path, arrays, "y")[0]
-    readings = {"read": reading}
+    readings: dict[str, Reading | Classes] = {"read": reading}
     if labels is not None:
-        y, readings["labels_read"] = _read_labels(labels, text)
+        y, readings["labels_read"] = _read_labels(labels, text, len(x) if x.ndim else 0)
     if x.ndim < 2 or y.size != len(x) or y.size != max(y.shape, default=1):
         raise InvalidInput(f"x has shape {x.shape} and y has shape {y.shape}; give one label for each sample x[n]")
     if not classes and y.dtype.kind in "US":
         raise InvalidInput(f"the targets must be numbers, and they are {listed(y.ravel()[:5].tolist())}")
-    if classes and reading.label_column and len(values := np.unique(y)) > 2:
-        raise InvalidInput(
-            f"{path}, column {reading.label_column}: labels must take two values, and these take {len(values)} "
-            f"({listed(values[:5].tolist())}); --label-column names another column"
-        )
+    if classes:
+        readings["classes"] = _classes(labels or path, y, reading.label_column)
     x = _reshaped(path, x, shape)
     if x.ndim == 4 and not axis_given:
         if shape or x.shape[1] not in (1, 3):
@@ -149,16 +146,32 @@ def read_samples(
     return Samples(x, y.ravel(), channel_axis, readings)
 
 
-def _read_labels(path: Path, text: TextOptions) -> tuple[NDArray[Any], Reading]:
-    if arrays := read_arrays(path):
-        return _pick(path, arrays, None if len(arrays.named) == 1 else "y")
-    rows = open_rows(path, TextOptions(delimiter="\t", sheet=text.sheet))[2] if path.is_file() else iter(())
-    lines = [(row.line, "\t".join(row.cells)) for row in rows]
-    if lines and all(line.isalpha() and is_word(line) for _, line in lines):  # a column of words
-        header = lines.pop(0)[0] if names_a_label([lines[0][1]]) or text.header else None
-        return np.array([line.casefold() for _, line in lines]), Reading(len(lines), 1, header_line=header)
-    table = Table(path, text)
-    return table.numbers(), table.reading
+def _read_labels(path: Path, text: TextOptions, count: int) -> tuple[NDArray[Any], Reading]:
+    arrays = read_arrays(path)
+    if arrays is None:
+        return read_label_table(read_table_text(path, text), count)
+    return _pick(path, arrays, None if len(arrays) == 1 else "y")
+
+
+def _classes(path: Path, y: NDArray[Any], label_column: int | None) -> Classes:
+    try:
+        negative, positive = two_classes(y.ravel(), y.size).classes
+    except InvalidInput as error:
+        if label_column is None:
+            raise InvalidInput(f"{path}: {error}") from None
+        raise InvalidInput(
+            f"{path}, column {label_column}: labels must take two values, but {error}. "
+            "--label-column names another column"
+        ) from None
+    return Classes(_printable(positive), _printable(negative))
+
+
+def _printable(label: str | bytes | float) -> str | float:
+    if isinstance(label, bytes):
+        return label.decode(errors="backslashreplace")
+    if isinstance(label, str):
+        return label.encode(errors="backslashreplace").decode()
+    return int(label) if isinstance(label, float) and label.is_integer() else label
 
 
 def _arrays(path: Path, key: str | None) -> Arrays | None:
@@ -170,17 +183,19 @@ def _arrays(path: Path, key: str | None) -> Arrays | None:
 
 def _pick(path: Path, arrays: Arrays, key: str | None, used: tuple[str, ...] = ()) -> tuple[NDArray[Any], Reading]:
     """Return the only array, or the one named `key`. The others, unless `used` elsewhere, go on record as skipped."""
-    named = arrays.named
-    matches = [key] if key in named else [name for name in named if key is None or name.lower() == key.lower()]
+    matches = [name for name in arrays if key is None or name.lower() == key.lower()]
+    if key in matches:
+        matches = [key]
     if len(matches) != 1:
-        held = ", ".join(f"{name or 'an array'} {array.shape}" for name, array in list(named.items())[:20]) or "nothing"
-        raise InvalidInput(f"{path} holds {held}; " + ("choose with --key" if key is None else f"none is named {key}"))
-    name, array = matches[0], named[matches[0]]
+        held = ", ".join(f"{name or 'an array'} {shape}" for name, shape in list(arrays.shapes.items())[:20])
+        advice = "choose with --key" if key is None else f"none is named {key}"
+        raise InvalidInput(f"{path} holds {held or 'nothing'}; {advice}")
+    name, array = matches[0], arrays[matches[0]]
     if array.ndim > MAX_AXES:
         raise InvalidInput(f"{path} holds an array with {array.ndim} axes; the limit is {MAX_AXES}")
     source = f"array {name!r}" if name else None
     reading = Reading(math.prod(array.shape[:1]), math.prod(array.shape[1:]), source)
-    for other in named:
+    for other in arrays:
         if other != name and other.lower() not in used:
             reading.skip("array", other)
     return array, reading

@@ -1,13 +1,14 @@
 """How a table is to be read, and the account of what was read. The command line loads this before it starts."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Annotated
 
 import typer
 
-from reports.files.cells import DELIMITERS
 from theory.errors import InvalidInput
 
+DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space": " "}  # the first wins a tie
 MAX_AXES = 16  # the solvers add axes of their own, and parts of numpy stop at 32
 _MOST_NOTES = 8
 
@@ -23,7 +24,7 @@ class TextOptions:
         bool | None, typer.Option("--index/--no-index", help="Table: whether the first column is an index.")
     ] = None
     delimiter: Annotated[
-        str | None, typer.Option(metavar="CHAR", help="Text: what parts the cells; a character, tab or space.")
+        str | None, typer.Option(metavar="CHAR", help="Text: what separates the cells; a character, tab or space.")
     ] = None
     decimal: Annotated[str | None, typer.Option(metavar="CHAR", help="Text: the decimal mark, . or ,")] = None
     sheet: Annotated[str | None, typer.Option(metavar="NAME", help="Workbook: the sheet to read, of several.")] = None
@@ -55,18 +56,48 @@ class Reading:
 
     def skip(self, place: str, text: str = "") -> None:
         if len(self.skipped) < _MOST_NOTES:
-            self.skipped.append(f"{place} {text[:40] + '...' * (len(text) > 40)!r}" if text else place)
+            self.skipped.append(f"{place} {shortened(text)}" if text else place)
         else:
             self.more_skipped += 1
 
     def __str__(self) -> str:
-        rows, columns = f"{self.rows} row{'s' * (self.rows != 1)}", f"{self.columns} column{'s' * (self.columns != 1)}"
-        skipped = ", ".join(self.skipped) + f" and {self.more_skipped} more" * bool(self.more_skipped)
-        parts = (
-            f"{rows} x {columns}" + f" of {self.source}" * bool(self.source),
-            self.header_line and f"header on line {self.header_line}",
-            self.label_column
-            and f"labels in column {self.label_column}" + f" {self.label_name!r}" * bool(self.label_name),
-            skipped and f"skipped {skipped}",
-        )
-        return "; ".join(part for part in parts if isinstance(part, str) and part)
+        text = f"{_counted(self.rows, 'row')} x {_counted(self.columns, 'column')}"
+        if self.source:
+            text += f" of {self.source}"
+        if self.header_line:
+            text += f"; header on line {self.header_line}"
+        if self.label_column:
+            text += f"; labels in column {self.label_column}"
+        if self.label_name:
+            text += f" {self.label_name!r}"
+        if self.skipped:
+            text += f"; skipped {', '.join(self.skipped)}"
+        if self.more_skipped:
+            text += f" and {self.more_skipped} more"
+        return text
+
+
+@dataclass
+class Classes:
+    """Which label became +1, and which -1."""
+
+    positive: str | float
+    negative: str | float
+
+    def __str__(self) -> str:
+        return f"+1 is {self.positive!r}, -1 is {self.negative!r}"
+
+
+def shortened(text: str) -> str:
+    """Quote a user's text for a message, cut to 40 characters."""
+    return repr(text if len(text) <= 40 else text[:37] + "...")
+
+
+def listed(items: Sequence[object]) -> str:
+    """Return the first few items, for a message."""
+    shown = ", ".join(map(str, items[:4]))
+    return shown if len(items) <= 4 else f"{shown}, ..."
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{count} {noun}s"

@@ -47,7 +47,7 @@ def merge(
     ] = None,
     as_json: JsonOption = False,
     kernels_in: Annotated[
-        Layout | None, typer.Option(case_sensitive=False, help="How a file holds several kernels.", show_default="rows")
+        Layout | None, typer.Option(case_sensitive=False, help="How a table holds several kernels.")
     ] = None,
     key: KeyOption = None,
     text: TextOptions,

@@ -136,7 +136,7 @@ def test_special_cases_in_words(merge, typed, shown):
 @pytest.mark.parametrize(
     ("files", "options"),
     [
-        ({"both.csv": "-1,0.5\n-3,4\n"}, []),
+        ({"both.csv": "-1,0.5\n-3,4\n"}, ["--kernels-in", "rows"]),
         ({"both.csv": "a;b\n-1;-3\n0,5;4\n"}, ["--kernels-in", "columns"]),
         ({"a.txt": "# a kernel\n-1\n1/2\n", "b": "-3 4"}, []),
         ({"a.txt": "-1\t0.5"}, ["-3,4"]),
@@ -158,6 +158,12 @@ def test_lags_in_a_file_are_read_exactly_and_the_taps_read_back(merge, tmp_path)
     assert np.load(tmp_path / "c.npy").tolist() == [0.2, -0.4j, -0.2]
 
 
+def test_a_stored_stereo_response_needs_its_layout(merge, tmp_path):
+    np.save(path := str(tmp_path / "stereo.npy"), np.random.default_rng(0).normal(size=(16, 2)))
+    assert "--kernels-in" in merge(path).stderr
+    assert "2 kernels (K = 16)" in merge(path, "--kernels-in", "columns").stdout
+
+
 def test_a_long_filter_and_a_bank(merge, tmp_path):
     h, bank = scipy.signal.windows.hann(17_000), np.random.default_rng(0).normal(size=(3, 2, 4))
     source, target = str(tmp_path / "in.npy"), str(tmp_path / "out.npy")
@@ -176,7 +182,8 @@ def test_a_long_filter_and_a_bank(merge, tmp_path):
         ("1.5,2\n" * 8, [], "--kernels-in"),
         ("1,2\n", ["--out", "in.csv"], "overwrite the input"),
         ("1e400,2\n", ["--out", "c.npy"], "range of float64"),
-        ("5,2\n5,1\n", ["--autocorrelation"], "one list"),
+        ("1;2\n3;4\n", ["in.csv"], "false for images"),
+        ("5;2\n5;1\n", ["--autocorrelation", "--kernels-in", "rows"], "one list"),
     ],
 )
 def test_bad_files_lose_nothing(merge, tmp_path, monkeypatch, content, options, message):

@@ -250,6 +250,8 @@ def test_the_output_says_what_was_read():
     assert (
         "2 rows x 2 columns; header on line 2; labels in column 1 'label'; skipped" in run("margin s.csv -k 1").stdout
     )
+    assert solved("margin s.csv -k 1")["classes"] == {"positive": 1, "negative": 0}
+    assert "classes           +1 is 1, -1 is 0" in run("margin s.csv -k 1").stdout
     assert "3 rows x 3 columns" in run("norm cross.csv -k 1").stdout
 
 

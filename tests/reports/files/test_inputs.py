@@ -1,3 +1,6 @@
+import io
+import re
+import zipfile
 from fractions import Fraction
 from pathlib import Path
 
@@ -8,7 +11,8 @@ import pytest
 import scipy.io
 import scipy.sparse
 
-from reports.files import containers
+from numerics.labels import signed_labels
+from reports.files import table_text
 from reports.files.inputs import read_exact, read_predictor, read_samples
 from reports.files.outputs import array_bytes
 from reports.files.reading import TextOptions
@@ -102,9 +106,93 @@ def test_files_that_cannot_be_used(name, message):
         predictor(name)
 
 
+def test_a_formula_that_was_never_computed_is_refused():
+    workbook("plain.xlsx", w=[[4, 2, "=A1+B1"], [5, 6, 7]])
+    # XlsxWriter stores 0 as the value of a formula, and sets fullCalcOnLoad. Excel stores the value and no such mark.
+    for name, value, mark in (("writer.xlsx", b"0", b'fullCalcOnLoad="1"'), ("excel.xlsx", b"0", b"")):
+        with zipfile.ZipFile("plain.xlsx") as source, zipfile.ZipFile(name, "w") as target:
+            for part in source.namelist():
+                content = re.sub(rb"<v ?/>|<v></v>", b"<v>" + value + b"</v>", source.read(part))
+                target.writestr(part, content.replace(b'fullCalcOnLoad="1"', mark))
+    with pytest.raises(InvalidInput, match="line 1: a formula has no value"):
+        predictor("writer.xlsx")
+    assert predictor("excel.xlsx").w.tolist() == [[4, 2, 0], [5, 6, 7]]
+
+
+@pytest.mark.parametrize(
+    ("banner", "body", "expected"),
+    [
+        ("array real general", "2 1\n1.5D+02\n+2.5d-1\n", [150, 0.25]),
+        ("coordinate real general", "% note\n1 2 1\n\n1 2 1.5E+02\n", [0, 150]),
+        ("coordinate pattern symmetric", "2 2 1\n2 1\n", [[0, 1], [1, 0]]),
+        ("array real general", "2 1\n1,5\n2\n", "line 3: '1,5' is not a real"),
+        ("array real general", "2 1\n1 5\n2\n", "line 3"),
+        ("coordinate integer general", "1 2 1\n1 2 1.5\n", "line 3"),
+        ("coordinate real symmetric", "2 2 2\n2 1 3\n1 2 3\n", "one triangle"),
+    ],
+)
+def test_matrix_market_numbers_are_read_whole(banner, body, expected):
+    Path("w.mtx").write_text(f"%%MatrixMarket matrix {banner}\n{body}")
+    if isinstance(expected, str):
+        with pytest.raises(InvalidInput, match=expected):
+            predictor("w.mtx")
+    else:
+        assert predictor("w.mtx").w.tolist() == expected
+
+
+def test_an_array_past_the_limit_is_refused_from_its_header():
+    header = io.BytesIO()
+    np.lib.format.write_array_header_1_0(header, {"descr": "<f8", "fortran_order": False, "shape": (20_000, 10_000)})
+    Path("w.npy").write_bytes(header.getvalue())
+    np.savez_compressed("w.npz", small=W)
+    with zipfile.ZipFile("w.npz", "a") as archive:
+        archive.write("w.npy", "large.npy")
+    for name, key in (("w.npy", None), ("w.npz", "large")):
+        with pytest.raises(InvalidInput, match=r"shape \(20000, 10000\); the limit"):
+            predictor(name, key)
+    assert predictor("w.npz", "small").w.tolist() == W.tolist()
+    scipy.io.savemat("w.mat", {"w": scipy.sparse.csc_array((20_000, 10_000))}, do_compression=True)
+    with pytest.raises(InvalidInput, match="the limit"):
+        predictor("w.mat")
+
+
+@pytest.mark.parametrize(
+    ("content", "positive"),
+    [
+        ("c2\nc1\nc2\n", "c2"),
+        ("spam\nnon-spam\nspam\n", "spam"),
+        ("spam\nnot spam\nspam\n", "spam"),
+        ("class 2\nclass 1\nclass 2\n", "class 2"),
+        ("species\nvirginica\nsetosa\nvirginica\n", "virginica"),
+        ("Iris\n\n,species\n0,virginica\n1,setosa\n2,virginica\n", "virginica"),
+        ("none\nmild\nNone\n", "none"),
+        ("Yes,no,yes\n", "Yes"),
+        ("dog cat dog\n", "dog"),
+        ("+1\n-1\n+1\n", 1),
+        ("1 0 1\n", 1),
+        ("0\n-1\n0\n", 0),
+        ("digit\n10\n9\n10\n", 10),
+        ("id,label\n7,1\n8,0\n9,1\n", 1),
+    ],
+)
+def test_labels_in_a_file_of_their_own(content, positive):
+    np.save("x.npy", np.eye(3))
+    Path("y.csv").write_text(content)
+    read = samples("x.npy", "y.csv")
+    assert (signed_labels(read.y, 3).tolist(), read.readings["classes"].positive) == ([1, -1, 1], positive)
+
+
+@pytest.mark.parametrize("content", ["a\nb\na\nb\n", "kind\na\nb\n", "a\nNA\na\n", "a,train\nb,test\na,test\n", ""])
+def test_a_file_of_labels_that_does_not_match_the_samples(content):
+    np.save("x.npy", np.eye(3))
+    Path("y.csv").write_text(content)
+    with pytest.raises(InvalidInput, match=r"each sample|3 distinct|missing|empty"):
+        samples("x.npy", "y.csv")
+
+
 def test_a_workbook_past_the_limit_is_refused(monkeypatch):
     workbook("w.xlsx", w=[[4, 2]])
-    monkeypatch.setattr(containers, "MAX_WORKBOOK_BYTES", 100)
+    monkeypatch.setattr(table_text, "MAX_WORKBOOK_BYTES", 100)
     with pytest.raises(InvalidInput, match="the limit"):
         predictor("w.xlsx")
 
@@ -115,7 +203,7 @@ def test_real_targets_and_labels_in_a_file_of_their_own():
     with pytest.raises(InvalidInput, match="must take two values"):
         samples("t.csv")
     Path("y.txt").write_text("label\nDog\ncat\ndog\n")
-    assert samples("t.csv", "y.txt").y.tolist() == ["dog", "cat", "dog"]
+    assert samples("t.csv", "y.txt").y.tolist() == ["Dog", "cat", "dog"]
     with pytest.raises(InvalidInput, match="the targets must be numbers"):
         samples("t.csv", "y.txt", classes=False)
 
