@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from numerics.arrays import Array
+from numerics.arrays import Array, refuse_masked
 from theory.errors import InvalidInput
 
 # What numpy, pandas, R and spreadsheets write for a missing value. "none" is left out, since it often names a class.
@@ -64,8 +64,7 @@ def signed_labels(y: ArrayLike, samples: int) -> Array:
 
 def present_labels(y: ArrayLike) -> np.ndarray:
     """Return the labels, of any number of classes, as an array. Raise InvalidInput if one is missing."""
-    if _has_masked_entry(y):
-        raise InvalidInput("y has masked entries; fill them first")
+    refuse_masked("y", y)
     if hasattr(y, "detach"):
         tensor = y.detach().cpu()
         y = tensor.double() if tensor.is_floating_point() else tensor  # numpy has no bfloat16
@@ -108,10 +107,3 @@ def is_present(label: Any) -> bool:
     if isinstance(label, numbers.Rational | np.bool_):
         return True
     return isinstance(label, numbers.Real | Decimal) and math.isfinite(label)
-
-
-def _has_masked_entry(y: object) -> bool:
-    """numpy drops the masks of arrays that stand in a list."""
-    if isinstance(y, list | tuple) or (isinstance(y, np.ndarray) and y.dtype == object and y.ndim):
-        return any(map(_has_masked_entry, y))
-    return bool(np.ma.is_masked(y))

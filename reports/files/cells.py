@@ -15,8 +15,8 @@ _PART = rf"(\d+/\d+|{_DECIMAL})"
 _COMPLEX = rf"\(?([-+]?{_PART} ?(?=[-+]))?[-+]? ?{_PART}[ij]\)?"
 _NUMBER = re.compile(rf"[-+]?({_PART}|{_GROUPED})|{_COMPLEX}|true|false", re.IGNORECASE | re.ASCII)
 _AMOUNT = re.compile(r"(([a-z]+|[A-Z]) ?=? ?)?[-+]?\d*[.,]\d+ ?[^\W\d]*")  # O.5, 0.5 kg, about 0.5
-# A name has no digit, or three letters in a row, or a first letter that no one takes for a digit, or the form 1x28.
-_NAME = re.compile(r"^\D+$|[^\W\d_]{3}|^[^\W\d_OolI]|^\d+x\d+$")
+# A name has no digit, or three letters in a row, or a first letter unlike a digit; or it is like 1x28 or 2024-05-01.
+_NAME = re.compile(r"^\D+$|[^\W\d_]{3}|^[^\W\d_OolI]|^\d+x\d+$|^\d{4}-\d\d-\d\d")
 _COMMENT = re.compile(r"\s*(%|#(?!N/A|NV\b|[A-Z/0]+[!?]))")  # #N/A and #DIV/0! are a spreadsheet's errors
 _EMPTY_ROW = re.compile(r'(?!""$)[\s,;|"]*')  # a lone "" is how pandas writes a missing value in a single column
 _REMARK = re.compile(r"\s#(\s.*)?$")

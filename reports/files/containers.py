@@ -71,7 +71,7 @@ def _torch_arrays(path: Path) -> Arrays:
         from training.data.tensor_files import load_tensors
     except ImportError:
         raise InvalidInput(f"reading {path} needs torch: pip install 'convcost[train]'") from None
-    tensors = load_tensors(path)
+    tensors = load_tensors(path, max_entries=MAX_ENTRIES)
     return Arrays(path, {name: tensor.shape for name, tensor in tensors.items()}, tensors.__getitem__)
 
 

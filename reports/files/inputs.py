@@ -117,7 +117,7 @@ def read_samples(
         raise InvalidInput("--label-column is for a table that holds its own labels")
     y: NDArray[Any]
     if arrays is None:
-        table = Table(read_table_text(path, text))
+        table = Table(read_table_text(path, text), has_labels=labels is None)
         x, y = (table.numbers(), np.empty(0)) if labels else table.labelled(label_column, classes=classes)
         reading = table.reading
     elif labels is None and len(arrays) == 1:

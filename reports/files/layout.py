@@ -84,6 +84,8 @@ class Layout:
     def _is_title(self, line: Line) -> bool:
         """A title is mostly words, and does not fit the columns. A damaged row must not pass for one."""
         cells = split(line.text, self.delimiter)
+        if cells == [""]:  # an empty row if a header follows, and otherwise a missing number
+            return any(is_name(row.text) for row in self.rows[self.rows.index(line) + 1 :][:1])
         numbers, names = sum(map(is_number, cells)), sum(map(is_name, cells))
         if len(cells) == self.width or not names:
             return False

@@ -28,12 +28,12 @@ _WHOLE_OR_DECIMAL_COMMA = re.compile(r"[-+]?\d+(,\d+([eE][-+]?\d+)?)?")
 class Table:
     """The cells of delimited text. Call one of `numbers`, `labelled` and `entries`; `reading` then says what was read.
 
-    Only `entries` takes `ragged` rows.
+    A table that `has_labels` has at least two columns. Only `entries` takes `ragged` rows.
     """
 
-    def __init__(self, text: TableText, *, ragged: bool = False) -> None:
+    def __init__(self, text: TableText, *, has_labels: bool = False, ragged: bool = False) -> None:
         path, data, options, sheet = text
-        self.path, self.data, self.options = path, data, options
+        self.path, self.options = path, options
         self.reading = Reading(source=sheet)
         rows = list(islice((line for line in lines_of(data) if not line.is_comment), _HEAD_ROWS))
         if not any(re.search(r"(?i)\d|true|false|nan|inf", line.text) for line in rows):
@@ -43,6 +43,8 @@ class Table:
         head = list(takewhile(lambda line: line.number <= rows[-1].number, lines_of(data)))
         self.layout = layout = Layout(path, head, self.delimiter, options)
         self.reading.header_line = layout.header.number if layout.header else None
+        if not has_labels:
+            self._refuse_lone_decimal_commas(data)
         self.width = max(layout.width, len(layout.names))
         if ragged:
             self.width = max(len(split(line.text, self.delimiter)) for line in lines_of(data) if self._is_data(line))
@@ -102,8 +104,6 @@ class Table:
 
     def _data_columns(self, label: int | None) -> list[int]:
         """Return the columns that are neither index nor label, and settle the decimal mark."""
-        if label is None:
-            self._refuse_lone_decimal_commas()
         others = [column for column in self.columns if column != label]
         index = index_columns(self.layout, self.cells, others, self.columns[0])
         for column in index:
@@ -132,16 +132,19 @@ class Table:
                 raise self._error(row, column, "may have decimals or thousands; pass --decimal . or --decimal ,")
         return usual if doubtful else "."
 
-    def _refuse_lone_decimal_commas(self) -> None:
-        """One column with decimal commas looks like two of whole numbers, unless a header names two."""
-        settled = self.options.delimiter or self.options.decimal or self.layout.names or len(self.cells) < 2
-        if self.delimiter == "," and self.width == 2 and not settled:
-            rows = (line.text for line in lines_of(self.data) if self._is_data(line))
-            if all(_WHOLE_OR_DECIMAL_COMMA.fullmatch(row.strip()) for row in rows):
-                raise InvalidInput(
-                    f"{self.path}, line {self.layout.typical.number}: {self.layout.typical.text!r} may be two numbers "
-                    "or one with a decimal comma; pass --delimiter , for two columns or --decimal , for one"
-                )
+    def _refuse_lone_decimal_commas(self, data: bytes) -> None:
+        """One column with decimal commas looks like two of whole numbers, unless the line above names two."""
+        layout, options = self.layout, self.options
+        named = len(layout.names) == 2 and layout.above[-1] == layout.header
+        if self.delimiter != "," or options.delimiter or options.decimal or named or layout.first == layout.rows[-1]:
+            return
+        example = next((line for line in layout.rows if self._is_data(line) and "," in line.text), None)
+        rows = (line.text.strip() for line in lines_of(data) if self._is_data(line))
+        if example and all(map(_WHOLE_OR_DECIMAL_COMMA.fullmatch, rows)):
+            raise InvalidInput(
+                f"{self.path}, line {example.number}: {example.text!r} may be two numbers or one with a decimal comma; "
+                "pass --delimiter , for two columns or --decimal , for one"
+            )
 
     def _floats(self, columns: list[int]) -> Array:
         numbers = np.empty((len(self.cells), len(columns)))

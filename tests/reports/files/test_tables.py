@@ -58,6 +58,7 @@ def saved(tmp_path_factory):
         "# made by, say, numpy\n% or Octave\n1.5 -2 0.25 # 7 8\n\n3 0.5 -0.001\n# end\n",
         "Weights of run 7, 2024\n\na,b,c\n1.5,-2,0.25\n,,\n3,0.5,-0.001\n,,\n",
         "Weights 2024\n1.5 -2 0.25\n3 0.5 -0.001\n",
+        "2024-05-01\n1.5,-2,0.25\n3,0.5,-0.001\n",
         "2024 results\n1.5 -2 0.25\n3 0.5 -0.001\n",
         "2x3 weights;;\n1,5;-2;0,25\n3;0,5;-0,001\n",
         "Title,,,\n,,,\n,1.5,-2,0.25\n,3,0.5,-0.001\n",
@@ -81,6 +82,7 @@ def test_a_matrix_as_it_is_really_saved(saved, content):
     "content",
     [
         "1.5\n-2\n0.25",
+        'Title\n""\nw\n1.5\n-2\n0.25\n',
         "Table 3.1: weights\n\nw1\n1.5\n-2\n0.25\n",
         "Run 3\nw\n1.5\n\n-2\n0.25\n",
         ",0\n0,1.5\n1,-2\n2,0.25\n",
@@ -135,6 +137,7 @@ def test_a_mistyped_first_entry_is_no_header(saved, slip, form):
         ("id,w\n7,4\n9,6\nMittel,5\n", "--index", []),
         ("name,w\np,4\nq,6\n,10\n", "--index", []),
         ("1,5\n2,5\n", "--decimal", [({"decimal": ","}, [[1.5], [2.5]]), ({"delimiter": ","}, [[1, 5], [2, 5]])]),
+        ("Run A, trial B\nw\n1,5\n2,5\n", "--decimal", [({"decimal": ","}, [[1.5], [2.5]])]),
         ("Run 7\n1,5\n2,5\n", "--decimal", [({"decimal": ","}, [[1.5], [2.5]])]),
         (
             "950;870\n1.240;2.310\n",
