@@ -55,7 +55,7 @@ def fit(
     samples = source.read(data, classes=loss in (Loss.LOGISTIC, Loss.HINGE))
     keywords: dict[str, Any] = {"loss": loss.value, "bias": bias, "channel_axis": samples.channel_axis, "tol": tol}
     keywords |= geometry.keywords(samples.spatial_axes)
-    facts = {"samples": len(samples.x), **samples.readings}
+    facts: dict[str, Any] = {"samples": len(samples.x), **samples.readings}
     require_certifiable(outputs, samples.x, keywords, batch_axes=1)
     with solver_progress(tol) as show:
         wanted = penalties if len(penalties) > 1 else next(iter(penalties), None)
