@@ -2,18 +2,24 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property, partial
 from typing import Any, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from numerics.arrays import Array, KernelSize, binary_scale, real_array
+from numerics.arrays import Array, KernelSize, real_array
 from numerics.certificates import fit_certificate
-from numerics.labels import signed_labels
+from numerics.labels import two_classes
 from numerics.learning.data import Data, checked_flag, real_targets
+from numerics.learning.evaluation import solve_and_evaluate
+from numerics.learning.interpolation import least_interpolant
 from numerics.learning.norms import norm_of
-from numerics.learning.results import Learned, Task
-from numerics.learning.solving import Learner, least_interpolant
+from numerics.learning.results import Learned, learned_fields
+from numerics.learning.solving import Learner
+from numerics.learning.task import Task
+from numerics.network import Network
+from numerics.norm import induced_norm
 from numerics.solution import checked_tolerance, solver_tolerance
 from numerics.solver.interior_point import Progress
 from numerics.solver.losses import Hinge, Interpolation, Logistic, Loss, Squared
@@ -29,6 +35,7 @@ LOSSES: dict[LossName, type[Loss]] = {
 }
 
 _WEIGHT_RANGE = 1e100  # of the loss beside the norm, at unit scale: the solvers square it, and it must not overflow
+_FINEST_NORM_TOL = 1e-9  # `induced_norm` can be relied on down to this tolerance
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -40,16 +47,27 @@ class Fit(Learned):
 
     @property
     def norm(self) -> float:
-        """The cost of the network that attains `upper`, which is the induced norm of `predictor` to within the gap."""
-        return self._norm
+        """The induced norm of `predictor`, to the fit's relative tolerance or 1e-9. It is the cost of `network()`."""
+        return self._optimal.cost
 
     def certificate(self) -> dict[str, Any]:
         """Return a JSON-ready mapping, samples included, from which `theory.check_certificate` proves the bracket."""
-        factor, sizes = 2 * (self.penalty or 1.0), np.abs(self._weights)
-        walled = np.minimum(sizes, np.abs(1 / (factor * len(sizes)) - sizes))
-        weights = self._exact_weights(walled if LOSSES[self.loss].walls else np.full_like(sizes, sizes.max()), factor)
+        weights = self._certificate_weights(2 * (self.penalty or 1.0))
         stated = {"loss": self.loss, "penalty": self.penalty, **self._witnesses()}
-        return fit_certificate(self._x, self._y, self.network(), weights, **stated)
+        return fit_certificate(self._x, self._y, self._optimal, weights, **stated)
+
+    @cached_property
+    def _optimal(self) -> Network:
+        """The cheapest network for `predictor`.
+
+        Where the loss dwarfs the penalty, the objective meets its tolerance long before the solver's network is the
+        cheapest for its predictor. The dual point shows whether it is, since 2 <z, w> <= norm(w).
+        """
+        tol = max(self._tol, _FINEST_NORM_TOL)
+        if 2 * float(np.vdot(self.dual, self._w)) >= (1 - tol) * self._solver_cost:
+            return self._realised()
+        norm = induced_norm(self._w, self.kernel_size, channel_axis=0, tol=tol, **self.architecture.keywords)
+        return norm.network() if norm.upper < self._solver_cost else self._realised()
 
     def _described(self) -> list[str]:
         return [*super()._described(), f"loss={self.loss!r}", f"penalty={self.penalty!r}", f"bias={self.bias:.10g}"]
@@ -88,29 +106,27 @@ def fit(  # type: ignore[misc]
     >>> round(fit([[1, 0, 0, 0]], [3], 1, loss="squared", penalty=0.5).value, 4)
     5.0
     """
-    name, data = _loss_name(loss), Data(x, channel_axis)
-    penalties, tol = _penalties(name, penalty), checked_tolerance(tol)
+    name = _loss_name(loss)
+    data = Data(x, channel_axis)
+    penalties = _penalties(name, penalty)
+    tol = checked_tolerance(tol)
+    biased = checked_flag("bias", bias)
     architecture = Architecture.of(data.shape, kernel_size, padding, stride, dilation)
-    task = Task(data, norm_of(architecture), checked_flag("bias", bias))
-    targets = _targets(name, y, len(data.x), task.biased)
-    # A bias absorbs a shift of real targets, so one that dwarfs their spread costs no digits.
-    shift = float(np.median(targets)) if task.biased and not LOSSES[name].walls else 0.0
-    unit = binary_scale(targets - shift)
-    scaled, settings = (targets - shift) / unit, (task.norm, task.biased, solver_tolerance(tol), progress)
-
-    def solved(weight: float | None) -> Fit:
-        if weight is None:
-            found = least_interpolant(task.rows, scaled, *settings)
-        else:
-            found = learner.solve(LOSSES[name](scaled, _loss_weight(weight, task.scale * unit / len(scaled))))
-        members = task.members(found, architecture, targets, tol, unit, weight or 1.0)
-        return Fit(**{**members, "bias": members["bias"] + shift}, loss=name, penalty=weight)
+    targets, classes = _targets(name, y, len(data.x), biased)
+    task = Task(data, targets, norm_of(architecture), biased, labelled=classes is not None)
 
     if penalties is None:
-        return solved(None)
-    learner = Learner(task.rows, *settings)
-    fits = {weight: solved(weight) for weight in sorted(set(penalties.ravel().tolist()), reverse=True)}
-    return [fits[weight] for weight in penalties.tolist()] if penalties.ndim else fits[float(penalties)]
+        found = least_interpolant(task, solver_tolerance(tol), progress)
+        return Fit(**learned_fields(task, found, architecture, tol), classes=classes, loss=name, penalty=None)
+
+    learner = Learner(task.rows, task.norm, biased, progress)
+    fits: dict[float, Fit] = {}
+    for each in sorted(set(penalties.ravel().tolist()), reverse=True):
+        scaled_loss = LOSSES[name](task.targets, _loss_weight(each, task))
+        found = solve_and_evaluate(task, scaled_loss, partial(learner.solve, scaled_loss), solver_tolerance(tol))
+        fields = learned_fields(task, found, architecture, tol, each)
+        fits[each] = Fit(**fields, classes=classes, loss=name, penalty=each)
+    return [fits[each] for each in penalties.tolist()] if penalties.ndim else fits[float(penalties)]
 
 
 def _loss_name(loss: object) -> LossName:
@@ -136,20 +152,22 @@ def _penalties(loss: LossName, penalty: ArrayLike | None) -> Array | None:
     return penalties
 
 
-def _targets(loss: LossName, y: ArrayLike, samples: int, biased: bool) -> Array:
-    if not LOSSES[loss].walls:
-        return real_targets(y, samples)
+def _targets(loss: LossName, y: ArrayLike, samples: int, biased: bool) -> tuple[Array, tuple[Any, Any] | None]:
+    """Return real targets and None, or the signs of labels and their two classes."""
+    if not LOSSES[loss].takes_labels:
+        return real_targets(y, samples), None
     try:
-        labels = signed_labels(y, samples)
+        signs, classes = two_classes(y, samples)
     except InvalidInput as error:
         raise InvalidInput(f'loss="{loss}" takes the labels of two classes, but {error}') from None
-    if loss == "logistic" and biased and labels.min() == labels.max():
+    if loss == "logistic" and biased and signs.min() == signs.max():
         raise InvalidInput('y has one class only, so with a bias loss="logistic" falls for ever and has no minimiser')
-    return labels
+    return signs, classes
 
 
-def _loss_weight(penalty: float, scale: float) -> float:
-    """Return the weight of the summed loss beside a norm of weight 1, for data that were divided by `scale`."""
-    if not 1 / _WEIGHT_RANGE < scale / penalty < _WEIGHT_RANGE:
+def _loss_weight(penalty: float, task: Task) -> float:
+    """Return the weight of the summed loss beside a norm of weight 1, in the solvers' units."""
+    weight = task.scale * task.unit / len(task.rows) / penalty
+    if not 1 / _WEIGHT_RANGE < weight < _WEIGHT_RANGE:
         raise InvalidInput(f"penalty={penalty:g} is out of all proportion to the size of the data; rescale one of them")
-    return scale / penalty
+    return weight

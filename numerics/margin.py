@@ -8,13 +8,17 @@ from numpy.typing import ArrayLike
 
 from numerics.arrays import Array, KernelSize, Shape, frozen
 from numerics.certificates import margin_certificate
-from numerics.labels import signed_labels
+from numerics.labels import two_classes
 from numerics.learning.data import Data, checked_flag
+from numerics.learning.evaluation import solve_and_evaluate
 from numerics.learning.norms import GroupNorm, norm_of
-from numerics.learning.results import Learned, Task
-from numerics.learning.solving import Found, widest_margin
-from numerics.solution import Bracketed, checked_tolerance, solver_tolerance, widened
+from numerics.learning.results import Learned, callers_bracket, learned_fields
+from numerics.learning.solving import LossBracket
+from numerics.learning.task import Task
+from numerics.learning.working_set import widest_margin
+from numerics.solution import Bracketed, checked_tolerance, solver_tolerance
 from numerics.solver.interior_point import Progress
+from numerics.solver.losses import Margin
 from theory.architecture import Architecture, Indices, Padding, Steps
 
 # The solver goes at least this far, whatever the tolerance, so that support vectors stand apart from the rest.
@@ -37,8 +41,8 @@ class MaxMargin(Learned):
 
     def certificate(self) -> dict[str, Any]:
         """Return a JSON-ready mapping, samples included, from which `theory.check_certificate` proves the bracket."""
-        alpha = self._exact_weights(np.abs(self._weights)) * self._y
-        return margin_certificate(self._x, self._y, self.network(), alpha, **self._witnesses())
+        alpha = self._certificate_weights(1.0) * self._y
+        return margin_certificate(self._x, self._y, self._optimal, alpha, **self._witnesses())
 
     def _described(self) -> list[str]:
         return [*super()._described(), f"support={len(self.support)} of {len(self._y)} samples"]
@@ -46,9 +50,10 @@ class MaxMargin(Learned):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class BaselineMargin(Bracketed):
-    """A max-margin predictor for a norm that the paper compares with. `support` is as in `MaxMargin`."""
+    """A max-margin predictor for a norm that the paper compares with. Its other members are as in `MaxMargin`."""
 
     support: Indices
+    classes: tuple[Any, Any]
 
 
 def max_margin(
@@ -66,20 +71,21 @@ def max_margin(
 ) -> MaxMargin:
     """Minimise `induced_norm(w, kernel_size)` subject to y_n (<w, x_n> + b) >= 1, where b is free if `bias` and else 0.
 
-    x[n] is a sample, and `channel_axis` is an axis of x. y takes two values, of which the larger stands for +1; labels
-    that are all +1 or all -1 are taken as they are. The predictor has a sample's shape, and its least margin is 1 to
-    rounding. Raises NotSeparable, with a witness, if no such w exists, and NotConverged unless
+    x[n] is a sample, and `channel_axis` is an axis of x. y takes two values, of which the larger number or the later
+    word stands for +1; labels that are all +1 or all -1 are taken as they are. The predictor has a sample's shape, and
+    its least margin is 1 to rounding. Raises NotSeparable, with a witness, if no such w exists, and NotConverged unless
     upper - lower <= tol * upper.
 
     >>> round(max_margin([[1, 0, 0, 0], [0, 0, -1, 0]], [1, 0], 1).value ** 2, 3)
     32.0
     """
     data = Data(x, channel_axis)
-    labels = signed_labels(y, len(data.x))
+    labels = two_classes(y, len(data.x))
     architecture = Architecture.of(data.shape, kernel_size, padding, stride, dilation)
-    task = Task(data, norm_of(architecture), checked_flag("bias", bias))
-    found = _solve(task, labels, tol, progress)
-    return MaxMargin(**task.members(found, architecture, labels, tol), support=found.support)
+    task = Task(data, labels.signs, norm_of(architecture), checked_flag("bias", bias), labelled=True)
+    found = _solve(task, tol, progress)
+    fields = learned_fields(task, found, architecture, tol)
+    return MaxMargin(**fields, classes=labels.classes, support=found.primal.support)
 
 
 def l2_margin(x: ArrayLike, y: ArrayLike, *, channel_axis: int | None = None, tol: float = 1e-6) -> BaselineMargin:
@@ -100,13 +106,17 @@ def fourier_l1_margin(
     return _baseline(Data(x, channel_axis), y, (), tol)
 
 
-def _solve(task: Task, labels: Array, tol: float, progress: Progress | None) -> Found:
-    aim = min(_SUPPORT_GAP, solver_tolerance(checked_tolerance(tol)))
-    return widest_margin(task.rows, labels, task.norm, task.biased, aim, progress)
+def _solve(task: Task, tol: float, progress: Progress | None) -> LossBracket:
+    def solve(aim: float) -> LossBracket:
+        return widest_margin(task, min(aim, _SUPPORT_GAP), progress)
+
+    return solve_and_evaluate(task, Margin(task.targets), solve, solver_tolerance(checked_tolerance(tol)))
 
 
 def _baseline(data: Data, y: ArrayLike, axes: Shape, tol: float) -> BaselineMargin:
-    task = Task(data, GroupNorm(data.shape, axes), False)
-    found = _solve(task, signed_labels(y, len(data.x)), tol, None)
-    lower, upper = widened(found.lower, found.upper, 1 / task.scale, tol)
-    return BaselineMargin(lower, upper, data.arranged(task.predictor(found)), found.support)
+    labels = two_classes(y, len(data.x))
+    task = Task(data, labels.signs, GroupNorm(data.shape, axes), False, labelled=True)
+    found = _solve(task, tol, None)
+    lower, upper = callers_bracket(task, found, tol)
+    predictor = data.arranged(task.predictor(found.primal.predictor))
+    return BaselineMargin(lower, upper, predictor, found.primal.support, labels.classes)

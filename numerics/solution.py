@@ -29,7 +29,9 @@ def checked_tolerance(tol: float) -> float:
     return float(tol)
 
 
-def widened(lower: float, upper: float, scale: float, tol: float) -> tuple[float, float]:
+def widened(
+    lower: float, upper: float, scale: float, tol: float, advice: str = "Ask for a larger tol"
+) -> tuple[float, float]:
     """Return a bracket at the caller's scale and with room for rounding, or raise if it is wider than `tol`."""
     lower, upper = float(min(lower, upper)) * (1 - ROUNDING), float(upper) * (1 + ROUNDING)
     met = upper - lower <= tol * upper < math.inf
@@ -40,7 +42,7 @@ def widened(lower: float, upper: float, scale: float, tol: float) -> tuple[float
     if not met:
         raise NotConverged(
             f"the solver stopped at a relative gap of {1 - lower / upper:.1e}, short of tol={tol:g}; the value lies in "
-            f"[{lower * scale!r}, {upper * scale!r}]. Ask for a larger tol",
+            f"[{lower * scale!r}, {upper * scale!r}]. {advice}",
             lower * scale,
             upper * scale,
         )
@@ -73,6 +75,13 @@ class Bracketed:
     def value(self) -> float:
         """The middle of the bracket."""
         return self.lower + (self.upper - self.lower) / 2
+
+    def __float__(self) -> float:
+        return self.value
+
+    def __format__(self, spec: str) -> str:
+        """Format `value` as a float. With no specification, give the whole result as `str` does."""
+        return format(self.value, spec) if spec else str(self)
 
     def _described(self) -> list[str]:
         return [f"value={self.value:.10g}", f"lower={self.lower!r}", f"upper={self.upper!r}"]
@@ -109,7 +118,7 @@ class Solution(Bracketed):
         bound on the least for that number. Raises NotRealizable if the search finds none.
         """
         if channels is None:
-            return self._optimal
+            return self._finished(self._optimal)
         count, optimal = whole_number("channels", channels), self._optimal
         if count < optimal.channels:
             optimal = Network._of(
@@ -117,7 +126,11 @@ class Solution(Bracketed):
             )
         spare = count - optimal.channels
         layers = (np.pad(a, [(0, spare)] + [(0, 0)] * (a.ndim - 1)) for a in (optimal.conv, optimal.linear))
-        return Network._of(self.architecture, *layers)
+        return self._finished(Network._of(self.architecture, *layers))
+
+    def _finished(self, network: Network) -> Network:
+        """Return a network that realises `predictor` in the form that the caller gets."""
+        return network
 
     @property
     def _w(self) -> Array:
@@ -129,6 +142,10 @@ class Solution(Bracketed):
 
     @cached_property
     def _optimal(self) -> Network:
+        return self._realised()
+
+    def _realised(self) -> Network:
+        """Return the solver's own network, compressed."""
         with threads_for(self._kernels[0].size):
             layers = realise(self.architecture, self._kernels, self._linear, self._w, self._cost)
         return Network._of(self.architecture, *layers)

@@ -1,117 +1,143 @@
-"""The loss program by the interior-point method, which carries the kernels' whole Gram matrix G."""
+"""A loss plus the norm by the primal-dual interior-point method, which carries the kernels' whole Gram matrix G.
+
+The conditions in `solver.dual_variables` are joined by those of `solver.interior_point`: Z = I - T(z) and G Z = mu I.
+Eliminating the steps in G and Z leaves the samples' Newton equation, with the constraint's curvature added to S(G).
+"""
 
 import math
 from collections.abc import Sequence
-from typing import Any, Protocol, Self
+from typing import Any, Self
 
 import numpy as np
 
-from numerics.arrays import Array, Shape
+from numerics.arrays import Array
+from numerics.convolution import Route
+from numerics.learning.norms import Norm
+from numerics.learning.point import LossPoint
 from numerics.solver.cones import OrthantPair, Step
-from numerics.solver.interior_point import Constraint, Direction, Newton, Point, Vector
-from numerics.solver.weights import Change, Estimate, Linearised, Program, Weights
+from numerics.solver.dual_variables import DualStep, DualVariables, NewtonSystem, Program
+from numerics.solver.interior_point import Direction, Newton, Point, Vector
+from numerics.solver.witnesses import FixedKernels, Layers, WorkingSet
 
-_RETREAT = 0.02  # the relative distance from the boundaries at which a warm start begins
-
-
-class Coordinates(Protocol):
-    """An isometry from signals (..., R, *spatial) to the vectors of a constraint, and its inverse."""
-
-    def analyse(self, signal: Array) -> Vector: ...
-    def synthesise(self, coordinates: Vector) -> Array: ...
+_WARM_START_DISTANCE = 0.02  # how far, relative, a warm start is moved back from the boundaries of the cones
 
 
-class Bending(Constraint[Any], Protocol):
-    """A constraint whose part of Newton's equation can be taken in a few directions alone."""
+class SampleSpace:
+    """The span of a program's samples, in the coordinates of the norm's constraint."""
 
-    def curvature(self, pair: Any, z: Vector, directions: Vector) -> Array: ...
-
-
-class Space:
-    """A program's samples as a constraint sees them."""
-
-    def __init__(self, program: Program, constraint: Bending, coordinates: Coordinates, shape: Shape) -> None:
-        self.program, self.constraint, self.coordinates, self.shape = program, constraint, coordinates, shape
-        self.basis = coordinates.analyse(program.samples.basis.reshape(-1, *shape))
+    def __init__(self, program: Program, norm: Norm, route: Route) -> None:
+        self.program = program
+        self.working = WorkingSet.of_all(program)
+        self.norm = norm
+        self.constraint, self.coordinates = norm.constraint(route)
+        self.basis = self.coordinates.analyse(program.samples.basis.reshape(-1, *norm.shape))
+        self._real_basis = _as_reals(self.basis).reshape(len(self.basis), -1)
 
     def vector(self, signal: Array) -> Vector:
         """Return the coordinates of a flat signal."""
-        return self.coordinates.analyse(signal.reshape(self.shape))
+        return self.coordinates.analyse(signal.reshape(self.norm.shape))
 
     def measure(self, vectors: Vector) -> Array:
         """Return the inner products of the basis with one vector, or with each of several."""
-        basis = _real(self.basis).reshape(len(self.basis), -1)
-        return np.asarray(basis @ _real(vectors).reshape(*vectors.shape[: 1 - self.basis.ndim], -1).T)
+        batch = vectors.shape[: 1 - self.basis.ndim]
+        return np.asarray(self._real_basis @ _as_reals(vectors).reshape(*batch, -1).T)
 
     def combine(self, c: Array) -> Vector:
         """Return c @ basis."""
-        return (c @ _real(self.basis).reshape(len(c), -1)).view(self.basis.dtype).reshape(self.basis.shape[1:])
+        return (c @ self._real_basis).view(self.basis.dtype).reshape(self.basis.shape[1:])
 
 
-def _real(vectors: Vector) -> Array:
+def _as_reals(vectors: Vector) -> Array:
+    """View each complex entry as two real ones, so that the real inner product is a plain dot product."""
     return np.ascontiguousarray(vectors).view(np.float64)
 
 
-class _Direction(Direction):
-    change: Change
+class _LossDirection(Direction):
+    """A Newton direction that includes the step in the samples' dual variables."""
+
+    dual_step: DualStep
 
 
-class LossIterate:
-    """G with its slack, and the samples' weights with theirs. It is an `interior_point.Iterate`."""
+class LossIterate(LossPoint):
+    """The pair (G, Z), and the samples' dual variables. It is an `interior_point.Iterate`."""
 
-    def __init__(self, space: Space, pair: Any, weights: Weights) -> None:
-        constraint = space.constraint
-        self.space, self.weights, self.point = space, weights, Point(constraint, pair, space.combine(weights.c))
-        self._walls = [OrthantPair(weights.slack, weights.room)] if weights.room.size else []
-        self.pairs = (pair, *self._walls)
-        self._fixed = space.measure(constraint.apply(self.point.spectrum, space.basis))
-        self.estimate = Estimate(weights, Linearised(weights, self._fixed), self.point.trace, self._predict)
-        self.largest = constraint.largest(constraint.gram(space.vector(self.estimate.z)))
-        self.lower, self.upper = self.estimate.bound(self.largest), self.estimate.upper
+    def __init__(self, space: SampleSpace, pair: Any, variables: DualVariables) -> None:
+        self.space = space
+        self.working = space.working
+        self.variables = variables
+        self.point = Point(space.constraint, pair, space.combine(variables.c))
+        self._bounds = OrthantPair(variables.multiplier, variables.slack) if variables.bounded else None
+        self.pairs = (pair,) if self._bounds is None else (pair, self._bounds)
+        self._matrix = space.measure(space.constraint.apply(self.point.spectrum, space.basis))
+        self.system = NewtonSystem(variables, self._matrix)
+        # Both bounds are computed here, so that a failure from rounding belongs to the step that made this iterate.
+        self.upper = self.recovered.upper
+        self.lower = self.lower_bound(self.largest)
 
     @classmethod
-    def start(cls, space: Space, size: float, margins: Array | float) -> Self:
+    def cold_start(cls, space: SampleSpace, size: float, margins: Array | float) -> Self:
         """Start from z = 0 and G = size I. Too large a size costs a step or two, and too small a one many."""
         identity = space.constraint.identity
-        return cls(space, space.constraint.pair(size * identity, identity), Weights.cold(space.program, size, margins))
+        pair = space.constraint.pair(size * identity, identity)
+        return cls(space, pair, DualVariables.cold_start(space.program, size, margins))
 
     @classmethod
-    def resume(cls, space: Space, earlier: Self) -> Self:
+    def warm_start(cls, space: SampleSpace, earlier: Self) -> Self:
         """Start from the answer for the same loss with another weight, moved back from the cones' boundaries."""
-        constraint, old, growth = (
-            space.constraint,
-            earlier.weights,
-            space.program.loss.weight / earlier.estimate.loss.weight,
-        )
-        identity, c = constraint.identity, old.c * math.sqrt((1 - _RETREAT) / max(earlier.largest, 1.0))
-        mu = _RETREAT * max(earlier.point.trace, _RETREAT * earlier.upper) / float(np.vdot(identity, identity))
+        program, constraint, identity = space.program, space.constraint, space.constraint.identity
+        c = earlier.variables.c * math.sqrt((1 - _WARM_START_DISTANCE) / max(earlier.largest, 1.0))
+        trace = max(earlier.point.trace, _WARM_START_DISTANCE * earlier.upper)
+        mu = _WARM_START_DISTANCE * trace / float(np.vdot(identity, identity))
         pair = constraint.pair(earlier.point.pair.primal + mu * identity, identity - constraint.gram(space.combine(c)))
-        near = Weights.near(space.program, growth * old.a, old.bias, mu)
-        return cls(space, pair, Weights(space.program, near.a, c, near.bias, near.slack, near.room))
+        a = earlier.variables.a * (program.loss.weight / earlier.space.program.loss.weight)
+        inside = DualVariables.warm_start(program, a, earlier.variables.bias, mu)
+        return cls(space, pair, DualVariables(program, inside.a, c, inside.bias, inside.multiplier, inside.slack))
 
     def newton(self) -> Newton:
-        space, point, weights, constraint = self.space, self.point, self.weights, self.space.constraint
-        newton = Linearised(weights, self._fixed + constraint.curvature(point.pair, point.z, space.basis))
-        wanted = weights.wanted()
+        space, point, bounds = self.space, self.point, self._bounds
+        curvature = space.constraint.curvature(point.pair, point.z, space.basis)
+        system = NewtonSystem(self.variables, self._matrix + curvature)
+        outputs = self.variables.implied_outputs()
 
         def direction(totals: Sequence[Array], predicted: Direction | None) -> Direction:
+            # The step in the dual variables, with those in G and Z eliminated.
             drift, predictor = point.drift(totals[0], predicted)
-            growth = self._walls[0].point * totals[1] if self._walls else 0.0
-            change = newton.change(wanted, space.measure(predictor), growth)
-            dz = space.combine(change.c)
-            shared = point.direction(dz, point.pair.scale(constraint.gram_change(point.z, dz)), totals[0], drift)
-            walls = (Step(change.slack / pair.weight, change.room * pair.weight) for pair in self._walls)
-            whole = _Direction(dz, shared.spectrum, (*shared.steps, *walls))
-            whole.change = change
+            complementarity = 0.0 if bounds is None else bounds.point * totals[1]
+            dual_step = system.step(outputs, space.measure(predictor), complementarity)
+
+            # The steps in G and Z, by substituting back.
+            dz = space.combine(dual_step.c)
+            gram_change = point.pair.scale(space.constraint.gram_change(point.z, dz))
+            cone = point.direction(dz, gram_change, totals[0], drift)
+            steps = cone.steps
+            if bounds is not None:
+                steps += (Step(dual_step.multiplier / bounds.weight, dual_step.slack * bounds.weight),)
+            whole = _LossDirection(dz, cone.spectrum, steps)
+            whole.dual_step = dual_step
             return whole
 
         return direction
 
     def moved(self, direction: Direction, length: float) -> Self:
-        assert isinstance(direction, _Direction)
+        assert isinstance(direction, _LossDirection)
         pair = self.point.pair.moved(direction.steps[0], length)
-        return type(self)(self.space, pair, self.weights.moved(direction.change, length))
+        return type(self)(self.space, pair, self.variables.moved(direction.dual_step, length))
 
-    def _predict(self, z: Array) -> Array:
+    @property
+    def fixed_kernels(self) -> FixedKernels:
+        return FixedKernels(self.point.trace, self._matrix, self._predictor)
+
+    def layers(self, source: Array) -> Layers:
+        convolution = self.space.norm.convolution
+        if convolution is None:
+            return None, None
+        a = convolution.architecture
+        conv = self.point.pair.root.T.reshape(-1, a.inputs, *a.kernel_size)
+        return conv, convolution.linear_layer(conv, source.reshape(a.shape))
+
+    def largest_eigenvalue(self, z: Array) -> float:
+        return self.space.constraint.largest(self.space.constraint.gram(self.space.vector(z)))
+
+    def _predictor(self, z: Array) -> Array:
         space = self.space
         return space.coordinates.synthesise(space.constraint.apply(self.point.spectrum, space.vector(z))).ravel()

@@ -1,9 +1,9 @@
-"""A caller's samples and labels, checked and brought to the form that the solvers take."""
+"""A caller's samples and targets, checked."""
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from numerics.arrays import Array, binary_scale, channels_first, real_array
+from numerics.arrays import Array, channels_first, real_array
 from theory.errors import InvalidInput
 
 
@@ -15,21 +15,6 @@ class Data:
         self.x = channels_first("x", given, channel_axis, batch_axes=1)
         self.shape = self.x.shape[1:]
         self.axis = None if channel_axis is None else channel_axis % given.ndim - 1
-
-    def rows(self, read: Array | bool, biased: bool) -> tuple[Array, Array, float]:
-        """Return the flat samples (x - centre) / scale, zero where they are not `read`, with the centre and the scale.
-
-        A bias absorbs the centre. Taking a median away is exact for a feature, such as a time, that hardly varies.
-        """
-        x = (self.x * read).reshape(len(self.x), -1)
-        scale = binary_scale(x)
-        x /= scale
-        if not biased:
-            return x, np.zeros(x.shape[1]), scale
-        centre = np.partition(x, len(x) // 2, axis=0)[len(x) // 2]
-        x -= centre
-        rest = binary_scale(x)
-        return x / rest, centre * scale, scale * rest
 
     def arranged(self, w: Array) -> Array:
         """Return w, of shape (R, *spatial), in the layout of the caller's samples."""

@@ -1,11 +1,36 @@
-"""The norms that a loss can be paired with, as the solvers need them."""
+"""The norms that a loss can be paired with, as the solvers need them.
+
+Each has two constants that bound what rounding can do. For every flat signal e,
+
+    norm(e) <= price |e|,        2 dual norm(e) <= lipschitz |e|.
+"""
+
+import math
+from typing import Any, Protocol
+
+import numpy as np
 
 from numerics.arrays import Array, Shape
 from numerics.backends import convolution_for
 from numerics.circulant.constraints import GroupConstraint
+from numerics.convolution import Convolution, Route
 from numerics.fourier import Frequencies
-from numerics.learning.central_path import Bending, Coordinates
+from numerics.machine import Cost
+from numerics.solver.interior_point import Constraint, Vector
 from theory.architecture import Architecture
+
+
+class Coordinates(Protocol):
+    """An isometry from signals (..., R, *spatial) to the vectors of a constraint, and its inverse."""
+
+    def analyse(self, signal: Array) -> Vector: ...
+    def synthesise(self, coordinates: Vector) -> Array: ...
+
+
+class CurvedConstraint(Constraint[Any], Protocol):
+    """A constraint whose part of Newton's equation can be taken in a few directions alone."""
+
+    def curvature(self, pair: Any, z: Vector, directions: Vector) -> Array: ...
 
 
 class GroupNorm:
@@ -14,16 +39,24 @@ class GroupNorm:
     The axes (0,) give the induced norm at K = D (Theorem 12), () gives 2 |w^|_1, and (0, 1) gives 2 sqrt(D) |w|_2.
     """
 
-    patches = None
+    convolution = None
     read = True
+    lipschitz = 1.0
 
     def __init__(self, shape: Shape, axes: Shape) -> None:
-        self.shape, self._frequencies = shape, Frequencies(shape[1:])
+        self.shape = shape
+        self.price = 2 * math.sqrt(math.prod(shape))
+        self._frequencies = Frequencies(shape[1:])
         weight = 1 / self._frequencies.pixels if 1 in axes else 1 / self._frequencies.weight**2
         self._constraint = GroupConstraint(weight, (shape[0], self._frequencies.count), axes)
 
-    def constraints(self, directions: int) -> list[tuple[Bending, Coordinates]]:
-        return [(self._constraint, self._frequencies)]
+    def routes(self, samples: int) -> list[Route]:
+        """Return the one way to take an interior-point step, whose arrays are no larger than the samples."""
+        return [Route("reduced", Cost(work=samples**2 * math.prod(self.shape)))]
+
+    def constraint(self, route: Route) -> tuple[CurvedConstraint, Coordinates]:
+        """Return the bound on the dual norm, and the coordinates in which it is written."""
+        return self._constraint, self._frequencies
 
     def largest(self, z: Array) -> float:
         """Return four times the squared dual norm of a flat z."""
@@ -31,20 +64,28 @@ class GroupNorm:
 
 
 class PatchNorm:
-    """The induced norm of any architecture."""
+    """The induced norm of any convolution."""
 
-    def __init__(self, architecture: Architecture) -> None:
-        self.shape, self.patches = architecture.shape, convolution_for(architecture)
-        self.read = self.patches.read
+    def __init__(self, convolution: Convolution) -> None:
+        architecture = convolution.architecture
+        self.convolution = convolution
+        self.shape = architecture.shape
+        self.read = convolution.read
+        self.price = 2 * math.sqrt(architecture.pixels * architecture.side)  # with a channel for each tap
+        self.lipschitz = math.sqrt(np.max(convolution.reads) / architecture.pixels)
 
-    def constraints(self, directions: int) -> list[tuple[Bending, Coordinates]]:
-        """Return the ways to run the interior-point method that time and memory allow, cheapest first."""
-        constraints = [self.patches.constraint(route.name) for route in self.patches.newton_routes(directions)]
-        return [(each, each) for each in constraints]
+    def routes(self, samples: int) -> list[Route]:
+        """Return the ways to take an interior-point step that time and memory allow, cheapest first."""
+        return self.convolution.newton_routes(samples)
+
+    def constraint(self, route: Route) -> tuple[CurvedConstraint, Coordinates]:
+        """Return the bound on the dual norm, and the coordinates in which it is written."""
+        constraint = self.convolution.constraint(route.name)
+        return constraint, constraint
 
     def largest(self, z: Array) -> float:
         """Return four times the squared dual norm of a flat z."""
-        return self.patches.spectral_norm(z.reshape(self.shape)) ** 2
+        return self.convolution.spectral_norm(z.reshape(self.shape)) ** 2
 
 
 Norm = GroupNorm | PatchNorm
@@ -52,5 +93,5 @@ Norm = GroupNorm | PatchNorm
 
 def norm_of(architecture: Architecture) -> Norm:
     """Return the induced norm, in the form that is quickest to solve with."""
-    full = architecture.is_circulant and architecture.kernel_size == architecture.spatial
-    return GroupNorm(architecture.shape, (0,)) if full else PatchNorm(architecture)
+    convolution = convolution_for(architecture)
+    return GroupNorm(architecture.shape, (0,)) if convolution.is_full_size else PatchNorm(convolution)

@@ -1,199 +1,236 @@
-"""The loss program on a few kernels. For fixed kernels it is a kernel machine, whose features are the hidden units."""
+"""A loss plus the norm as a function of a few kernels U, for the Burer-Monteiro method in `solver.few_kernels`.
+
+    phi(U) = |U|^2 + min over V and b of  |V|^2 + L(f),        f_n = <U B(x_n), V> + b.
+
+The inner problem is a kernel machine whose features are the hidden units, and `solver.kernel_machine` solves its dual.
+Then V = U B(z), and phi has the gradient 2 U (I - T(z)). A logarithmic barrier of weight mu on the dual variables'
+bounds makes phi smooth, and mu falls with the duality gap. Samples that are well clear of their margin leave the
+working set until they come near it again.
+
+U is whichever layer `Features` moves, and V is the other.
+"""
 
 import math
 from functools import cached_property
-from typing import NamedTuple, Self, TypeAlias
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from numerics.arrays import Array, ComplexArray
 from numerics.learning.features import Features
-from numerics.solver.samples import Graded, Matrix, Tall
-from numerics.solver.weights import Estimate, Program, Weights, centred
+from numerics.learning.point import LossPoint
+from numerics.solver.dual_variables import DualVariables, Program
+from numerics.solver.kernel_machine import solve_for_fixed_kernels
+from numerics.solver.samples import Matrix, NormalEquations, PivotedQr
+from numerics.solver.witnesses import FixedKernels, Layers, WorkingSet
 from theory.architecture import Indices
 
-_BARRIER_SHARE = 0.02  # of the gap is the barrier's
-_BARRIER_FALL = 3  # its weight is lowered by at least this factor, or not at all
-_CENTRING_SHARE = 1e-3  # of gap^1.5: the weights' last step. The error left is about its square, and phi's own is gap^2
-_RESCALINGS, _RESCALING = 30, 1e2  # of the first kernels' trace: how many, and the most in one
-_BALANCED = 2.0  # the layers' lengths are within this factor at the start
-_RISE = 1.2  # or shrinking the kernels has stopped raising that ratio by this factor
-_WEAK = 1e-2  # kernels this much shorter than the longest are not carried over to the next penalty
-_RESUMED_GAP = 0.1  # the gap that is expected there
+_BARRIER_SHARE = 0.02  # the share of the duality gap that the barrier may account for
+_BARRIER_FALL = 3  # mu is lowered by at least this factor, or not at all
+# The inner problem's last step is this share of gap^1.5. The error left is about its square, and phi's own is gap^2.
+_INNER_ACCURACY = 1e-3
+
+# A cold start rescales random kernels until |V| / |U| is within a factor of _BALANCED of 1.
+_BALANCED = 2.0
+_MAX_RESCALINGS = 30
+_LARGEST_RESCALING = 1e2  # of |U|^2, in one round
+_LEAST_RISE = 1.2  # shrinking U goes on only while it raises |V| / |U| by this factor
+
+_WEAK_KERNEL = 1e-2  # a warm start drops the kernels that are this much shorter than the longest
+_WARM_START_GAP = 0.1  # the relative gap that is expected at a warm start
+
 _DENSE_SIDE = 400  # up to this side, T is formed for products with it
-_SCREENED_SHARE = 0.8  # samples are set aside only if no more than this share is left
-_LEAST_CLEARANCE = 0.02  # a sample is set aside if its margin clears 1 by this, and by the root of the gap
-
-Layers: TypeAlias = tuple[
-    Array | None, Array | None
-]  # the convolution and the linear layer, flat, where a solver has them
+_LEAST_CLEARANCE = 0.02  # a sample may leave the working set if its margin clears 1 by this, and by the root of the gap
+_WORTH_SHRINKING = 0.8  # the working set shrinks only if no more than this share of it is left
 
 
-class Setting(NamedTuple):
-    """The `whole` program, and the samples `kept` of it, which are the `program` that is solved."""
+class InnerProblem(NamedTuple):
+    """The kernel machine on a `working` set, with its barrier's weight `mu` and the `accuracy` to solve it to."""
 
-    whole: Program
-    kept: Indices
-    program: Program
+    working: WorkingSet
     features: Features
+    mu: float
+    accuracy: float = math.inf
 
 
-class ReducedLoss:
-    """phi(U) = |U|^2 + min over V of |V|^2 + L(f), with the walls of L's conjugate softened by a barrier of weight mu.
+class ReducedLoss(LossPoint):
+    """phi and its derivatives at `kernels`, of shape (C, n). The inner problem is solved from the variables `start`."""
 
-    It is a `few_kernels.Objective`, with U the layer that `Features` moves.
-    Samples that are well clear of their margin are set aside until they come near it.
-    """
+    def __init__(self, inner: InnerProblem, kernels: Array, start: DualVariables, matrix: Matrix | None = None) -> None:
+        self._inner = inner
+        self._patches = inner.features.patches
+        self._u_layer = inner.features.moved
+        self._v_layer = inner.features.eliminated
+        self.working = inner.working
+        self.kernels = kernels
 
-    def __init__(
-        self, setting: Setting, kernels: Array, weights: Weights, mu: float, accuracy: float, matrix: Matrix | None
-    ) -> None:
-        features, (samples, loss, _) = setting.features, setting.program
-        self._setting, self._patches, self.kernels = setting, features.patches, kernels
-        self._moved, self._eliminated, self._mu, self._accuracy = features.moved, features.eliminated, mu, accuracy
-        self._u_hat = self._moved.spectrum(kernels)
-        self._matrix = features.gram(self._u_hat) if matrix is None else matrix
-        self._weights, self._newton = centred(weights, self._matrix, mu, accuracy)
-        self._z = samples.signal(self._weights.c)
-        self._z_hat = self._spectrum(self._z)
-        other = self._eliminated.weights(self._eliminated.gradient(self._u_hat, self._z_hat))
-        self._trace, self._energy = float(np.vdot(kernels, kernels)), float(np.vdot(other, other))
-        barrier = mu * float(np.log(self._weights.room / (mu or 1.0)).sum())
-        # This is the Lagrangian, on which what the weights miss of their equations has no first-order effect.
-        a, error = self._weights.a, self._weights.error
-        missed = float(error @ (self._matrix @ self._weights.c)) + self._weights.bias * float(a.sum())
-        self.value = self._trace - self._energy + loss.conjugate(a) + barrier - 2 * missed
+        self._u_hat = self._u_layer.spectrum(kernels)
+        self._matrix = inner.features.gram(self._u_hat) if matrix is None else matrix
+        self.variables, self.system = solve_for_fixed_kernels(start, self._matrix, inner.mu, inner.accuracy)
+        self._z = start.program.samples.signal(self.variables.c)
+        self._z_hat = self._input_spectrum(self._z)
+
+        v = self._v_weights(self._z_hat)
+        self._u_squared = float(np.vdot(kernels, kernels))
+        self._v_squared = float(np.vdot(v, v))
+        self.value = self._u_squared + self._inner_value()
 
     @classmethod
-    def start(cls, features: Features, program: Program) -> Self:
-        """Solve for random kernels, enough to fit the samples, at a length that balances the two layers."""
-        a, (samples, loss, _), count = features.patches.architecture, program, len(program.loss.y)
-        needed = math.ceil(
-            min(math.prod(a.shape) / features.eliminated.size, count / features.eliminated.size + a.inputs)
-        )
+    def cold_start(cls, features: Features, program: Program) -> Self:
+        """Start from random kernels, enough to fit the samples, at a length that balances the two layers."""
+        a, samples, loss = features.patches.architecture, program.samples, program.loss
+        count, v_size = len(loss.y), features.eliminated.size
+        needed = math.ceil(min(math.prod(a.shape) / v_size, count / v_size + a.inputs))
         kernels = np.random.default_rng(1).standard_normal((min(needed + 1, features.moved.size), features.moved.size))
         kernels /= np.linalg.norm(kernels)
         matrix = features.gram(features.moved.spectrum(kernels))
+
         # N outputs of size 1, from samples of mean square length E, take a trace of about sqrt(N D / E).
         trace = count * math.sqrt(a.pixels / float(np.vdot(samples.x, samples.x)))
-        mu = min(trace / count, loss.cap) if loss.walls else 0.0
-        setting, weights = Setting(program, np.arange(count), program, features), Weights.cold(program, mu)
-        earlier = 0.0
-        for _ in range(_RESCALINGS):
-            point = cls(setting, kernels * math.sqrt(trace), weights, mu, math.inf, matrix * trace)
-            weights, ratio = point._weights, math.sqrt(point._energy / point._trace)
-            # Kernels that do not pay for themselves at any length would shrink for ever.
-            if 1 / _BALANCED < ratio < _BALANCED or ratio < min(1, _RISE * earlier):
+        mu = min(trace / count, loss.dual_limit) if loss.dual_bounds else 0.0
+        variables = DualVariables.cold_start(program, mu)
+        earlier_ratio = 0.0
+        for _ in range(_MAX_RESCALINGS):
+            inner = InnerProblem(WorkingSet.of_all(program), features, mu)
+            point = cls(inner, kernels * math.sqrt(trace), variables, matrix * trace)
+            ratio = math.sqrt(point._v_squared / point._u_squared)
+            balanced = 1 / _BALANCED < ratio < _BALANCED
+            # Kernels that lower the loss by less than they cost, at any length, would shrink for ever.
+            useless = ratio < min(1, _LEAST_RISE * earlier_ratio)
+            if balanced or useless:
                 break
-            trace, earlier = trace * min(max(ratio, 1 / _RESCALING), _RESCALING), ratio
+            trace *= min(max(ratio, 1 / _LARGEST_RESCALING), _LARGEST_RESCALING)
             mu = min(mu, trace / count)
+            variables, earlier_ratio = point.variables, ratio
         return point
 
     @classmethod
-    def resume(cls, features: Features, program: Program, point: Self) -> Self:
+    def warm_start(cls, features: Features, program: Program, earlier: Self) -> Self:
         """Start from the answer for the same loss with another weight."""
-        earlier, (_, values, rows) = point.estimate, np.linalg.svd(point.kernels, full_matrices=False)
-        strong, count = values > _WEAK * values[0], len(earlier.a)
-        mu = _BARRIER_SHARE * _RESUMED_GAP * earlier.upper / (program.loss.walls * count or math.inf)
-        weights = Weights.near(program, earlier.a * (program.loss.weight / earlier.loss.weight), earlier.bias, mu)
-        setting = Setting(program, np.arange(count), program, features)
-        return cls(setting, rows[strong] * values[strong, None], weights, mu, math.inf, None)
+        _, lengths, directions = np.linalg.svd(earlier.kernels, full_matrices=False)
+        strong = lengths > _WEAK_KERNEL * lengths[0]
+        bounds = program.loss.dual_bounds * len(program.loss.y)
+        mu = _BARRIER_SHARE * _WARM_START_GAP * earlier.upper / bounds if bounds else 0.0
+        a = earlier.unscaled_dual.a * (program.loss.weight / earlier.working.whole.loss.weight)
+        variables = DualVariables.warm_start(program, a, earlier.recovered.primal.bias, mu)
+        inner = InnerProblem(WorkingSet.of_all(program), features, mu)
+        return cls(inner, directions[strong] * lengths[strong, None], variables)
 
-    @cached_property
-    def estimate(self) -> Estimate:
-        """The witnesses of the whole program's bracket."""
-        return Estimate(self._weights, self._newton, self._trace, self._predict, self._setting[:2])
-
-    @property
-    def upper(self) -> float:
-        return self.estimate.upper
-
-    @cached_property
-    def largest(self) -> float:
-        """The largest eigenvalue of T at the estimate's dual point."""
-        return self._patches.spectral_norm(self.estimate.z.reshape(self._patches.architecture.shape)) ** 2
-
-    @property
-    def lower(self) -> float:
-        return self.lower_bound(self.largest)
-
-    def lower_bound(self, largest: float) -> float:
-        return self.estimate.bound(largest)
-
-    def layers(self) -> Layers:
-        """Return the flat convolution and linear layer whose predictor is the estimate's."""
-        other = self._eliminated.weights(self._eliminated.gradient(self._u_hat, self._spectrum(self.estimate.source)))
-        return (other, self.kernels) if self._moved.linear else (self.kernels, other)
+    # The members that `solver.few_kernels` calls.
 
     def gram_product(self, u: Array) -> Array:
-        if self._moved.size <= _DENSE_SIDE:
-            return u @ self._gram
-        other = self._other(self._moved.spectrum(u), self._z_hat)
-        return self._moved.weights(self._moved.gradient(other, self._z_hat))
+        if self._u_layer.size <= _DENSE_SIDE:
+            return u @ self._dense_gram
+        v_hat = self._v_spectrum(self._u_layer.spectrum(u), self._z_hat)
+        return self._u_layer.weights(self._u_layer.gradient(v_hat, self._z_hat))
 
     def gram_derivative(self, du: Array) -> Array:
-        u, v, z = self._rounded
-        du_hat = self._moved.spectrum(du.astype(z.real.dtype))
-        dv = self._other(du_hat, z)
+        u, v, z = self._hessian_spectra
+        du_hat = self._u_layer.spectrum(du.astype(z.real.dtype))
+        # With z fixed, du changes V and the predictor. The inner problem then moves z, which changes V again.
+        dv = self._v_spectrum(du_hat, z)
         dw = self._patches.grid.to_input((du_hat * v + u * dv).sum(axis=0))
-        dz = self._spectrum(self._newton.response(dw.ravel()).astype(dw.dtype))
-        dv += self._other(u, dz)
-        return self._moved.weights(self._moved.gradient(dv, z) + self._moved.gradient(v, dz)).astype(np.float64)
+        dz = self._input_spectrum(self.system.response(dw.ravel()).astype(dw.dtype))
+        dv += self._v_spectrum(u, dz)
+        change = self._u_layer.gradient(dv, z) + self._u_layer.gradient(v, dz)
+        return self._u_layer.weights(change).astype(np.float64)
 
     def precondition(self, residual: Array) -> Array:
         return residual
 
     def moved(self, kernels: Array) -> Self:
-        return type(self)(self._setting, kernels, self._weights, self._mu, self._accuracy, None)
+        return type(self)(self._inner, kernels, self.variables)
 
     def with_less_smoothing(self, gap: float) -> Self:
-        if not self._weights.room.size:
+        if not self.variables.bounded:
             return self
+        old = self._inner
         size = self.upper if self.upper < math.inf else abs(self.value)
-        mu, accuracy = _BARRIER_SHARE * gap * size / self._weights.room.size, _CENTRING_SHARE * gap**1.5 * size
-        if mu > self._mu / _BARRIER_FALL:
-            mu = self._mu
-        if (kept := self._screened(gap, shrink=mu < self._mu and self._accuracy < math.inf)) is None:
-            same = mu == self._mu and accuracy > self._accuracy / _BARRIER_FALL**2
-            return self if same else type(self)(self._setting, self.kernels, self._weights, mu, accuracy, self._matrix)
-        whole, _, old, features = self._setting
-        program = Program(whole.samples.on(kept), whole.loss.on(kept), whole.biased)
-        if not (isinstance(program.samples, Tall) and isinstance(old.samples, Tall)):
-            features = Features(self._patches, program.samples)
-        weights = Weights.near(program, self.estimate.a[kept], self._weights.bias, mu)
-        return type(self)(Setting(whole, kept, program, features), self.kernels, weights, mu, accuracy, None)
+        mu = _BARRIER_SHARE * gap * size / self.variables.slack.size
+        if mu > old.mu / _BARRIER_FALL:
+            mu = old.mu
+        inner = old._replace(mu=mu, accuracy=_INNER_ACCURACY * gap**1.5 * size)
 
-    def _screened(self, gap: float, shrink: bool) -> Indices | None:
-        """Return the samples to keep, if one that was set aside has lost its margin or if far fewer will do."""
-        (samples, loss, _), kept = self._setting[:2]
-        if not loss.ends or isinstance(samples, Graded):
+        kept = self._new_working_set(gap, may_shrink=mu < old.mu and old.accuracy < math.inf)
+        if kept is not None:
+            return self._on(kept, inner)
+        if mu == old.mu and inner.accuracy > old.accuracy / _BARRIER_FALL**2:
+            return self
+        return type(self)(inner, self.kernels, self.variables, self._matrix)
+
+    # The members of a `LossPoint`.
+
+    @property
+    def fixed_kernels(self) -> FixedKernels:
+        return FixedKernels(self._u_squared, self._matrix, self._predictor)
+
+    def layers(self, source: Array) -> Layers:
+        v = self._v_weights(self._input_spectrum(source))
+        return (v, self.kernels) if self._u_layer.linear else (self.kernels, v)
+
+    def largest_eigenvalue(self, z: Array) -> float:
+        return self._patches.spectral_norm(z.reshape(self._patches.architecture.shape)) ** 2
+
+    def _inner_value(self) -> float:
+        """Return the inner problem's Lagrangian, on which the residuals of its equations have no first-order effect."""
+        variables, mu = self.variables, self._inner.mu
+        barrier = mu * float(np.log(variables.slack / mu).sum()) if variables.bounded else 0.0
+        residual_terms = variables.residual @ (self._matrix @ variables.c) + variables.bias * variables.a.sum()
+        return variables.program.loss.dual_value(variables.a) - self._v_squared + barrier - 2 * float(residual_terms)
+
+    def _new_working_set(self, gap: float, may_shrink: bool) -> Indices | None:
+        """Return the samples to work with, if one outside the set has lost its margin or if far fewer will do."""
+        (samples, loss, _), kept = self.working
+        if not loss.has_support_vectors or isinstance(samples, PivotedQr):
             return None
-        margins = loss.y * self.estimate.outputs
+        margins = loss.y * self.recovered.outputs
         needed = margins < 1 + max(math.sqrt(gap), _LEAST_CLEARANCE)
-        needed[[np.where(loss.y == label, margins, math.inf).argmin() for label in (-1, 1)]] = True
+        for label in (-1, 1):  # a bias needs a sample of each class
+            needed[np.where(loss.y == label, margins, math.inf).argmin()] = True
         if np.delete(margins, kept).min(initial=math.inf) < 1:
             return np.union1d(kept, np.flatnonzero(needed))
-        return np.flatnonzero(needed) if shrink and needed.sum() <= _SCREENED_SHARE * len(kept) else None
+        if may_shrink and needed.sum() <= _WORTH_SHRINKING * len(kept):
+            return np.flatnonzero(needed)
+        return None
+
+    def _on(self, kept: Indices, inner: InnerProblem) -> Self:
+        """Return the point with the same kernels on another working set."""
+        whole = self.working.whole
+        program = Program(whole.samples.subset(kept), whole.loss.with_targets(whole.loss.y[kept]), whole.biased)
+        # The normal equations keep their basis whatever the samples are, and so their features.
+        forms = (program.samples, self.variables.program.samples)
+        same_basis = all(isinstance(samples, NormalEquations) for samples in forms)
+        features = inner.features if same_basis else Features(self._patches, program.samples)
+        variables = DualVariables.warm_start(program, self.unscaled_dual.a[kept], self.variables.bias, inner.mu)
+        return type(self)(inner._replace(working=WorkingSet(whole, kept), features=features), self.kernels, variables)
 
     @cached_property
-    def _gram(self) -> Array:
+    def _dense_gram(self) -> Array:
+        """T(z), or its counterpart B(z)^T B(z) if U is the linear layer."""
         z = self._z.reshape(self._patches.architecture.shape)
-        return (patches := self._patches.matrix(z)).T @ patches if self._moved.linear else self._patches.gram(z)
+        if not self._u_layer.linear:
+            return self._patches.gram(z)
+        patches = self._patches.matrix(z)
+        return patches.T @ patches
 
     @cached_property
-    def _rounded(self) -> list[ComplexArray]:
-        """The spectra of U, V and z. The Hessian needs few digits, so they are single unless the data are delicate."""
-        spectra = [self._u_hat, self._other(self._u_hat, self._z_hat), self._z_hat]
-        delicate = isinstance(self._setting.program.samples, Graded)
-        return [spectrum.astype(np.complex128 if delicate else np.complex64) for spectrum in spectra]
+    def _hessian_spectra(self) -> list[ComplexArray]:
+        """The spectra of U, V and z. The Hessian needs few digits, so they are single unless the data need QR."""
+        spectra = [self._u_hat, self._v_spectrum(self._u_hat, self._z_hat), self._z_hat]
+        precision = np.complex128 if isinstance(self.variables.program.samples, PivotedQr) else np.complex64
+        return [spectrum.astype(precision) for spectrum in spectra]
 
-    def _other(self, moved: ComplexArray, z: ComplexArray) -> ComplexArray:
-        """Return the spectrum of V = U B(z), from theirs."""
-        return self._eliminated.cut(self._eliminated.gradient(moved, z))
-
-    def _spectrum(self, z: Array) -> ComplexArray:
+    def _input_spectrum(self, z: Array) -> ComplexArray:
         return self._patches.grid.from_input(z.reshape(self._patches.architecture.shape))
 
-    def _predict(self, z: Array) -> Array:
-        spectrum = (self._u_hat * self._other(self._u_hat, self._spectrum(z))).sum(axis=0)
+    def _v_weights(self, z_hat: ComplexArray) -> Array:
+        """Return V = U B(z), given the spectrum of z."""
+        return self._v_layer.weights(self._v_layer.gradient(self._u_hat, z_hat))
+
+    def _v_spectrum(self, u_hat: ComplexArray, z_hat: ComplexArray) -> ComplexArray:
+        """Return the spectrum of V = U B(z), given those of U and z."""
+        return self._v_layer.restricted(self._v_layer.gradient(u_hat, z_hat))
+
+    def _predictor(self, z: Array) -> Array:
+        spectrum = (self._u_hat * self._v_spectrum(self._u_hat, self._input_spectrum(z))).sum(axis=0)
         return np.ravel(self._patches.grid.to_input(spectrum) * self._patches.read)

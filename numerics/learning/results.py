@@ -1,119 +1,136 @@
 """What `max_margin` and `fit` return in common, and the way back to it from the solvers' units."""
 
-import math
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import linalg
 
-from numerics.arrays import Array, binary_scale, real_array
-from numerics.learning.data import Data
-from numerics.learning.norms import Norm
-from numerics.learning.solving import Found
+from numerics.arrays import Array, real_array
+from numerics.errors import NotConverged
+from numerics.learning.solving import LossBracket
+from numerics.learning.summation import exact_product, rounding
+from numerics.learning.task import Task
+from numerics.network import Network
 from numerics.programs.optima import full_kernel_optimum
 from numerics.solution import Solution, widened
 from theory.architecture import Architecture
 from theory.errors import InvalidInput
 
-_CANCELLING = 1e3  # a pixel of z whose terms are this much larger than z loses digits that a certificate may need
-_TAIL_SHARE = 1e-6  # of a weight's room: a correction past this is no longer one of rounding
-_SPLITTER = 2.0**27 + 1  # Veltkamp's, which parts a float into halves whose products are exact
+_OUTPUT_ROUNDING = 1e-10  # an output whose floating-point sum may be off by more than this, relative, is summed exactly
+_NETWORK_ROUNDING = 1e-9  # compressing a network keeps its predictor to this, so no tolerance can ask for more
+_ADVICE = (
+    "Ask for a larger tol. If a feature is huge and nearly constant, or the samples are nearly dependent, the cause is "
+    "rounding in the outputs: centre and rescale the features"
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Learned(Solution):
-    """A predictor learned from samples, with its `bias`, which is 0 unless one was asked for."""
+    """A predictor learned from samples, with its `bias`, which is 0 unless one was asked for.
+
+    `classes` holds the label that stands for -1 and then the one that stands for +1, or is None for real targets.
+    """
 
     bias: float
+    classes: tuple[Any, Any] | None
     _biased: bool
     _x: Array
     _y: Array
-    _weights: Array  # signed, with dual = weights @ x
-    _norm: float
+    _tol: float
+    _weights: Array  # the dual variables a, with dual = a @ x
+    _weight_tails: Array | None  # a correction below their last digits, where that sum cancels
+    _solver_cost: float  # that of the solver's network
 
     def predict(self, x: ArrayLike) -> Array:
         """Return <predictor, x_n> + bias for one sample, or for each of a batch. Its sign is the class."""
         samples, shape = real_array("x", x), self.predictor.shape
         if samples.shape[-len(shape) :] != shape:
             raise InvalidInput(f"x has shape {samples.shape}; its last axes must be those of a sample, {shape}")
-        outputs: Array = np.tensordot(samples, self.predictor, len(shape))[()] + self.bias
-        return outputs
+        outputs = _outputs(samples.reshape(-1, self.predictor.size), self.predictor.ravel(), self.bias)
+        return outputs.reshape(samples.shape[: -len(shape)])[()]
 
     @property
     def _cost(self) -> float:
-        return self._norm
+        return self._solver_cost
+
+    def _finished(self, network: Network) -> Network:
+        """Add the bias, and refuse a network whose outputs on the samples are not those of `predict`."""
+        network = Network._of(self.architecture, network.conv, network.linear, self.bias)
+        expected = _outputs(self._x.reshape(len(self._x), -1), self._w.ravel(), self.bias)
+        allowed = max(self._tol, _NETWORK_ROUNDING) * self._output_sizes(expected)
+        errors = np.abs(network(self._x) - expected)
+        if (errors > allowed + 4 * np.spacing(np.abs(expected))).any():
+            worst = int((errors - allowed).argmax())
+            raise NotConverged(
+                f"no network of floats was found with this predictor's outputs: that of sample {worst}, counted from "
+                f"0, is off by {errors[worst]:.2g}. A convolution mixes the features, and they reach "
+                f"{np.abs(self._x[worst]).max():.2g} there. Use .predict, or centre and rescale the features",
+                self.lower,
+                self.upper,
+            )
+        return network
+
+    def _output_sizes(self, outputs: Array) -> Array | float:
+        """Return what an error in each output is measured against."""
+        if self.classes is not None:
+            return np.maximum(np.abs(outputs), 1)
+        if self._biased:
+            return float(np.ptp(self._y))
+        return float(np.abs(self._y).max())
 
     def _witnesses(self) -> dict[str, Any]:
+        """Return the certificate's predictor and bias."""
         return {"bias": self.bias if self._biased else None, "predictor": self._w}
 
-    def _exact_weights(self, room: Array, factor: float = 1.0) -> Array:
-        """Return `factor` times the weights and, if `dual` cancels too far for floats, a row with what they lack.
-
-        Each may move in proportion to its `room`.
-        """
-        x = (self._x * (self.architecture.coverage() > 0)).reshape(len(self._x), -1)
-        weights, z, room = factor * self._weights, factor * self.dual.ravel(), factor * room
-        sizes = np.abs(weights) @ np.abs(x)
-        cancelling = sizes > _CANCELLING * np.abs(z).max()
-        if not (z.any() and cancelling.any()):
+    def _certificate_weights(self, factor: float) -> Array:
+        """Return `factor` times the dual variables, in one row or, with their tails, in two."""
+        weights = factor * self._weights
+        if self._weight_tails is None:
             return weights
-        x, z = x[:, cancelling], z[cancelling]
-        if self._biased:
-            x, z = np.column_stack([x, np.ones(len(x))]), np.append(z, 0)
-        units = np.array([binary_scale(column) for column in x.T])
-        x, z, scale = x / units, z / units, binary_scale(weights)
-        terms = [a[:, None] * part for a in _halves(weights / scale) for part in _halves(x)]
-        missing = [-math.fsum(column) for column in np.vstack([*terms, -z / scale]).T]
-        shares = linalg.lstsq(x.T * (room / scale), missing)[0]
-        return np.array([weights, shares * room]) if np.abs(shares).max() < _TAIL_SHARE else weights
+        lost = exact_product(self._weights[:, None], np.array([factor]), -weights)
+        return np.array([weights, lost + factor * self._weight_tails])
 
 
-def _halves(values: Array) -> tuple[Array, Array]:
-    spread = _SPLITTER * values
-    high = spread - (spread - values)
-    return high, values - high
+def _outputs(x: Array, w: Array, bias: float) -> Array:
+    """Return x @ w + bias, with exact sums where their terms cancel."""
+    outputs = x @ w + bias
+    cancelling = rounding(x, w) > _OUTPUT_ROUNDING * np.abs(outputs)
+    outputs[cancelling] = exact_product(x[cancelling], w, bias)
+    return outputs
 
 
-class Task:
-    """Checked samples and a norm. The solvers see `rows`, which are (x - centre) / scale."""
+def callers_bracket(task: Task, found: LossBracket, tol: float, penalty: float = 1.0) -> tuple[float, float]:
+    """Return the bracket in the caller's units, or raise NotConverged if it is wider than `tol`."""
+    return widened(found.lower, found.upper, penalty * task.gain, tol, _ADVICE)
 
-    def __init__(self, data: Data, norm: Norm, biased: bool) -> None:
-        self.data, self.norm, self.biased = data, norm, biased
-        self.rows, self.centre, self.scale = data.rows(norm.read, biased)
 
-    def predictor(self, found: Found, unit: float = 1.0) -> Array:
-        """Return the predictor as (R, *spatial), if the targets were divided by `unit`."""
-        return found.predictor.reshape(self.data.shape) * (unit / self.scale)
-
-    def members(
-        self, found: Found, architecture: Architecture, y: Array, tol: float, unit: float = 1.0, penalty: float = 1.0
-    ) -> dict[str, Any]:
-        """Return the fields of `Learned`, or raise NotConverged."""
-        gain = unit / self.scale
-        lower, upper = widened(found.lower, found.upper, penalty * gain, tol)
-        w, (conv, linear) = self.predictor(found, unit), found.layers
-        if conv is None:
-            full = found.predictor.any()
-            conv = (
-                full_kernel_optimum(found.predictor.reshape(w.shape)).primal.conv
-                if full
-                else np.zeros(architecture.side)
-            )
-        return {
-            "lower": lower,
-            "upper": upper,
-            "predictor": self.data.arranged(w),
-            "architecture": architecture,
-            "dual": found.z.reshape(w.shape),
-            "bias": found.bias * unit - float(self.centre @ w.ravel()),
-            "_kernels": conv.reshape(-1, architecture.inputs, *architecture.kernel_size),
-            "_linear": None if linear is None else linear.reshape(-1, *architecture.positions) * gain,
-            "_channel_axis": self.data.axis,
-            "_biased": self.biased,
-            "_x": self.data.x,
-            "_y": y,
-            "_weights": found.weights / self.scale,
-            "_norm": found.cost * gain,
-        }
+def learned_fields(
+    task: Task, found: LossBracket, architecture: Architecture, tol: float, penalty: float = 1.0
+) -> dict[str, Any]:
+    """Return the fields of `Learned` but for `classes`, or raise NotConverged."""
+    lower, upper = callers_bracket(task, found, tol, penalty)
+    primal, dual, shape = found.primal, found.dual, task.data.shape
+    conv, linear = primal.layers
+    if conv is None and primal.predictor.any():  # a group norm's solver has no kernels, but Theorem 12 gives them
+        conv = full_kernel_optimum(primal.predictor.reshape(shape)).primal.conv
+    elif conv is None:
+        conv = np.zeros(architecture.side)
+    return {
+        "lower": lower,
+        "upper": upper,
+        "predictor": task.data.arranged(task.predictor(primal.predictor)),
+        "architecture": architecture,
+        "dual": dual.z.reshape(shape),
+        "bias": task.bias(primal.predictor, primal.bias)[0],
+        "_kernels": conv.reshape(-1, architecture.inputs, *architecture.kernel_size),
+        "_linear": None if linear is None else linear.reshape(-1, *architecture.positions) * task.gain,
+        "_channel_axis": task.data.axis,
+        "_biased": task.biased,
+        "_x": task.data.x,
+        "_y": task.y,
+        "_tol": tol,
+        "_weights": dual.a / task.scale,
+        "_weight_tails": None if dual.tail is None else dual.tail / task.scale,
+        "_solver_cost": primal.cost * task.gain,
+    }

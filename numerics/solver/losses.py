@@ -1,10 +1,12 @@
-"""The losses L in  minimise cost + L(f),  where f holds an output for each sample.
+"""The losses L in  minimise cost(w) + L(f),  where f holds an output for each sample.
 
-The dual of that problem is to maximise -L*(-2a) over weights a, one for each sample, subject to a bound on the dual
-norm of sum_n a_n x_n. So a loss gives its value, its conjugate, and the conjugate's first two derivatives. The first is
-the inverse of the loss's gradient: the outputs f at which a = -L'(f) / 2.
+The Fenchel dual of that problem has a variable a_n for each sample. It maximises the dual objective -L*(-2a), where L*
+is the convex conjugate, subject to a bound on the dual norm of sum_n a_n x_n. At the optimum a = -L'(f) / 2.
+
+The solvers know a loss only through the class `Loss`. To add one, subclass it here and name it in `fit.LOSSES`.
 """
 
+import copy
 import math
 from abc import ABC, abstractmethod
 from typing import ClassVar, NamedTuple, Self
@@ -13,10 +15,9 @@ import numpy as np
 from scipy import special
 
 from numerics.arrays import Array
-from theory.architecture import Indices
 
 _EPSILON = float(np.finfo(float).eps)
-_REALISED = 1e-11  # an interpolant that misses by more than this, relative, is not near enough to its network
+_INTERPOLATION_RESIDUAL = 1e-11  # relative: a predictor that misses its targets by more gives no upper bound
 
 
 class Attained(NamedTuple):
@@ -28,46 +29,60 @@ class Attained(NamedTuple):
 
 
 class Loss(ABC):
-    """`weight` times a sum over the samples, whose targets are y.
+    """`weight` times a sum over the samples, whose targets are y."""
 
-    The conjugate's domain has `walls` for each sample: none, y a >= 0, or that and y a <= cap. A `hard` loss is a
-    constraint on f, and its conjugate is linear. A loss that `ends` is 0 where y f >= 1.
-    """
-
-    walls: ClassVar[int] = 0
-    hard: ClassVar[bool] = False
-    ends: ClassVar[bool] = False
+    # Whether y holds labels, +1 or -1, and the loss falls as y f grows. Otherwise it depends on f - y alone.
+    takes_labels: ClassVar[bool] = False
+    # The number of bounds on each dual variable. The first is y a >= 0, and the second is y a <= `dual_limit`.
+    dual_bounds: ClassVar[int] = 0
+    # Whether L is a constraint on f, and so 0 or infinite. The dual objective is then linear.
+    is_constraint: ClassVar[bool] = False
+    # Whether a sample with y f >= 1 has no loss, so that only the support vectors matter.
+    has_support_vectors: ClassVar[bool] = False
 
     def __init__(self, y: Array, weight: float = math.inf) -> None:
-        self.y, self.weight, self.cap = y, weight, weight / 2
+        self.y = y
+        self.weight = weight
+        self.dual_limit = weight / 2
 
-    def on(self, kept: Indices) -> Self:
-        """Return the sum over some of the samples."""
-        return type(self)(self.y[kept], self.weight)
+    def with_targets(self, y: Array) -> Self:
+        """Return the same loss, of the same weight, for other targets."""
+        other = copy.copy(self)
+        other.y = y
+        return other
 
     @abstractmethod
     def value(self, f: Array) -> float:
         """Return L(f)."""
 
-    def conjugate(self, a: Array) -> float:
-        """Return -L*(-2a), for a within the walls."""
+    def dual_value(self, a: Array) -> float:
+        """Return the dual objective -L*(-2a), for a within its bounds."""
         return 2 * float(self.y @ a)
 
     def outputs(self, a: Array) -> Array:
-        """Return half the gradient of `conjugate`."""
+        """Return half the gradient of `dual_value`: the outputs f at which a = -L'(f) / 2."""
         return self.y
 
-    def stiffness(self, a: Array) -> Array:
+    def dual_curvature(self, a: Array) -> Array:
         """Return minus the derivative of `outputs`, sample by sample."""
         return np.zeros_like(a)
 
-    def at_rest(self, biased: bool) -> tuple[float, Array]:
-        """Return the best bias for the zero predictor, and -L'/2 there. With a bias, those weights add up to 0."""
-        return float(self.y[0]) * biased, np.zeros_like(self.y)
+    def at_zero_predictor(self, biased: bool) -> tuple[float, Array]:
+        """Return the best bias for w = 0, and a = -L'(f) / 2 there. With a bias, a adds up to 0."""
+        bias = float(self.y[0]) if biased else 0.0
+        return bias, np.zeros_like(self.y)
 
     def attained(self, f: Array, cost: float, bias: float | None) -> Attained:
-        """Return an upper bound on the optimum from a predictor with outputs f, before any bias, and this cost."""
-        return Attained(cost + self.value(f + (bias or 0.0)), 1.0, bias or 0.0)
+        """Return an upper bound on the optimum from a predictor with this cost and the outputs f, before any bias."""
+        bias = bias or 0.0
+        return Attained(cost + self.value(f + bias), 1.0, bias)
+
+    def worst_case(self, residuals: Array, errors: Array, cost: float) -> float:
+        """Return an upper bound on the optimum from a predictor with this cost, whose f - y is residuals +- errors.
+
+        This form serves any loss that takes labels.
+        """
+        return cost + self.value(self.y + residuals - self.y * errors)
 
 
 class Squared(Loss):
@@ -76,86 +91,117 @@ class Squared(Loss):
     def value(self, f: Array) -> float:
         return self.weight * float(np.square(f - self.y).sum())
 
-    def conjugate(self, a: Array) -> float:
+    def dual_value(self, a: Array) -> float:
         return float(a @ (2 * self.y - a / self.weight))
+
+    def worst_case(self, residuals: Array, errors: Array, cost: float) -> float:
+        return cost + self.weight * float(np.square(np.abs(residuals) + errors).sum())
 
     def outputs(self, a: Array) -> Array:
         return self.y - a / self.weight
 
-    def stiffness(self, a: Array) -> Array:
+    def dual_curvature(self, a: Array) -> Array:
         return np.full_like(a, 1 / self.weight)
 
-    def at_rest(self, biased: bool) -> tuple[float, Array]:
-        bias = float(self.y[0] + (self.y - self.y[0]).mean()) * biased  # exact if y is constant
-        return bias, self.weight * (self.y - bias)
+    def at_zero_predictor(self, biased: bool) -> tuple[float, Array]:
+        if not biased:
+            return 0.0, self.weight * self.y
+        mean = float(self.y[0] + (self.y - self.y[0]).mean())  # this form is exact if y is constant
+        return mean, self.weight * (self.y - mean)
 
 
 class Hinge(Loss):
     """max(0, 1 - y f), for y = +1 or -1."""
 
-    walls, ends = 2, True
+    takes_labels = True
+    dual_bounds = 2
+    has_support_vectors = True
 
     def value(self, f: Array) -> float:
         return self.weight * float(np.maximum(1 - self.y * f, 0).sum())
 
-    def at_rest(self, biased: bool) -> tuple[float, Array]:
-        a = self.cap * self.y
-        return (float(np.sign(self.y.sum())), levelled(a)) if biased else (0.0, a)
+    def at_zero_predictor(self, biased: bool) -> tuple[float, Array]:
+        a = self.dual_limit * self.y
+        if not biased:
+            return 0.0, a
+        return float(np.sign(self.y.sum())), with_zero_sum(a)
 
 
 class Logistic(Loss):
-    """log(1 + exp(-y f)), for y = +1 or -1. Its conjugate is the entropy of p = y a / cap."""
+    """log(1 + exp(-y f)), for y = +1 or -1. Its dual objective is the entropy of p = y a / `dual_limit`."""
 
-    walls = 2
+    takes_labels = True
+    dual_bounds = 2
 
     def value(self, f: Array) -> float:
         return self.weight * float(np.logaddexp(0, -self.y * f).sum())
 
-    def conjugate(self, a: Array) -> float:
-        p = np.clip(self.y * a / self.cap, 0, 1)
+    def dual_value(self, a: Array) -> float:
+        p = np.clip(self.y * a / self.dual_limit, 0, 1)
         return self.weight * float((special.entr(p) - special.xlog1py(1 - p, -p)).sum())
 
     def outputs(self, a: Array) -> Array:
-        return np.asarray(-self.y * special.logit(self._chance(a)))
+        return np.asarray(-self.y * special.logit(self._probability(a)))
 
-    def stiffness(self, a: Array) -> Array:
-        p = self._chance(a)
-        return 1 / (self.cap * p * (1 - p))
+    def dual_curvature(self, a: Array) -> Array:
+        p = self._probability(a)
+        return 1 / (self.dual_limit * p * (1 - p))
 
-    def at_rest(self, biased: bool) -> tuple[float, Array]:
+    def at_zero_predictor(self, biased: bool) -> tuple[float, Array]:
         bias = float(special.logit(np.mean(self.y > 0))) if biased else 0.0
-        return bias, self.cap * self.y * special.expit(-self.y * bias)
+        return bias, self.dual_limit * self.y * special.expit(-self.y * bias)
 
-    def _chance(self, a: Array) -> Array:
-        return np.minimum(self.y * a / self.cap, 1 - _EPSILON)
+    def _probability(self, a: Array) -> Array:
+        """Return p, the probability that the model gives to the wrong label, kept below 1."""
+        return np.minimum(self.y * a / self.dual_limit, 1 - _EPSILON)
 
 
 class Margin(Loss):
     """The constraints y f >= 1, for y = +1 or -1."""
 
-    walls, hard, ends = 1, True, True
+    takes_labels = True
+    dual_bounds = 1
+    is_constraint = True
+    has_support_vectors = True
 
     def value(self, f: Array) -> float:
         return 0.0 if (self.y * f).min() >= 1 else math.inf
 
     def attained(self, f: Array, cost: float, bias: float | None) -> Attained:
-        middle = 0.0 if bias is None else float(f[self.y > 0].min() + f[self.y < 0].max()) / 2
-        margin = float((self.y * (f - middle)).min())
-        return Attained(cost / margin, 1 / margin, -middle / margin) if margin > 0 else Attained(math.inf, 1.0, 0.0)
+        """Put the threshold midway between the classes, if there is a bias, and scale the least margin to 1."""
+        threshold = 0.0
+        if bias is not None:
+            threshold = float(f[self.y > 0].min() + f[self.y < 0].max()) / 2
+        margin = float((self.y * (f - threshold)).min())
+        if not margin > 0:
+            return Attained(math.inf, 1.0, 0.0)
+        return Attained(cost / margin, 1 / margin, -threshold / margin)
+
+    def worst_case(self, residuals: Array, errors: Array, cost: float) -> float:
+        margin = 1 + float((self.y * residuals - errors).min())
+        return cost / min(margin, 1.0) if margin > 0 else math.inf
 
 
 class Interpolation(Loss):
-    """The constraints f = y. `weight` is a price at which any miss can be made good, for each unit of its length."""
+    """The constraints f = y. A residual f - y that rounding leaves can be removed at the cost `weight` |f - y|."""
 
-    hard = True
+    is_constraint = True
 
     def value(self, f: Array) -> float:
-        miss = float(np.linalg.norm(f - self.y))
-        return self.weight * miss if miss <= _REALISED * np.linalg.norm(self.y) else math.inf
+        residual = float(np.linalg.norm(f - self.y))
+        if residual <= _INTERPOLATION_RESIDUAL * np.linalg.norm(self.y):
+            return self.weight * residual
+        return math.inf
+
+    def worst_case(self, residuals: Array, errors: Array, cost: float) -> float:
+        return cost + self.weight * float(np.linalg.norm(np.abs(residuals) + errors))
 
 
-def levelled(a: Array) -> Array:
-    """Shrink the positive or the negative weights so that all add up to 0. They stay within any walls."""
-    plus, minus = float(a[a > 0].sum()), -float(a[a < 0].sum())
-    least = min(plus, minus)
-    return a * np.where(a > 0, least / plus, least / minus) if least else np.zeros_like(a)
+def with_zero_sum(a: Array) -> Array:
+    """Shrink the positive or the negative entries of a so that all add up to 0. They stay within their bounds."""
+    positive = float(a[a > 0].sum())
+    negative = -float(a[a < 0].sum())
+    smaller = min(positive, negative)
+    if not smaller:
+        return np.zeros_like(a)
+    return a * np.where(a > 0, smaller / positive, smaller / negative)

@@ -1,13 +1,18 @@
-"""Three ways to solve Newton's equation for the weights a of samples x = coefficients @ basis.
+"""Three ways to solve Newton's equation for the dual variables a of N samples with F features each.
 
-The dual point z = sum_n a_n x_n is carried beside a, as its coordinates c in the basis, because that sum cancels when
-a margin is thin or a feature is large. For a positive semidefinite M in the basis and a positive diagonal, the equation
-is
+The samples are x = coefficients @ basis, and the dual point is z = sum_n a_n x_n. That sum cancels when a margin is
+thin or a feature is large, so z is a variable of its own, held as its coordinates c in the basis. For a positive
+semidefinite matrix M in the basis and a positive diagonal, the equation for the step (da, dc) is
 
-    coefficients (t + M dc) + diagonal da = wanted,        dc = coefficients^T da + error,
+    coefficients (t + M dc) + diagonal da = outputs,        dc = coefficients^T da + residual.
 
-where t is the predictor in the basis, and the error is what c lacks of coefficients^T a.
-`Wide` and `Tall` are quick, and `Graded` is accurate.
+Here t = basis @ w measures the present predictor w, and residual = coefficients^T a - c.
+
+| class             | factors                                  | suits                            |
+| ----------------- | ---------------------------------------- | -------------------------------- |
+| `GramForm`        | the samples' Gram matrix, of side N      | few samples                      |
+| `NormalEquations` | the normal equations, of side F          | many samples                     |
+| `PivotedQr`       | the samples themselves, without squaring | thin margins, unequal features   |
 """
 
 from abc import ABC, abstractmethod
@@ -25,34 +30,39 @@ from numerics.arrays import Array
 from numerics.solver.cholesky import positive_solver
 from theory.architecture import Indices
 
-_WIDEST = 1.5  # samples for each feature, up to which N^3 / 3 is less than N F^2 + 8 F^3 / 3 by a clear margin
-# Samples that add less than the first to the trace of I + x^T x M / diagonal are left out of it. Up to the second,
-# single precision keeps its error as small.
-_SHARES = (1e-3, 1e4)
-_SINGLE_RANGE = 1e15  # a diagonal within this factor of 1 leaves float32 room for a residual of 1e-16 over it
-_LONG = 1e8  # a direction whose square, in M, is this far above 1 is a constraint on the weights
-_YIELDING = 1e-2  # a sample whose entry of M is below this share of its diagonal hardly resists a change
-_MOSTLY = 0.7  # if more than this share of the samples do resist, a factorisation of theirs alone does not pay
+# Up to this many samples for each feature, the Gram form's N^3 / 3 flops are clearly fewer than N F^2 + 8 F^3 / 3.
+_GRAM_FORM_SAMPLES = 1.5
+# A sample's leverage is its entry of the Gram matrix over its entry of the diagonal. Samples whose leverages add up to
+# less than the first number can be left out of an approximate factorisation. Up to the second, single precision errs
+# by no more than that.
+_NEGLIGIBLE_LEVERAGE = 1e-3
+_SINGLE_PRECISION_LEVERAGE = 1e4
+_SINGLE_PRECISION_RANGE = 1e15  # a diagonal within this factor of 1 leaves float32 room for a residual of 1e-16 over it
+_ACTIVE_LEVERAGE = 1e-2  # a sample with less leverage has almost no effect on how z responds to the predictor
+_MOSTLY_ACTIVE = 0.7  # if more than this share of the samples have more, factoring those alone does not pay
+_STIFF = 1e8  # a direction whose squared length in M is this far above 1 acts as a constraint on a
 
 
 class Solver(NamedTuple):
     """Newton's equation, factored."""
 
-    solve: Callable[[Array, Array, Array], tuple[Array, Array]]  # (wanted, t, error) -> (da, dc)
-    respond: Callable[[Array], Array]  # dw -> dc @ basis, for wanted = x @ dw alone; a few digits are enough
+    solve: Callable[[Array, Array, Array], tuple[Array, Array]]  # (outputs, t, residual) -> (da, dc)
+    respond: Callable[[Array], Array]  # dw -> dc @ basis to a few digits, for outputs = x @ dw and t = residual = 0
 
 
 Matrix: TypeAlias = Array | csr_array
-Factor: TypeAlias = Callable[[Matrix], Solver]  # from M
+Factoriser: TypeAlias = Callable[[Matrix], Solver]  # takes M
 
 
 class Samples(ABC):
-    """Samples x, of shape (N, F). A `basis` of None stands for the identity."""
+    """Samples x, of shape (N, F). `coefficients` or a `basis` of None stands for the identity."""
 
     sparse = False  # whether M is a sparse matrix in this basis
 
     def __init__(self, x: Array, coefficients: Array | None, basis: Array | None) -> None:
-        self.x, self._coefficients, self._basis = x, coefficients, basis
+        self.x = x
+        self._coefficients = coefficients
+        self._basis = basis
         self.rank = x.shape[1] if basis is None else len(basis)
 
     @property
@@ -60,9 +70,9 @@ class Samples(ABC):
         """The (rank, F) matrix whose rows span the samples."""
         return np.eye(self.rank) if self._basis is None else self._basis
 
-    def on(self, kept: Indices) -> "Samples":
+    def subset(self, kept: Indices) -> "Samples":
         """Return some of the samples."""
-        return Wide(self.x[kept])
+        return GramForm(self.x[kept])
 
     def signal(self, c: Array) -> Array:
         """Return c @ basis."""
@@ -76,107 +86,87 @@ class Samples(ABC):
         """Return a @ coefficients."""
         return a if self._coefficients is None else a @ self._coefficients
 
-    def diagonal(self, matrix: Matrix) -> Array:
-        """Return the diagonal of coefficients M coefficients^T, or an estimate that leaves out M's other entries."""
-        own = matrix.diagonal()
-        return (
-            own if self._coefficients is None else np.einsum("nr,nr,r->n", self._coefficients, self._coefficients, own)
-        )
-
-    @cached_property
-    def _single(self) -> NDArray[np.float32]:
-        """The samples for work that needs few digits, which then takes half the time."""
-        return self.x.astype(np.float32)
+    def gram_diagonal(self, matrix: Matrix) -> Array:
+        """Return the diagonal of the Gram matrix, coefficients M coefficients^T, as if M were diagonal."""
+        if self._coefficients is None:
+            return matrix.diagonal()
+        return np.asarray(np.einsum("nr,nr,r->n", self._coefficients, self._coefficients, matrix.diagonal()))
 
     @abstractmethod
-    def weighted(self, diagonal: Array, firmness: Array | None) -> Factor:
-        """Do the work that is the same for every M. Given M's `diagonal` as `firmness`, three digits may suffice."""
+    def factoriser(self, diagonal: Array, gram_diagonal: Array | None) -> Factoriser:
+        """Do the work that is the same for every M.
+
+        A caller that needs only three digits passes the `gram_diagonal`, which shows what can be approximated.
+        """
 
 
-class Wide(Samples):
-    """The samples are the basis, and the equation has side N. The diagonal may be 0."""
+class GramForm(Samples):
+    """The samples are the basis, so M is their Gram matrix, and the equation has side N. The diagonal may be 0."""
 
     def __init__(self, x: Array) -> None:
         super().__init__(x, None, x)
 
-    def weighted(self, diagonal: Array, firmness: Array | None) -> Factor:
-        precision = np.float32 if firmness is not None and _is_mild(diagonal, firmness) else np.float64
+    @cached_property
+    def _single_x(self) -> NDArray[np.float32]:
+        return self.x.astype(np.float32)
 
-        def factor(matrix: Matrix) -> Solver:
+    def factoriser(self, diagonal: Array, gram_diagonal: Array | None) -> Factoriser:
+        single = gram_diagonal is not None and _suits_single_precision(diagonal, gram_diagonal)
+
+        def factorise(matrix: Matrix) -> Solver:
             assert isinstance(matrix, np.ndarray)
-            total: NDArray[Any] = matrix.astype(precision)
+            total: NDArray[Any] = matrix.astype(np.float32 if single else np.float64)
             total.flat[:: len(total) + 1] += diagonal
             inverse = positive_solver(total)
 
-            def solve(wanted: Array, t: Array, error: Array) -> tuple[Array, Array]:
-                dc = inverse(wanted - t + diagonal * error)
-                return dc - error, dc
+            def solve(outputs: Array, t: Array, residual: Array) -> tuple[Array, Array]:
+                dc = inverse(outputs - t + diagonal * residual)
+                return dc - residual, dc
 
             @cache
-            def firm() -> tuple[NDArray[np.float32], Callable[[Array], Array]]:
-                kept = np.flatnonzero(diagonal * _YIELDING <= matrix.diagonal())
-                if len(kept) > _MOSTLY * len(total):
-                    return self._single, inverse
-                return self._single[kept], positive_solver(total[np.ix_(kept, kept)]) if len(kept) else np.asarray
+            def active_system() -> tuple[NDArray[np.float32], Callable[[Array], Array]]:
+                """Return the samples with enough leverage to matter, and the inverse of their part of the matrix."""
+                active = np.flatnonzero(matrix.diagonal() >= _ACTIVE_LEVERAGE * diagonal)
+                if len(active) > _MOSTLY_ACTIVE * len(total):
+                    return self._single_x, inverse
+                if not len(active):
+                    return self._single_x[active], np.asarray
+                return self._single_x[active], positive_solver(total[np.ix_(active, active)])
 
             def respond(dw: Array) -> Array:
-                rows, solved = firm()
-                da = solved(np.asarray(rows @ dw.astype(np.float32), np.float64))
-                return np.asarray(da.astype(np.float32) @ rows, np.float64)
+                x, active_inverse = active_system()
+                da = active_inverse(np.asarray(x @ dw.astype(np.float32), np.float64))
+                return np.asarray(da.astype(np.float32) @ x, np.float64)
 
             return Solver(solve, respond)
 
-        return factor
+        return factorise
 
 
-class Tall(Samples):
-    """The normal equations, of side F, whose cost is linear in N. A basis must be orthonormal, and make M sparse."""
+class NormalEquations(Samples):
+    """Eliminating da leaves (I + H M) dc = ..., of side F, where H = coefficients^T coefficients / diagonal.
+
+    The work is linear in N. A basis must be orthonormal, and make M sparse.
+    """
 
     def __init__(self, x: Array, coefficients: Array | None = None, basis: Array | None = None) -> None:
-        self._rows, self.sparse = x if coefficients is None else coefficients, basis is not None
+        self._rows = x if coefficients is None else coefficients
+        self.sparse = basis is not None
         super().__init__(x, self._rows, basis)
 
-    def on(self, kept: Indices) -> Samples:
-        if is_wide(len(kept), self.rank):
-            return super().on(kept)
-        return Tall(self.x[kept], self._rows[kept] if self.sparse else None, self._basis)
+    def subset(self, kept: Indices) -> Samples:
+        if suits_gram_form(len(kept), self.rank):
+            return super().subset(kept)
+        return NormalEquations(self.x[kept], self._rows[kept] if self.sparse else None, self._basis)
 
-    @cached_property
-    def _single_rows(self) -> NDArray[np.float32]:
-        return self._rows.astype(np.float32)
+    def factoriser(self, diagonal: Array, gram_diagonal: Array | None) -> Factoriser:
+        rows = self._rows
+        hessian = self._hessian(diagonal) if gram_diagonal is None else self._rough_hessian(diagonal, gram_diagonal)
 
-    @cached_property
-    def _plain_gram(self) -> Array:
-        return self._rows.T @ self._rows
-
-    def _gram(self, diagonal: Array, firmness: Array | None) -> NDArray[Any]:
-        """Return coefficients^T coefficients / diagonal, in single precision if that will do for the whole equation."""
-
-        def part(rows: NDArray[Any], taken: Any) -> tuple[NDArray[Any], float]:
-            unit = float(diagonal[taken].min(initial=diagonal.max()))
-            scaled = rows[taken]
-            scaled *= np.sqrt(unit / diagonal[taken, None]).astype(rows.dtype)
-            return scaled.T @ scaled, unit
-
-        if firmness is None:
-            equal = np.ptp(diagonal) == 0
-            gram, unit = (self._plain_gram, diagonal[0]) if equal else part(self._rows, np.arange(len(diagonal)))
-            return np.asarray(gram / unit)
-        order = np.argsort(firmness / diagonal)
-        _, light, heavy = np.split(order, np.searchsorted(np.cumsum((firmness / diagonal)[order]), _SHARES))
-        gram, unit = part(self._single_rows, np.sort(light))
-        if self.sparse and _is_mild(diagonal, firmness):
-            return gram / unit
-        rest, its_unit = part(self._rows, np.sort(heavy))
-        return np.asarray(gram.astype(np.float64) / unit + rest / its_unit)
-
-    def weighted(self, diagonal: Array, firmness: Array | None) -> Factor:
-        x, gram = self._rows, self._gram(diagonal, firmness)
-
-        def factor(matrix: Matrix) -> Solver:
-            total = (matrix.astype(gram.dtype, copy=False) @ gram).T
+        def factorise(matrix: Matrix) -> Solver:
+            total = (matrix.astype(hessian.dtype, copy=False) @ hessian).T
             total[np.diag_indices(self.rank)] += 1
-            getrf: Any = lapack.sgetrf if gram.dtype == np.float32 else lapack.dgetrf
+            getrf: Any = lapack.sgetrf if hessian.dtype == np.float32 else lapack.dgetrf
             lu, pivots, singular = getrf(total, overwrite_a=1)
             if singular:
                 raise np.linalg.LinAlgError("the normal equations are singular")
@@ -184,21 +174,52 @@ class Tall(Samples):
             def inverse(right: Array) -> Array:
                 return np.asarray(linalg.lu_solve((lu, pivots), right.astype(lu.dtype), check_finite=False), np.float64)
 
-            def solve(wanted: Array, t: Array, error: Array) -> tuple[Array, Array]:
-                residual = wanted - x @ t if t.any() else wanted
-                dc = inverse((residual / diagonal) @ x + error)
-                return (residual - x @ (matrix @ dc)) / diagonal, dc
+            def solve(outputs: Array, t: Array, residual: Array) -> tuple[Array, Array]:
+                missing = outputs - rows @ t if t.any() else outputs
+                dc = inverse((missing / diagonal) @ rows + residual)
+                da = (missing - rows @ (matrix @ dc)) / diagonal
+                return da, dc
 
-            return Solver(solve, lambda dw: self.signal(inverse(gram @ self.measure(dw).astype(gram.dtype))))
+            def respond(dw: Array) -> Array:
+                return self.signal(inverse(hessian @ self.measure(dw).astype(hessian.dtype)))
 
-        return factor
+            return Solver(solve, respond)
+
+        return factorise
+
+    @cached_property
+    def _single_rows(self) -> NDArray[np.float32]:
+        return self._rows.astype(np.float32)
+
+    @cached_property
+    def _unweighted_hessian(self) -> Array:
+        return self._rows.T @ self._rows
+
+    def _hessian(self, diagonal: Array) -> Array:
+        """Return H."""
+        if np.ptp(diagonal) == 0:
+            return np.asarray(self._unweighted_hessian / diagonal[0])
+        scaled, unit = _scaled_hessian(self._rows, diagonal, np.arange(len(diagonal)))
+        return np.asarray(scaled / unit)
+
+    def _rough_hessian(self, diagonal: Array, gram_diagonal: Array) -> NDArray[Any]:
+        """Return H to three digits, with each sample left out, or in single or double precision, by its leverage."""
+        leverage = gram_diagonal / diagonal
+        order = np.argsort(leverage)
+        cuts = np.searchsorted(np.cumsum(leverage[order]), [_NEGLIGIBLE_LEVERAGE, _SINGLE_PRECISION_LEVERAGE])
+        _, low_leverage, high_leverage = np.split(order, cuts)
+        single, single_unit = _scaled_hessian(self._single_rows, diagonal, np.sort(low_leverage))
+        if self.sparse and _suits_single_precision(diagonal, gram_diagonal):
+            return single / single_unit
+        double, double_unit = _scaled_hessian(self._rows, diagonal, np.sort(high_leverage))
+        return np.asarray(single.astype(np.float64) / single_unit + double / double_unit)
 
 
-class Graded(Samples):
+class PivotedQr(Samples):
     """Never forms x M x^T, which would square a thin margin or a large feature.
 
-    A pivoted QR factorisation of the weighted samples gives directions of graded lengths that span the same space. M is
-    taken in those, and dc is built from them with no cancellation.
+    A pivoted QR factorisation of the weighted samples gives directions of decreasing lengths that span the same space.
+    M is taken in those, and dc is built from them with no cancellation.
     """
 
     def __init__(self, x: Array) -> None:
@@ -206,51 +227,63 @@ class Graded(Samples):
             super().__init__(x, x, None)
         else:
             lengths = np.abs(x).max(axis=1, keepdims=True)
-            basis, triangle, _ = graded_qr((x / np.where(lengths > 0, lengths, 1.0)).T)
+            basis, triangle, _ = pivoted_qr((x / np.where(lengths > 0, lengths, 1.0)).T)
             super().__init__(x, triangle.T * lengths, np.ascontiguousarray(basis.T))
 
-    def weighted(self, diagonal: Array, firmness: Array | None) -> Factor:
+    def factoriser(self, diagonal: Array, gram_diagonal: Array | None) -> Factoriser:
         assert self._coefficients is not None
         weight = 1 / np.sqrt(diagonal)
-        q, directions, pivots = graded_qr(self._coefficients * weight[:, None])
+        q, directions, pivots = pivoted_qr(self._coefficients * weight[:, None])
 
-        def factor(matrix: Matrix) -> Solver:
+        def factorise(matrix: Matrix) -> Solver:
             images = directions @ matrix
             inverse = positive_solver(images @ directions.T + np.eye(len(images)))
+            squared_lengths = directions[:, pivots].diagonal() ** 2 * matrix.max()
+            stiff = pivots[: np.count_nonzero(squared_lengths > _STIFF)]
 
-            long = pivots[: int((np.abs(directions[:, pivots].diagonal()) ** 2 * matrix.max() > _LONG).sum())]
-
-            def solve(wanted: Array, t: Array, error: Array) -> tuple[Array, Array]:
-                # The weights alone make up the error in a long direction, where dc would have to cancel it.
+            def solve(outputs: Array, t: Array, residual: Array) -> tuple[Array, Array]:
+                # In a stiff direction da alone removes the residual, since dc would have to cancel it.
                 shift = np.zeros(len(directions))
-                if len(long):
-                    shift[: len(long)] = blas.dtrsv(directions[: len(long), long], error[long], trans=1)
-                    error = error - shift @ directions
-                    error[long] = 0
-                right = weight * wanted
+                if len(stiff):
+                    shift[: len(stiff)] = blas.dtrsv(directions[: len(stiff), stiff], residual[stiff], trans=1)
+                    residual = residual - shift @ directions
+                    residual[stiff] = 0
+                right = weight * outputs
                 inside = right @ q
-                solved = inverse(inside + shift - directions @ t - images @ error)
-                # What lies outside the span is projected twice, as it can be tiny beside what lies inside.
+                solved = inverse(inside + shift - directions @ t - images @ residual)
+                # What lies outside the span of q is projected twice, as it can be tiny beside what lies inside.
                 outside = right - q @ inside
-                return weight * (outside + q @ (solved - shift - outside @ q)), solved @ directions + error
+                da = weight * (outside + q @ (solved - shift - outside @ q))
+                return da, solved @ directions + residual
 
-            return Solver(solve, lambda dw: self.signal(inverse(directions @ self.measure(dw)) @ directions))
+            def respond(dw: Array) -> Array:
+                return self.signal(inverse(directions @ self.measure(dw)) @ directions)
 
-        return factor
+            return Solver(solve, respond)
 
-
-def is_wide(count: int, features: int) -> bool:
-    """Return whether `Wide` takes less work than `Tall`, if the diagonal changes from one equation to the next."""
-    return count <= _WIDEST * features
-
-
-def _is_mild(diagonal: Array, firmness: Array) -> bool:
-    """Return whether a factorisation in single precision keeps three digits, and stays within its range."""
-    in_range = diagonal.min() * _SINGLE_RANGE >= 1 and diagonal.max() <= _SINGLE_RANGE
-    return bool(in_range and (firmness / diagonal).sum() <= _SHARES[1])
+        return factorise
 
 
-def graded_qr(matrix: Array) -> tuple[Array, Array, Indices]:
+def suits_gram_form(count: int, features: int) -> bool:
+    """Say whether `GramForm` takes less work than `NormalEquations`, if the diagonal changes at every step."""
+    return count <= _GRAM_FORM_SAMPLES * features
+
+
+def _suits_single_precision(diagonal: Array, gram_diagonal: Array) -> bool:
+    """Say whether a factorisation in single precision keeps three digits, and stays within its range."""
+    in_range = diagonal.min() * _SINGLE_PRECISION_RANGE >= 1 and diagonal.max() <= _SINGLE_PRECISION_RANGE
+    return bool(in_range and (gram_diagonal / diagonal).sum() <= _SINGLE_PRECISION_LEVERAGE)
+
+
+def _scaled_hessian(rows: NDArray[Any], diagonal: Array, taken: Indices) -> tuple[NDArray[Any], float]:
+    """Return unit * rows^T rows / diagonal over the `taken` rows, and the unit, which keeps float32 in range."""
+    unit = float(diagonal[taken].min(initial=diagonal.max()))
+    scaled = rows[taken]
+    scaled *= np.sqrt(unit / diagonal[taken, None]).astype(rows.dtype)
+    return scaled.T @ scaled, unit
+
+
+def pivoted_qr(matrix: Array) -> tuple[Array, Array, Indices]:
     """Return Q and R with Q R = matrix, where each row and each column is accurate relative to its own size.
 
     That takes sorted rows and pivoted columns (Cox and Higham). The pivots come third: R[:, pivots] is triangular.

@@ -34,7 +34,13 @@ def _primal(case: str, x: Array, result: numerics.MaxMargin | numerics.Fit) -> t
     network = result.network()
     w = predictor_of(case, network.conv, network.linear)
     outputs = np.tensordot(x, w, w.ndim) + result.bias
-    ties = [equal(result.predictor, w, "predictor"), equal(result.predict(x), outputs, "predict")]
+    ties = [
+        equal(result.predictor, w, "predictor"),
+        equal(result.predict(x), outputs, "predict"),
+        equal(network(x), outputs, "the network's outputs"),
+        equal(network.bias, result.bias, "the network's bias"),
+        fact(result.kernel_size == network.kernel_size, "kernel_size"),
+    ]
     return outputs, cost_of(network.conv, network.linear), ties
 
 
@@ -48,7 +54,8 @@ def _primal(case: str, x: Array, result: numerics.MaxMargin | numerics.Fit) -> t
 )
 def max_margin(case: str, bias: bool, fault: float = 1.0) -> Iterator[Comparison]:
     x, options = _task(case)
-    result = numerics.max_margin(x, _LABELS, bias=bias, **options)
+    result = numerics.max_margin(x, np.where(_LABELS > 0, "Yes", "no"), bias=bias, **options)
+    yield fact(result.classes == ("no", "Yes"), "classes")
     outputs, cost, ties = _primal(case, x, result)
     z = np.tensordot(result.alpha * _LABELS, x, 1)
     yield from ties
@@ -59,6 +66,21 @@ def max_margin(case: str, bias: bool, fault: float = 1.0) -> Iterator[Comparison
     yield equal(dual_norm_of(case, z), 1, "the multipliers are feasible")
     yield equal(2 * result.dual, z, "dual")
     yield fact(result.support.tolist() == np.flatnonzero(_LABELS * outputs < 1 + _ROOT).tolist(), "support")
+
+
+@claim(
+    "self-support",
+    place=PLACE,
+    statement="Orthogonal samples all bind, however unequal their lengths, and multiples of them do not.",
+    examples=[{"length": 1e2}, {"length": 1e6}],
+    mutants=MUTANTS,
+)
+def support(length: float, fault: float = 1.0) -> Iterator[Comparison]:
+    x = np.diag([1.0, length, 1.0])
+    x, y = np.vstack([x, 2 * x]), np.array([1.0, -1, -1, 1, -1, -1])
+    result = numerics.max_margin(x, y, 1)
+    yield fact(result.support.tolist() == [0, 1, 2], "support")
+    yield equal(y * result.predict(x) * fault, [1, 1, 1, 2, 2, 2], "the margins", tol=_VALUE)
 
 
 def _loss_and_gain(loss: str, f: Array, y: Array, t: Array) -> tuple[Array, Array, Array | None]:
@@ -92,7 +114,9 @@ def fit(case: str, loss: str, bias: bool, fault: float = 1.0) -> Iterator[Compar
         outputs, cost, ties = _primal(case, x, result)
         beta = np.linalg.lstsq(x.reshape(len(x), -1).T, 2 * result.dual.ravel())[0]
         yield from ties
-        yield equal(result.norm, cost, "norm", tol=_ROOT)
+        yield equal(result.norm, cost, "norm")
+        yield fact(result.loss == loss, "loss")
+        yield fact(result.classes == ((-1, 1) if loss in ("logistic", "hinge") else None), "classes")
         yield equal(dual_norm_of(case, np.tensordot(beta, x, 1)), 1, "the dual point is feasible", tol=_VALUE)
         yield equal(beta.sum() if bias else result.bias, 0, "the bias is free, or absent", scale=np.abs(beta).sum())
         if loss == "interpolate":
@@ -105,6 +129,22 @@ def fit(case: str, loss: str, bias: bool, fault: float = 1.0) -> Iterator[Compar
             if slopes is not None:
                 yield equal(len(x) * penalty * beta, slopes, "the weights are the loss's slopes", tol=_ROOT)
         yield equal([*bounds, result.lower, result.upper], result.value * fault, "the bracket", tol=_VALUE)
+
+
+@claim(
+    "self-fit-norm",
+    place=PLACE,
+    statement="Where the loss dwarfs the penalty, a fit's norm and its network's cost are still the induced norm of "
+    "its predictor, as the closed forms for one tap and for a full-size kernel give it.",
+    examples=[{"loss": loss, "kernel_size": size} for loss, size in (("squared", 4), ("logistic", 1), ("hinge", 1))],
+    mutants=MUTANTS,
+)
+def fit_norm(loss: str, kernel_size: int, fault: float = 1.0) -> Comparison:
+    x, y = 100 * gaussian(24, 4), np.resize([1.0, -1.0], 24)
+    result = numerics.fit(x, y, kernel_size, loss=loss, penalty=1e-6)
+    w = result.predictor
+    norm = 4 * np.linalg.norm(w) if kernel_size == 1 else 2 * np.abs(np.fft.fft(w, norm="ortho")).sum()
+    return equal([result.norm * fault, result.network().cost], norm, tol=1e-6)  # the fit's own tolerance
 
 
 @claim(
@@ -129,6 +169,7 @@ def baseline_margins(norm: str, fault: float = 1.0) -> Iterator[Comparison]:
     value = 2 * (np.abs(w).sum() if norm == "fourier_l1" else np.sqrt(5) * np.linalg.norm(w))
     yield equal(margins.min(), 1, "the least margin")
     yield fact(result.support.tolist() == np.flatnonzero(margins < 1 + _ROOT).tolist(), "support")
+    yield fact(result.classes == (-1, 1), "classes")
     yield equal([result.value * fault, result.lower, result.upper], value, "the bracket", tol=_VALUE)
     yield equal(np.maximum(alpha, 0).sum() / dual_norm, value, "the lower bound from those weights", tol=_ROOT)
 

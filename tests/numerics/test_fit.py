@@ -34,7 +34,7 @@ def solve(x, y, a, loss, penalty=0.01, **options):
 
 
 def objective(result, x, y):
-    f, cost = result.predict(x), result.network().cost
+    f, cost = result.predict(x), result.norm
     if result.loss == "interpolate":
         np.testing.assert_allclose(f, y, atol=1e-9 * np.abs(y).max())
         return cost
@@ -84,9 +84,9 @@ def test_many_samples_in_waves_reach_the_value_that_they_do_in_pixels(loss, shap
     x, y = task(a, 5 * math.prod(shape), 0, loss, True)
     expected = solve(x, y, a, loss, bias=True).value
     monkeypatch.setattr(solving, "_SPARSE_FEATURES", 0)
-    monkeypatch.setattr(solving, "_FEW_KERNELS_WORK", (0, 0))
-    monkeypatch.setattr(solving.Learner, "_forms", lambda *_: ["quick"])
-    monkeypatch.setattr(solving.Learner, "_interior_point", lambda *_: ())
+    monkeypatch.setattr(solving, "_FEW_KERNELS_WORK", {"bounded": 0, "unbounded": 0})
+    monkeypatch.setattr(solving.Learner, "_forms", lambda *_: ["squared"])
+    monkeypatch.setattr(solving.Learner, "_interior_point_attempts", lambda *_: ())
     result = solve(x, y, a, loss, bias=True)
     assert result.value == pytest.approx(expected, rel=2e-6)
     assert_proved(result, 1e-6)
@@ -105,11 +105,11 @@ def test_many_samples_in_waves_reach_the_value_that_they_do_in_pixels(loss, shap
 def test_a_few_kernels_alone_reach_the_interior_points_value(loss, shape, samples, keywords, monkeypatch):
     a = Architecture.of(shape, 4, **keywords)
     x, y = task(a, min(samples, 30) if loss == "interpolate" else samples, 0, loss, True)
-    monkeypatch.setattr(solving, "_FEW_KERNELS_WORK", (math.inf, math.inf))
+    monkeypatch.setattr(solving, "_FEW_KERNELS_WORK", {"bounded": math.inf, "unbounded": math.inf})
     expected = solve(x, y, a, loss, bias=True).value
-    monkeypatch.setattr(solving, "_FEW_KERNELS_WORK", (0, 0))
-    monkeypatch.setattr(solving, "_GRADED_WORK", 0)
-    monkeypatch.setattr(solving.Learner, "_interior_point", lambda *_: ())
+    monkeypatch.setattr(solving, "_FEW_KERNELS_WORK", {"bounded": 0, "unbounded": 0})
+    monkeypatch.setattr(solving, "_CHEAP_QR", 0)
+    monkeypatch.setattr(solving.Learner, "_interior_point_attempts", lambda *_: ())
     result = solve(x, y, a, loss, bias=True, tol=1e-8)
     assert result.value == pytest.approx(expected, rel=1e-6)
     assert_proved(result, 1e-8)
@@ -118,7 +118,7 @@ def test_a_few_kernels_alone_reach_the_interior_points_value(loss, shape, sample
 @pytest.mark.parametrize("loss", PENALISED)
 @pytest.mark.parametrize(("kernel", "work"), [(8, math.inf), (8, 0), (48, 0)], ids=["interior", "few kernels", "full"])
 def test_a_path_gives_each_penaltys_fit_in_fewer_steps(loss, kernel, work, monkeypatch):
-    monkeypatch.setattr(solving, "_FEW_KERNELS_WORK", (work, work))
+    monkeypatch.setattr(solving, "_FEW_KERNELS_WORK", {"bounded": work, "unbounded": work})
     a = Architecture.of((1, 48), kernel)
     x, y = task(a, 30, 0, loss, True)
     penalties, warm, cold = [0.008, 50, 0.005, 0.01, 0.006, 0.005], [], []
@@ -189,7 +189,7 @@ def test_a_fit_keeps_the_samples_layout_and_pickles():
     result = fit(x, ["no", "yes"] * 4, 2, loss="Logistic", penalty=1e-3, bias=True, channel_axis=-1)
     result = pickle.loads(pickle.dumps(result))
     assert (np.sign(result.predict(x)) == [-1, 1] * 4).all()
-    assert result.predict(x[0]) == pytest.approx(result.network()(np.moveaxis(x[0], -1, 0)) + result.bias)
+    assert result.predict(x[0]) == pytest.approx(result.network()(np.moveaxis(x[0], -1, 0)))
     assert "loss='logistic'" in repr(result)
     with pytest.raises(InvalidInput, match=r"those of a sample, \(4, 5, 3\)"):
         result.predict(x.reshape(8, -1))

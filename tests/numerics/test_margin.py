@@ -17,7 +17,7 @@ from numerics import (
     max_margin,
     preprocess,
 )
-from numerics.learning import feasibility
+from numerics.learning import separability
 from tests.numerics.geometries import architectures
 from tests.numerics.references import realisable_task, reference_value
 from theory import check_certificate
@@ -116,7 +116,7 @@ def test_every_architecture_agrees_with_the_nuclear_norm_in_cvxpy(a, samples, se
         return
     result = max_margin(x, y, a.kernel_size, channel_axis=1, bias=bias, tol=1e-9, **a.keywords)
     assert result.value == pytest.approx(reference_value(x, y, a, "margin", bias=bias), rel=1e-5, abs=1e-7)
-    assert (y * (result.network()(x) + result.bias)).min() == pytest.approx(1, abs=1e-7)
+    assert (y * (result.network()(x))).min() == pytest.approx(1, abs=1e-7)
     assert result.alpha.sum() == pytest.approx(result.lower)
     enclosure = check_certificate(result.certificate())
     assert enclosure.upper - enclosure.lower <= 3e-9 * enclosure.upper
@@ -197,7 +197,7 @@ def test_samples_of_very_different_lengths_and_repeated_samples():
 def test_a_working_set_gives_the_same_answer(monkeypatch):
     x, y, _ = separable((10,), 400)
     whole = max_margin(x, y, 3)
-    monkeypatch.setattr(feasibility, "BATCH", 16)
+    monkeypatch.setattr(separability, "BATCH", 16)
     partial = max_margin(x, y, 3)
     assert partial.value == pytest.approx(whole.value, rel=2e-6)
     assert partial.support.tolist() == whole.support.tolist()

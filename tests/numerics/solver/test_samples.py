@@ -4,17 +4,18 @@ import numpy as np
 import pytest
 from scipy.sparse import csr_array
 
-from numerics.learning.features import Features, hartley
+from numerics.fourier import hartley
+from numerics.learning.features import Features
 from numerics.patches import Patches
-from numerics.solver.samples import Graded, Tall, Wide
+from numerics.solver.samples import GramForm, NormalEquations, PivotedQr
 from theory.architecture import Architecture
 
 SHAPE, FEATURES = (2, 3, 4), 24
 FORMS = {
-    "wide": Wide,
-    "tall": Tall,
-    "tall in waves": lambda x: Tall(x, hartley(x, SHAPE), hartley(np.eye(FEATURES), SHAPE)),
-    "graded": Graded,
+    "gram": GramForm,
+    "normal equations": NormalEquations,
+    "normal equations in waves": lambda x: NormalEquations(x, hartley(x, SHAPE), hartley(np.eye(FEATURES), SHAPE)),
+    "qr": PivotedQr,
 }
 
 
@@ -32,21 +33,21 @@ def test_a_step_solves_the_equation(form, scale, spread, rough):
     rng = np.random.default_rng(0)
     x, wanted = rng.standard_normal((40, FEATURES)), rng.standard_normal(40)
     diagonal = scale * 10 ** rng.uniform(-spread, spread, 40)
-    expected = np.linalg.solve(x @ matrix_in(Tall(x), scale) @ x.T + np.diag(diagonal), wanted) @ x
+    expected = np.linalg.solve(x @ matrix_in(NormalEquations(x), scale) @ x.T + np.diag(diagonal), wanted) @ x
 
     samples = FORMS[form](x)
     matrix = matrix_in(samples, scale)
-    solver = samples.weighted(diagonal, samples.diagonal(matrix) if rough else None)(matrix)
+    solver = samples.factoriser(diagonal, samples.gram_diagonal(matrix) if rough else None)(matrix)
     _, dc = solver.solve(wanted, *np.zeros((2, samples.rank)))
     assert np.abs(samples.signal(dc) - expected).max() <= (1e-3 if rough else 1e-8) * np.abs(expected).max()
 
 
 def test_waves_make_the_matrix_sparse_and_some_samples_keep_them():
-    samples = FORMS["tall in waves"](np.random.default_rng(0).standard_normal((80, FEATURES)))
+    samples = FORMS["normal equations in waves"](np.random.default_rng(0).standard_normal((80, FEATURES)))
     matrix = matrix_in(samples, 1)
     assert isinstance(matrix, csr_array)
     assert matrix.nnz <= 2 * SHAPE[0] * FEATURES
-    many, few = samples.on(np.arange(0, 80, 2)), samples.on(np.arange(10))
+    many, few = samples.subset(np.arange(0, 80, 2)), samples.subset(np.arange(10))
     np.testing.assert_allclose(many.signal(many.combine(np.ones(40))), samples.x[::2].sum(axis=0), atol=1e-12)
     assert many.sparse
-    assert isinstance(few, Wide)
+    assert isinstance(few, GramForm)
