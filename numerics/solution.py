@@ -125,8 +125,8 @@ class Solution(Bracketed):
                 self.architecture, *best_network(self.architecture, optimal.conv, self._w, optimal.cost, count)
             )
         spare = count - optimal.channels
-        layers = (np.pad(a, [(0, spare)] + [(0, 0)] * (a.ndim - 1)) for a in (optimal.conv, optimal.linear))
-        return self._finished(Network._of(self.architecture, *layers))
+        conv, linear = (np.pad(a, [(0, spare)] + [(0, 0)] * (a.ndim - 1)) for a in (optimal.conv, optimal.linear))
+        return self._finished(Network._of(self.architecture, conv, linear))
 
     def _finished(self, network: Network) -> Network:
         """Return a network that realises `predictor` in the form that the caller gets."""

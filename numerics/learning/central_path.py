@@ -66,13 +66,12 @@ class LossIterate(LossPoint):
         self.working = space.working
         self.variables = variables
         self.point = Point(space.constraint, pair, space.combine(variables.c))
-        self._bounds = OrthantPair(variables.multiplier, variables.slack) if variables.bounded else None
-        self.pairs = (pair,) if self._bounds is None else (pair, self._bounds)
+        self._orthant = OrthantPair(variables.multiplier, variables.slack) if variables.bounded else None
+        self.pairs = (pair,) if self._orthant is None else (pair, self._orthant)
         self._matrix = space.measure(space.constraint.apply(self.point.spectrum, space.basis))
         self.system = NewtonSystem(variables, self._matrix)
-        # Both bounds are computed here, so that a failure from rounding belongs to the step that made this iterate.
-        self.upper = self.recovered.upper
-        self.lower = self.lower_bound(self.largest)
+        # The bounds are computed here, so that a failure from rounding belongs to the step that made this iterate.
+        self._lower = super().lower
 
     @classmethod
     def cold_start(cls, space: SampleSpace, size: float, margins: Array | float) -> Self:
@@ -94,7 +93,7 @@ class LossIterate(LossPoint):
         return cls(space, pair, DualVariables(program, inside.a, c, inside.bias, inside.multiplier, inside.slack))
 
     def newton(self) -> Newton:
-        space, point, bounds = self.space, self.point, self._bounds
+        space, point, orthant = self.space, self.point, self._orthant
         curvature = space.constraint.curvature(point.pair, point.z, space.basis)
         system = NewtonSystem(self.variables, self._matrix + curvature)
         outputs = self.variables.implied_outputs()
@@ -102,7 +101,7 @@ class LossIterate(LossPoint):
         def direction(totals: Sequence[Array], predicted: Direction | None) -> Direction:
             # The step in the dual variables, with those in G and Z eliminated.
             drift, predictor = point.drift(totals[0], predicted)
-            complementarity = 0.0 if bounds is None else bounds.point * totals[1]
+            complementarity = 0.0 if orthant is None else orthant.point * totals[1]
             dual_step = system.step(outputs, space.measure(predictor), complementarity)
 
             # The steps in G and Z, by substituting back.
@@ -110,8 +109,8 @@ class LossIterate(LossPoint):
             gram_change = point.pair.scale(space.constraint.gram_change(point.z, dz))
             cone = point.direction(dz, gram_change, totals[0], drift)
             steps = cone.steps
-            if bounds is not None:
-                steps += (Step(dual_step.multiplier / bounds.weight, dual_step.slack * bounds.weight),)
+            if orthant is not None:
+                steps += (Step(dual_step.multiplier / orthant.weight, dual_step.slack * orthant.weight),)
             whole = _LossDirection(dz, cone.spectrum, steps)
             whole.dual_step = dual_step
             return whole
@@ -122,6 +121,10 @@ class LossIterate(LossPoint):
         assert isinstance(direction, _LossDirection)
         pair = self.point.pair.moved(direction.steps[0], length)
         return type(self)(self.space, pair, self.variables.moved(direction.dual_step, length))
+
+    @property
+    def lower(self) -> float:
+        return self._lower
 
     @property
     def fixed_kernels(self) -> FixedKernels:

@@ -79,7 +79,8 @@ class Interpolants:
         self._sizes = row_sizes[self._independent]
         self.basis, self.targets = self._x[:0], self._y[:0]
         if len(triangle):
-            _require_clear_rank(triangle, min(len(unit) - task.biased, np.count_nonzero(unit.any(axis=0))))
+            samples = len(unit) - 1 if task.biased else len(unit)
+            _require_clear_rank(triangle, full_rank=min(samples, int(unit.any(axis=0).sum())))
             basis, factor, _ = pivoted_qr((self._x[self._independent] / self._sizes[:, None]).T)
             self.basis = np.ascontiguousarray(basis.T)
             self._lu = linalg.lu_factor(factor.T)

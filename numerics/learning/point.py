@@ -48,11 +48,11 @@ class LossPoint(ABC):
         """The feasible dual point."""
         return self.unscaled_dual.feasible(self.working.whole.loss, self.largest)
 
-    @cached_property
+    @property
     def upper(self) -> float:
         return self.recovered.upper
 
-    @cached_property
+    @property
     def lower(self) -> float:
         return self.lower_bound(self.largest)
 

@@ -77,8 +77,10 @@ Newton: TypeAlias = Callable[[Sequence[Array], Direction | None], Direction]
 class Iterate(Protocol):
     """A point of a program, or of each program in a stack, with the bounds on the optimum that it gives."""
 
-    lower: Number
-    upper: Number
+    @property
+    def lower(self) -> Number: ...
+    @property
+    def upper(self) -> Number: ...
 
     @property
     def pairs(self) -> Sequence[Pair]:

@@ -85,4 +85,4 @@ def _within_box(old: Array, proposed: Array, limit: float) -> Array:
     in_middle = np.abs(old[0] / limit - 0.5) < 0.25
     nearer_upper = np.where(in_middle, proposed[1] < proposed[0], old[1] < old[0])
     nearer = np.minimum(np.where(nearer_upper, proposed[1], proposed[0]), limit / 2)
-    return np.where([~nearer_upper, nearer_upper], nearer, limit - nearer)
+    return np.asarray(np.where([~nearer_upper, nearer_upper], nearer, limit - nearer))

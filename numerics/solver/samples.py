@@ -210,7 +210,7 @@ class NormalEquations(Samples):
         _, low_leverage, high_leverage = np.split(order, cuts)
         single, single_unit = _scaled_hessian(self._single_rows, diagonal, np.sort(low_leverage))
         if self.sparse and _suits_single_precision(diagonal, gram_diagonal):
-            return single / single_unit
+            return np.asarray(single / single_unit)
         double, double_unit = _scaled_hessian(self._rows, diagonal, np.sort(high_leverage))
         return np.asarray(single.astype(np.float64) / single_unit + double / double_unit)
 
