@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: verify prove test lint floors newest benchmark
+.PHONY: verify prove test lint floors newest benchmark docs
 
 verify: $(INSTALLED)
 	$(BIN)/convcost verify $(ARGS)
@@ -25,6 +25,14 @@ floors newest: $(INSTALLED)
 
 benchmark: $(INSTALLED)
 	$(BIN)/pytest tests/benchmarks $(ARGS)
+
+# Every warning is an error, so a link to a missing page, heading or file fails the build.
+docs: $(INSTALLED)
+	$(BIN)/pip install --quiet --constraint constraints.txt furo myst-parser sphinx
+	rm -rf site
+	$(BIN)/sphinx-build --quiet --fail-on-warning --conf-dir docs . site
+	cp site/README.html site/index.html
+	@echo "Open site/index.html"
 
 $(INSTALLED): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
