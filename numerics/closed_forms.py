@@ -11,26 +11,27 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import fft
 
+from numerics import pairwise
 from numerics.arrays import (
     Array,
-    KernelSize,
     binary_scale,
     channels_first,
-    kernel_shape,
     real_array,
     rescaled,
-    whole_number,
 )
 from numerics.norm import induced_norm
+from theory.architecture import KernelSize, kernel_shape, whole_number
 from theory.errors import InvalidInput
 
 # Lemma 15's alpha is searched as tanh(x / 2). At |x| = 80 it is within 1e-34 of an end, far below rounding.
 _ALPHA_REACH = 80.0
 
+_ROUNDING = 2e-14  # the error in each of the two closed forms, relative to the larger one, which is that for K = 1
+
 
 @dataclass(frozen=True)
 class NormBounds:
-    """Lemma 7's four bounds on the induced norm."""
+    """Lemma 7's four formulas, and the bracket on the induced norm that they give."""
 
     l2_lower: float
     l2_upper: float
@@ -39,13 +40,16 @@ class NormBounds:
 
     @property
     def lower(self) -> float:
-        """The better of the two lower bounds."""
-        return max(self.l2_lower, self.l1_lower)
+        """The better of the two lower bounds, less its rounding."""
+        return max(self.l2_lower * (1 - _ROUNDING), self.l1_lower - _ROUNDING * self.l2_upper)
 
     @property
     def upper(self) -> float:
-        """The better of the two upper bounds."""
-        return min(self.l2_upper, self.l1_upper)
+        """The better of the two upper bounds, plus its rounding."""
+        if not self.l1_lower:
+            return 0.0
+        l1_rounding = _ROUNDING * (self.l2_upper / self.l1_lower)
+        return min(self.l2_upper * (1 + _ROUNDING), self.l1_upper * (1 + l1_rounding))
 
 
 def pointwise_norm(w: ArrayLike, *, channel_axis: int | None = None) -> float:
@@ -55,7 +59,7 @@ def pointwise_norm(w: ArrayLike, *, channel_axis: int | None = None) -> float:
     20.0
     """
     unit, scale = _normalised(w, channel_axis)
-    singular = np.linalg.svd(unit.reshape(len(unit), -1), compute_uv=False)
+    _, singular, _ = pairwise.svd(unit.reshape(len(unit), -1))
     return rescaled(2 * math.sqrt(unit[0].size) * float(singular.sum()), scale)
 
 
@@ -86,7 +90,8 @@ def two_tap_norm(w: ArrayLike, *, axis: int = -1) -> float:
     if not -unit.ndim <= axis < unit.ndim or unit.shape[axis] < 2:
         raise InvalidInput(f"axis={axis} must be an axis of w with room for two taps; w has shape {unit.shape}")
     length = unit.shape[axis]
-    power = (np.abs(fft.fft(np.moveaxis(unit, axis, -1), norm="ortho")) ** 2).reshape(-1, length).sum(axis=0)
+    spectra = fft.fft(np.moveaxis(unit, axis, -1), norm="ortho").reshape(-1, length)
+    power = (np.abs(spectra) ** 2).sum(axis=0)
     # 1 + alpha cos(t) = (1 + alpha) cos(t/2)^2 + (1 - alpha) sin(t/2)^2, in which nothing cancels near alpha = +-1.
     turns = np.arange(length) / length
     low, high = np.sin(np.pi * (0.5 - turns)) ** 2, np.sin(np.pi * turns) ** 2
@@ -99,7 +104,8 @@ def two_tap_norm(w: ArrayLike, *, axis: int = -1) -> float:
 
     # The sum is convex in alpha, so its minimum is at an end or where the slope changes sign.
     ends = (-_ALPHA_REACH, _ALPHA_REACH)
-    candidates = [brentq(slope, *ends, maxiter=500)] if slope(ends[0]) < 0 < slope(ends[1]) else ends
+    changes_sign = slope(-_ALPHA_REACH) < 0 < slope(_ALPHA_REACH)
+    candidates = [brentq(slope, *ends, maxiter=500)] if changes_sign else ends
     least = min(float(np.sum(power / denominators(x))) for x in candidates)
     return rescaled(2 * math.sqrt(unit.size * least), scale)
 
@@ -117,7 +123,7 @@ def patterned_norm(
     (a) For K <= P it is D / P times the pattern's own norm, which `induced_norm` finds to `tol`.
     (b) For K = T P it is 2 D / (P sqrt T) |p^|_1.
 
-    Each axis may fall under either case. Any other kernel size raises ValueError, as the lemma does not cover it.
+    Each axis may fall under either case. Any other kernel size raises InvalidInput, as the lemma does not cover it.
 
     >>> patterned_norm([1, 0, 0, 0], repeats=8, kernel_size=16)
     16.0
@@ -151,10 +157,12 @@ def norm_bounds(
     NormBounds(l2_lower=2.0, l2_upper=4.0, l1_lower=4.0, l1_upper=4.0)
     """
     array = channels_first("w", real_array("w", w), channel_axis)
-    pixels, taps = array[0].size, math.prod(kernel_shape(kernel_size, array.shape[1:]))
-    blocks = -(-pixels // taps) if ceiling else pixels / taps
-    narrowest, widest = pointwise_norm(array, channel_axis=0), full_kernel_norm(array, channel_axis=0)
-    return NormBounds(narrowest / math.sqrt(taps), narrowest, widest, rescaled(math.sqrt(blocks), widest))
+    taps = math.prod(kernel_shape(kernel_size, array.shape[1:]))
+    blocks = array[0].size / taps
+    if ceiling:
+        blocks = math.ceil(blocks)
+    pointwise, full = pointwise_norm(array, channel_axis=0), full_kernel_norm(array, channel_axis=0)
+    return NormBounds(pointwise / math.sqrt(taps), pointwise, full, rescaled(math.sqrt(blocks), full))
 
 
 def _normalised(w: ArrayLike, channel_axis: int | None) -> tuple[Array, float]:

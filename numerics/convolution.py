@@ -20,6 +20,7 @@ from typing import Literal, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 
+from numerics import pairwise
 from numerics.arrays import Array
 from numerics.machine import Cost
 from numerics.patches import Patches
@@ -232,7 +233,7 @@ class Convolution(Patches, ABC):
     def residual_cost(self, residual: Array, ridge: float) -> float:
         """Return what a network pays for missing w by `residual`: the ridge's term, or else channels to make it up."""
         if ridge:
-            return float(np.vdot(residual, residual)) / ridge
+            return pairwise.inner(residual, residual) / ridge
         return self.norm_bound(residual)
 
 

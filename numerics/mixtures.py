@@ -22,8 +22,11 @@ def row_basis(w: Array, noise: Array | float = 0.0, tolerance: float = RANK_TOLE
     """
     lengths = row_lengths(w)
     units = np.where(lengths > 0, lengths, 1.0)
-    rest = np.asarray(np.linalg.qr((w.reshape(len(w), -1) / units[:, None]).T, mode="r")).T
-    negligible, columns = np.maximum(tolerance, noise / units), []
+    unit_rows = w.reshape(len(w), -1) / units[:, None]
+    # The triangle of a QR factorisation has the rows' inner products, in no more than R columns.
+    rest = np.asarray(np.linalg.qr(unit_rows.T, mode="r")).T
+    negligible = np.maximum(tolerance, noise / units)
+    columns = []
     for _ in range(rest.shape[1]):
         left = np.linalg.norm(rest, axis=1)
         rest[left <= negligible] = left[left <= negligible] = 0

@@ -17,6 +17,7 @@ from typing import Any
 import numpy as np
 from scipy import fft, sparse
 
+from numerics import pairwise
 from numerics.arrays import Array
 from numerics.errors import NotRealizable
 from numerics.grid import Grid
@@ -172,8 +173,7 @@ class Patches:
                 lags = lags.take(np.subtract.outer(taps, taps), 2 + 2 * axis, mode="wrap")
             return lags.transpose(*range(0, lags.ndim, 2), *range(1, lags.ndim, 2)).reshape(self.side, self.side)
         if self.side * self.positions <= _TABLE_ENTRIES:
-            patches = self.matrix(z)
-            return patches @ patches.T
+            return pairwise.gram(self.matrix(z))
         units = np.eye(self.side).reshape(self.side, a.inputs, *a.kernel_size)
         rows = [self.pull(z, self.hidden(units[block], z)) for block in self._blocks(self.side)]
         return np.concatenate(rows).reshape(self.side, self.side)
@@ -204,8 +204,7 @@ class Patches:
     def _smaller_gram(self, z: Array) -> Array:
         """Return B B^T or B^T B, whichever is smaller. They have the same largest eigenvalue."""
         if self.positions < self.side:
-            patches = self.matrix(z)
-            return patches.T @ patches
+            return pairwise.gram(self.matrix(z).T)
         return self.gram(z)
 
     def _gram_product(self, z: Array) -> Callable[[Array], Array]:

@@ -20,13 +20,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import fft
 
-from numerics.arrays import Array, KernelSize, binary_scale, channels_first, frozen, real_array
+from numerics.arrays import Array, binary_scale, channels_first, frozen, real_array
 from numerics.backends import convolution_for
 from numerics.convolution import Convolution
 from numerics.errors import NotConverged
 from numerics.network import Network
 from theory import merge_kernels
-from theory.architecture import Architecture, Padding, Steps
+from theory.architecture import Architecture, KernelSize, Padding, Steps
 from theory.errors import InvalidInput
 
 # The largest side of Z. A step of SCS is one eigendecomposition of it.
@@ -41,9 +41,10 @@ _CLARABEL_FIRST = 32
 # Merging an impulse of this relative size keeps the filter's spectrum off zero, and adds its square to the cost.
 _LIFT = 1e-7
 
-# A solver's tolerance is this many times tighter than ours, as repairs cost digits, but no finer than rounding.
-_MARGINS, _FINEST = (30, 1000), 1e-14
-_SCS_STEPS = 3000  # past these it has stalled, and another form of the program does better
+_MARGINS = (30, 1000)  # a solver's tolerance is this many times tighter than ours, in turn, as repairs cost digits
+_FINEST = 1e-14  # no solver is asked for a finer tolerance
+_ROUNDING = 1e-14  # the relative error in a sum of singular values, or in the largest one
+_SCS_STEPS = 3000  # past so many steps SCS has stalled, and another form of the program does better
 _RIDGES = np.logspace(-14, -6, 9)  # from rounding up to the noise in a solver's multiplier
 
 # CVXPY numbers its objects from one unguarded counter, and SCS swaps the process's handler of Ctrl-C.
@@ -52,7 +53,7 @@ _CVXPY = threading.Lock()
 
 @dataclass(frozen=True, eq=False)
 class SdpSolution:
-    """A feasible Z and a feasible dual point, whose objectives bracket the SDP's value, to rounding.
+    """A feasible Z and a feasible dual point, whose objectives bracket the SDP's value. The ends allow for rounding.
 
     `conv` (C, R, *kernel) and `linear` (C, *positions) are a factor of Z: a network that realises w and costs `upper`.
     `dual` is z, (R, *spatial), whose unitary DFT is the paper's lambda; `lower` is 2 <z, w>. `residual` is how far the
@@ -175,8 +176,8 @@ _Program: TypeAlias = tuple[Any, Callable[[], _Answer]]
 def _primal(constraints: _Constraints) -> _Program:
     import cvxpy as cp
 
-    taps, pixels = constraints.convolution.side, constraints.convolution.positions
-    gram = cp.Variable((taps + pixels, taps + pixels), PSD=True)
+    taps, positions = constraints.convolution.side, constraints.convolution.positions
+    gram = cp.Variable((taps + positions, taps + positions), PSD=True)
     realises = constraints.convolution.operator @ cp.vec(gram[:taps, taps:], order="C") == constraints.w.ravel()
     problem = cp.Problem(cp.Minimize(cp.trace(gram)), [realises])
     return problem, lambda: _Answer(gram.value[:taps, taps:], -realises.dual_value / 2, gram.value)
@@ -187,15 +188,16 @@ def _dual(constraints: _Constraints) -> _Program:
         return _dual_in_magnitudes(constraints)
     import cvxpy as cp
 
-    taps, pixels = constraints.convolution.side, constraints.convolution.positions
+    taps, positions = constraints.convolution.side, constraints.convolution.positions
     z = cp.Variable(constraints.w.size)
-    shifted = cp.reshape(constraints.convolution.operator.T @ z, (taps, pixels), order="C")
-    feasible = cp.bmat([[np.eye(taps), -shifted], [-shifted.T, np.eye(pixels)]]) >> 0
+    shifted = cp.reshape(constraints.convolution.operator.T @ z, (taps, positions), order="C")
+    feasible = cp.bmat([[np.eye(taps), -shifted], [-shifted.T, np.eye(positions)]]) >> 0
     problem = cp.Problem(cp.Maximize(2 * constraints.w.ravel() @ z), [feasible])
     return problem, lambda: _Answer(feasible.dual_value[:taps, taps:], z.value)
 
 
 def _has_magnitudes(a: Architecture) -> bool:
+    """Say whether the dual program is eq. 22, which involves only the magnitudes of z's Fourier coefficients."""
     return a.is_circulant and a.inputs == 1
 
 
@@ -208,7 +210,8 @@ def _dual_in_magnitudes(constraints: _Constraints) -> _Program:
     taps = np.array(list(np.ndindex(constraints.convolution.architecture.kernel_size)))
     lags, lag_of_entry = np.unique((taps[:, None] - taps).reshape(-1, w.ndim), axis=0, return_inverse=True)
     # Averaging y over d and -d keeps it feasible and loses nothing, so the sines may be left out.
-    cosines = np.cos(2 * np.pi * (lags / w.shape) @ np.array(list(np.ndindex(w.shape))).T) / w.size
+    frequencies = np.array(list(np.ndindex(w.shape)))
+    cosines = np.cos(2 * np.pi * (lags / w.shape) @ frequencies.T) / w.size
     y, diagonals = cp.Variable(w.size), cp.Variable(len(lags))
     feasible = cp.reshape(diagonals[lag_of_entry.ravel()], (len(taps), len(taps)), order="C") << np.eye(len(taps))
     problem = cp.Problem(cp.Maximize(2 * np.abs(spectrum) @ cp.sqrt(y)), [diagonals == cosines @ y, feasible])
@@ -223,12 +226,11 @@ def _dual_in_magnitudes(constraints: _Constraints) -> _Program:
         for ridge in _RIDGES:
             gram = feasible.dual_value + ridge * np.eye(len(taps))
             power = np.bincount(lag_of_entry.ravel(), gram.ravel()) @ cosines
-            corners.append(
-                gram
-                @ constraints.convolution.matrix(with_transform(spectrum / np.maximum(power, ridge / w.size))[None])
-            )
+            z = with_transform(spectrum / np.maximum(power, ridge / w.size))
+            corners.append(gram @ constraints.convolution.matrix(z[None]))
         best = min(corners, key=lambda corner: np.linalg.norm(_project(constraints, corner)[0], "nuc"))
-        return _Answer(best, with_transform(np.sqrt(np.maximum(y.value, 0)) * np.exp(1j * np.angle(spectrum))))
+        magnitudes = np.sqrt(np.maximum(y.value, 0))
+        return _Answer(best, with_transform(magnitudes * np.exp(1j * np.angle(spectrum))))
 
     return problem, read
 
@@ -249,8 +251,8 @@ def _solve(
     attempts = _attempts(program, solver, a)
     convolution.require_read(array)
     if not array.any():
-        zeros = [frozen(np.zeros(shape)) for shape in ((1, a.inputs, *a.kernel_size), (1, *a.positions), a.shape)]
-        return SdpSolution(0.0, 0.0, program, "none", "optimal", 0.0, a, *zeros)
+        conv, linear = np.zeros((1, a.inputs, *a.kernel_size)), np.zeros((1, *a.positions))
+        return SdpSolution(0.0, 0.0, program, "none", "optimal", 0.0, a, frozen(conv), frozen(linear), frozen(array))
 
     scale = binary_scale(array)
     length = float(np.linalg.norm(array / scale))
@@ -275,8 +277,7 @@ def _solve(
 
 def _attempts(program: str, solver: str, a: Architecture) -> list[tuple[str, str]]:
     """Return the pairs of program and solver to try, in order, or refuse a problem that is too large for all."""
-    name, pixels = str(solver).upper(), math.prod(a.positions)
-    side = pixels + a.side
+    name, side = str(solver).upper(), math.prod(a.positions) + a.side
     if name not in ("AUTO", "CLARABEL", "SCS"):
         raise InvalidInput(f"solver={solver!r} must be 'auto', 'CLARABEL' or 'SCS'")
     if name != "AUTO":
@@ -287,9 +288,7 @@ def _attempts(program: str, solver: str, a: Architecture) -> list[tuple[str, str
         wanted = [("primal", "CLARABEL"), ("dual", "CLARABEL"), ("primal", "SCS")]
     else:
         wanted = [("primal", "SCS"), ("dual", "CLARABEL"), ("primal", "CLARABEL")]
-    # Eq. 22 has one block of side K. Clarabel splits eq. 32 into D blocks of side RK + 1, and memory goes as side^4.
-    block = {"primal": side, "dual": a.side if _has_magnitudes(a) else min(side, pixels**0.25 * (a.side + 1))}
-    fitting = [(form, each) for form, each in wanted if each == "SCS" or block[form] <= _CLARABEL_SIDE]
+    fitting = [(form, each) for form, each in wanted if each == "SCS" or _clarabel_side(form, a) <= _CLARABEL_SIDE]
     if side > MAX_SIDE or not fitting:
         limit = f"the limit of {MAX_SIDE}" if side > MAX_SIDE else "what Clarabel holds in 1 GB; name solver='SCS'"
         raise InvalidInput(
@@ -297,6 +296,17 @@ def _attempts(program: str, solver: str, a: Architecture) -> list[tuple[str, str
             "induced_norm's default method does not form that matrix"
         )
     return fitting
+
+
+def _clarabel_side(program: str, a: Architecture) -> float:
+    """Return the side of the one semidefinite block that would take Clarabel as much memory as this program."""
+    positions = math.prod(a.positions)
+    if program == "primal":
+        return positions + a.side
+    if _has_magnitudes(a):
+        return a.side
+    # Clarabel splits eq. 32 into D blocks of side RK + 1, and a block's memory goes as its side^4.
+    return min(positions + a.side, math.sqrt(math.sqrt(positions)) * (a.side + 1))
 
 
 def _answers(
@@ -349,26 +359,30 @@ def _rechecked(
     constraints: _Constraints, answer: _Answer, length: float, scale: float, origin: tuple[str, str, str]
 ) -> SdpSolution:
     """Make a solver's M and z feasible, and undo the division of w by `length` and `scale`."""
-    w = constraints.w
+    w, convolution = constraints.w, constraints.convolution
+    a = convolution.architecture
     corner, residual = _project(constraints, answer.corner)
     # The least trace of a positive semidefinite Z with corner M is twice M's nuclear norm, and the SVD attains it.
     left, singular, right = np.linalg.svd(corner, full_matrices=False)
-    share = math.sqrt(scale) * np.sqrt(length * singular[:, None])
-    upper = 2 * float(singular.sum()) * length * scale
-    if math.isinf(upper):
-        raise InvalidInput(
-            f"the norm of w, whose entries reach {scale:.3g}, is past the range of float64; scale w down"
-        )
-    z = answer.z.reshape(w.shape) * constraints.convolution.read
-    z /= constraints.convolution.spectral_norm(z) or 1.0
+    roots = math.sqrt(scale) * np.sqrt(length * singular[:, None])
+    primal_value = 2 * float(singular.sum())
+
+    z = answer.z.reshape(w.shape) * convolution.read
+    z /= convolution.spectral_norm(z) or 1.0
+    dual_value = min(2 * float(np.vdot(z, w)), primal_value)
+
+    rounding = _ROUNDING * primal_value + convolution.rounding_error(w)
+    lower, upper = (dual_value - rounding) * length * scale, (primal_value + rounding) * length * scale
+    if not np.finfo(float).tiny <= upper < math.inf:
+        raise InvalidInput(f"the norm of w, whose entries reach {scale:.3g}, is past the range of float64; rescale w")
     return SdpSolution(
-        min(2 * float(np.vdot(z, w)) * length * scale, upper),
+        lower,
         upper,
         *origin,
         residual=residual,
-        architecture=constraints.convolution.architecture,
-        conv=frozen((share * left.T).reshape(-1, len(w), *constraints.convolution.architecture.kernel_size)),
-        linear=frozen((share * right).reshape(-1, *constraints.convolution.architecture.positions)),
+        architecture=a,
+        conv=frozen((roots * left.T).reshape(-1, a.inputs, *a.kernel_size)),
+        linear=frozen((roots * right).reshape(-1, *a.positions)),
         dual=frozen(z),
         solver_matrix=None if answer.matrix is None else frozen(answer.matrix * length * scale),
     )

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from numerics import pairwise
 from numerics.arrays import Array
 from numerics.banded.band import Band
 from numerics.circulant.elimination import SpectrumFactor, power_spectrum
@@ -72,7 +73,7 @@ def network_bound(convolution: Convolution, conv: Array, y: Array, w: Array, rid
     """
     linear = convolution.hidden(conv, y)
     residual = w - convolution.predictor(conv, linear)
-    balanced_cost = 2 * math.sqrt(float(np.vdot(conv, conv)) * float(np.vdot(linear, linear)))
+    balanced_cost = 2 * math.sqrt(pairwise.inner(conv, conv) * pairwise.inner(linear, linear))
     upper = balanced_cost + convolution.residual_cost(residual, ridge)
     return upper, Realisation(conv, linear, residual if ridge else 0.0)
 

@@ -8,7 +8,6 @@ they vanish. If the last positions read pixels, they must be cleared too, and th
 import math
 from typing import NamedTuple
 
-from numerics.arrays import Shape
 from theory.architecture import Architecture
 
 
@@ -25,17 +24,14 @@ class Move(NamedTuple):
     end: int
 
 
-def enough_channels(rank: int, kernel: Shape, spatial: Shape) -> int:
-    """Return the count for a predictor of this rank under the paper's convolution."""
-    partial = [k for k, d in zip(kernel, spatial, strict=True) if k < d]
-    return max(1, rank * math.prod(partial) // max(partial)) if partial else 1
-
-
 def channel_bound(rank: int, a: Architecture) -> int:
-    """Return the count for a predictor of this rank under any architecture."""
+    """Return a number of channels that suffices for every predictor of this rank."""
     if a.is_circulant:
-        return enough_channels(rank, a.kernel_size, a.spatial)
-    return max(1, min(best_move(rank, a).channels, rank * math.prod(a.kernel_size), math.prod(a.positions)))
+        # The DFT takes care of each axis that the kernel fills, and a spectral factor of the longest other one.
+        partial = [k for k, d in zip(a.kernel_size, a.spatial, strict=True) if k < d]
+        return max(1, rank * math.prod(partial) // max(partial)) if partial else 1
+    largest_rank = min(rank * math.prod(a.kernel_size), math.prod(a.positions))  # of U^T V
+    return max(1, min(best_move(rank, a).channels, largest_rank))
 
 
 def best_move(rank: int, a: Architecture) -> Move:
@@ -44,14 +40,24 @@ def best_move(rank: int, a: Architecture) -> Move:
 
 
 def _move(rank: int, a: Architecture, axis: int) -> Move:
-    size, kernel, count = a.spatial[axis], a.kernel_size[axis], a.positions[axis]
+    kernel, count = a.kernel_size[axis], a.positions[axis]
     stride, dilation = a.stride[axis], a.dilation[axis]
-    taps, positions = stride // math.gcd(stride, dilation), dilation // math.gcd(stride, dilation)
-    if a.padding == "circular":
-        end = int(size % stride == 0)
-    else:
-        before = a.padding[axis][0]
-        end = 1 if count * stride - before >= size else -1 if before > (kernel - 1) * dilation - stride else 0
-    taps, positions = min(taps, kernel), min(positions, count)
+    # Both layers must move by the same number of pixels.
+    taps = min(stride // math.gcd(stride, dilation), kernel)
+    positions = min(dilation // math.gcd(stride, dilation), count)
+    end = _free_end(a, axis)
     channels = rank * taps * math.prod(a.kernel_size) // kernel
-    return Move(channels + (0 if end else positions * math.prod(a.positions) // count), axis, taps, positions, end)
+    if not end:
+        channels += positions * math.prod(a.positions) // count
+    return Move(channels, axis, taps, positions, end)
+
+
+def _free_end(a: Architecture, axis: int) -> int:
+    """Return `Move.end`. An end is free if the positions wrap around evenly, or the next one would read only zeros."""
+    size, stride = a.spatial[axis], a.stride[axis]
+    if a.padding == "circular":
+        return 1 if size % stride == 0 else 0
+    before, _ = a.padding[axis]
+    if a.positions[axis] * stride - before >= size:
+        return 1
+    return -1 if before > a.reach[axis] - stride else 0

@@ -22,19 +22,22 @@ def merge_layers_by(move: Move, conv: Array, linear: Array, floor: float) -> tup
     The predictor is a cross-spectrum of the kernels and the reversed linear layer. So the two are factored together,
     as the inputs of one bank.
     """
-    banks = [_phases(conv, move.axis + 2, move.taps, 1), _phases(linear, move.axis + 1, move.positions, -1)]
-    length = max(bank.shape[2] for bank in banks)
-    joint = np.concatenate([np.pad(bank, [(0, 0), (0, 0), (0, length - bank.shape[2])]) for bank in banks], axis=1)
-    _, inputs, taps = banks[0].shape
+    kernels = _phases(conv, move.axis + 2, move.taps, 1)
+    reversed_linear = _phases(linear, move.axis + 1, move.positions, -1)
+    channels, inputs, taps = kernels.shape
+    _, linear_inputs, positions = reversed_linear.shape
+    joint = np.zeros((channels, inputs + linear_inputs, max(taps, positions)))
+    joint[:, :inputs, :taps] = kernels
+    joint[:, inputs:, :positions] = reversed_linear
     factor = outer_factor(joint, floor)
     return (
         _joined(factor[:, :inputs, :taps], conv.shape, move.axis + 2, move.taps, 1),
-        _joined(factor[:, inputs:, : banks[1].shape[2]], linear.shape, move.axis + 1, move.positions, -1),
+        _joined(factor[:, inputs:, :positions], linear.shape, move.axis + 1, move.positions, -1),
     )
 
 
 def _phases(layer: Array, axis: int, step: int, direction: int) -> Array:
-    """Return a bank (C, inputs, length) along `axis`. The other axes, and the place within a step, count as inputs."""
+    """Return a layer's polyphase components along `axis`, as a bank (C, inputs, length). Other axes count as inputs."""
     rows = np.moveaxis(layer, axis, -1).reshape(len(layer), -1, layer.shape[axis])[..., ::direction]
     rows = np.pad(rows, [(0, 0), (0, 0), (0, -layer.shape[axis] % step)])
     return rows.reshape(*rows.shape[:2], -1, step).mT.reshape(len(layer), rows.shape[1] * step, -1)
@@ -53,24 +56,28 @@ def merge_circulant(conv: Array, spatial: Shape, floor: float) -> Array:
     Taps on the other such axes count as further input channels. Axes with K_i = D_i are transformed, which splits the
     problem into one for each of their frequencies.
     """
-    axes = sorted(range(2, conv.ndim), key=lambda axis: (conv.shape[axis] == spatial[axis - 2], conv.shape[axis]))
+    axes = sorted(range(2, conv.ndim), key=lambda axis: conv.shape[axis])
     full = [axis for axis in axes if conv.shape[axis] == spatial[axis - 2]]
-    order = [*full, 0, 1, *axes[: len(axes) - len(full)]]
+    partial = [axis for axis in axes if axis not in full]
+    order = [*full, 0, 1, *partial]
     arranged = conv.transpose(order)
     grid, channel_shape = arranged.shape[: len(full)], arranged.shape[len(full) + 1 :]
     banks = arranged.reshape(*grid, len(conv), -1, channel_shape[-1])
-    if full:
-        spectra = scipy.fft.fftn(banks, axes=range(len(grid)), norm="ortho")
-        solved: dict[Shape, ComplexArray] = {}
-        floor /= math.prod(grid)
-        for frequency in np.ndindex(grid):
-            mirror, bank = tuple(-f % d for f, d in zip(frequency, grid, strict=True)), spectra[frequency]
-            if mirror in solved:  # conjugate factors at opposite frequencies keep the kernels real
-                solved[frequency] = solved[mirror].conj()
-            else:
-                solved[frequency] = outer_factor(bank.real if mirror == frequency else bank, floor)
-        stacked = np.reshape(list(solved.values()), (*grid, -1))
-        factors = scipy.fft.ifftn(stacked, axes=range(len(grid)), norm="ortho").real
-    else:
-        factors = outer_factor(banks, floor)
+    factors = _factor_each_frequency(banks, floor) if full else outer_factor(banks, floor)
     return factors.reshape(*grid, -1, *channel_shape).transpose(np.argsort(order))
+
+
+def _factor_each_frequency(banks: Array, floor: float) -> Array:
+    """Transform the leading axes of banks (*grid, C, inputs, K), factor at each frequency, and transform back."""
+    grid = banks.shape[:-3]
+    spectra = scipy.fft.fftn(banks, axes=range(len(grid)), norm="ortho")
+    factors: dict[Shape, ComplexArray] = {}
+    for frequency in np.ndindex(grid):
+        opposite = tuple(-f % d for f, d in zip(frequency, grid, strict=True))
+        if opposite in factors:  # conjugate factors at opposite frequencies keep the kernels real
+            factors[frequency] = factors[opposite].conj()
+        else:
+            bank = spectra[frequency].real if opposite == frequency else spectra[frequency]
+            factors[frequency] = outer_factor(bank, floor / math.prod(grid))
+    stacked = np.reshape(list(factors.values()), (*grid, -1))
+    return np.asarray(scipy.fft.ifftn(stacked, axes=range(len(grid)), norm="ortho").real)

@@ -14,10 +14,9 @@ from numerics.arrays import Array, Shape
 from numerics.errors import NotRealizable
 
 _TOLERANCE = 1e-10  # of the largest singular value: well above rounding, so that a counted dimension is really there
-_MAX_ROWS = 1500
-_MAX_ENTRIES = 2**22
-_OVERHEAD = 1e6  # the operations that setting up one window is worth
-_WORK = 4e9  # floating-point operations for all windows together, roughly
+_MAX_ROWS, _MAX_ENTRIES = 1500, 2**22  # of one window's matrix of shifts
+_OVERHEAD = 1e6  # flops that take as long as setting up one window
+_WORK = 4e9  # flops that all windows together may take
 
 
 def require_rank_condition(w: Array, kernel: Shape, channels: int) -> None:
@@ -25,12 +24,14 @@ def require_rank_condition(w: Array, kernel: Shape, channels: int) -> None:
     work = 0.0
     for window in _binding_windows(len(w), kernel, w.shape[1:], channels):
         shifts = _shifted_rows(w, window)
-        rank, reach = np.linalg.matrix_rank(shifts, rtol=_TOLERANCE), _reach(window, kernel, w.shape[1:], channels)
-        if rank > reach:
+        rank = int(np.linalg.matrix_rank(shifts, rtol=_TOLERANCE))
+        limit = _max_rank(window, kernel, w.shape[1:], channels)
+        if rank > limit:
+            needed = math.ceil(rank * channels / limit)
             raise NotRealizable(
                 f"channels={channels} cannot realise this predictor with kernel size {kernel}, by the rank condition: "
                 f"its shifts within a window of shape {window} span {rank} dimensions, and such a network spans at "
-                f"most C * prod(min(K + window - 1, D)) = {reach}; use at least {-(-rank * channels // reach)} channels"
+                f"most C * prod(min(K + window - 1, D)) = {limit}; use at least {needed} channels"
             )
         work += shifts.size * len(shifts) + _OVERHEAD
         if work > _WORK:
@@ -44,7 +45,7 @@ def require_taps(w: Array, kernel: Shape, channels: int) -> None:
         raise NotRealizable(
             f"channels={channels} cannot realise this predictor with kernel size {kernel}, by the rank condition: its "
             f"rank is {rank}, and such a network's is at most {channels * taps}; "
-            f"use at least {-(-rank // taps)} channels"
+            f"use at least {math.ceil(rank / taps)} channels"
         )
 
 
@@ -57,11 +58,15 @@ def subspace_kernels(w: Array, kernel: Shape, channels: int) -> Array | None:
     windows = _binding_windows(len(w), kernel, w.shape[1:], channels)
     if not windows or len(w) * math.prod(kernel) > _MAX_ROWS:
         return None
-    window = next((m for m in windows if all(np.greater_equal(m, np.multiply(channels, kernel)))), windows[-1])
-    shifts = _shifted_rows(w, window)
-    unused = np.linalg.svd(np.linalg.qr(shifts.T, mode="r"))[2][_reach(window, kernel, w.shape[1:], channels) :]
+    # A window of C K pixels on each axis is enough to identify the kernels.
+    large = [window for window in windows if all(m >= channels * k for m, k in zip(window, kernel, strict=True))]
+    window = large[0] if large else windows[-1]
+    _, _, directions = np.linalg.svd(np.linalg.qr(_shifted_rows(w, window).T, mode="r"))
+    noise_subspace = directions[_max_rank(window, kernel, w.shape[1:], channels) :]
+
+    # Every shift of a true kernel is orthogonal to that subspace. `gram` sums the squared overlaps.
     axes = tuple(range(2, 2 + len(kernel)))
-    padded = np.pad(unused.reshape(-1, len(w), *window), [(0, 0), (0, 0), *((k - 1, k - 1) for k in kernel)])
+    padded = np.pad(noise_subspace.reshape(-1, len(w), *window), [(0, 0), (0, 0), *((k - 1, k - 1) for k in kernel)])
     gram = np.zeros((len(w) * math.prod(kernel),) * 2)
     for vector in np.lib.stride_tricks.sliding_window_view(padded, kernel, axis=axes):
         overlaps = np.moveaxis(vector, 0, len(kernel)).reshape(-1, len(gram))
@@ -69,7 +74,8 @@ def subspace_kernels(w: Array, kernel: Shape, channels: int) -> Array | None:
     return np.linalg.eigh(gram)[1][:, :channels].T.reshape(channels, len(w), *kernel)
 
 
-def _reach(window: Shape, kernel: Shape, spatial: Shape, channels: int) -> int:
+def _max_rank(window: Shape, kernel: Shape, spatial: Shape, channels: int) -> int:
+    """Return how many dimensions the shifts within a window can span, for a network with so many channels."""
     return channels * math.prod(min(k + m - 1, d) for m, k, d in zip(window, kernel, spatial, strict=True))
 
 
@@ -77,11 +83,15 @@ def _binding_windows(inputs: int, kernel: Shape, spatial: Shape, channels: int) 
     """List, smallest first, the windows in which a generic predictor breaks the condition."""
     windows: list[Shape] = [()]
     for length in spatial:
-        windows = [(*m, n) for m in windows for n in range(1, min(length, _MAX_ROWS // (inputs * math.prod(m))) + 1)]
+        extended: list[Shape] = []
+        for window in windows:
+            longest = min(length, _MAX_ROWS // (inputs * math.prod(window)))
+            extended += [(*window, size) for size in range(1, longest + 1)]
+        windows = extended
     return [
         window
         for window in sorted(windows or [(1,) * len(spatial)], key=math.prod)
-        if _reach(window, kernel, spatial, channels) < min(inputs * math.prod(window), math.prod(spatial))
+        if _max_rank(window, kernel, spatial, channels) < min(inputs * math.prod(window), math.prod(spatial))
     ]
 
 

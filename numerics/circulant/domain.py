@@ -8,6 +8,7 @@ import math
 
 import numpy as np
 
+from numerics import pairwise
 from numerics.arrays import Array, ComplexArray
 from numerics.circulant.elimination import SpectrumFactor, least_cost, power_spectrum
 from numerics.convolution import SOLVE_TOLERANCE, Domain, Realisation
@@ -75,11 +76,9 @@ class FrequencyDomain(Domain):
         single_taps[:, :, 0] = math.sqrt(floor * a.pixels) * np.eye(a.inputs)
         kernels = np.concatenate([conv, single_taps.reshape(a.inputs, *conv.shape[1:])])
 
-        target = self.from_signal(w)
-        whitened = factor.whiten(target)
-        upper = least_cost(trace + floor * self._unknowns, self.inner(whitened, whitened), ridge)
-        residual = ridge * self.to_signal(factor.solve(target)) if ridge else 0.0
-        return upper, Realisation(kernels, None, residual)
+        y = self.to_signal(factor.solve(self.from_signal(w)))
+        upper = least_cost(trace + floor * self._unknowns, pairwise.inner(w, y), ridge)
+        return upper, Realisation(kernels, None, ridge * y if ridge else 0.0)
 
     def _flat(self, spectrum: ComplexArray) -> ComplexArray:
         return spectrum.reshape(*spectrum.shape[: -len(self._grid.shape)], -1)

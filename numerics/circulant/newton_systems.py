@@ -13,6 +13,7 @@ import math
 import numpy as np
 from scipy.linalg import blas
 
+from numerics import pairwise
 from numerics.arrays import Array, ComplexArray
 from numerics.circulant.elimination import SpectrumFactor, apply_spectrum, least_cost
 from numerics.circulant.lags import Lags
@@ -40,7 +41,8 @@ class FourierNewtonSystem:
     def upper_bound(self, w: ComplexArray) -> float:
         # The factor's excess is the spectrum of one single-tap kernel for each input, whose cost is counted.
         trace = self._trace + self._factor.excess * self._lags.inputs * self._lags.frequencies.pixels
-        return least_cost(trace, float(np.linalg.norm(self._factor.whiten(w))) ** 2, self._ridge)
+        whitened = self._factor.whiten(w)
+        return least_cost(trace, pairwise.inner(whitened, whitened), self._ridge)
 
     def realisation(self, w: ComplexArray) -> Realisation:
         lags = self._lags

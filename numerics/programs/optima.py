@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from numerics import pairwise
 from numerics.arrays import Array, binary_scale
 from numerics.convolution import Convolution, Realisation
 from numerics.fourier import from_half_spectrum, half_spectrum, half_spectrum_weights
@@ -61,7 +62,7 @@ def _has_disjoint_patches(convolution: Convolution) -> bool:
 def _disjoint_optimum(problem: Problem) -> NormBracket:
     """Theorem 11, with the patches as channels: only X = D B(w) realises w, and a ridge lowers its singular values."""
     a, convolution, ridge = problem.architecture, problem.convolution, problem.ridge
-    left, values, right = np.linalg.svd(convolution.matrix(problem.w), full_matrices=False)
+    left, values, right = pairwise.svd(convolution.matrix(problem.w))
     kept = a.pixels * np.maximum(values - ridge, 0)
     conv = (left * np.sqrt(kept)).T.reshape(-1, a.inputs, *a.kernel_size)
 
@@ -73,6 +74,6 @@ def _disjoint_optimum(problem: Problem) -> NormBracket:
 
 def _bracket(w: Array, ridge: float, dual: Array, conv: Array, linear: Array | None, cost: float) -> NormBracket:
     """Return the bracket from an optimal dual point z, and a network of this cost whose predictor is w - ridge z."""
-    penalty = ridge * float(np.vdot(dual, dual)) if ridge else 0.0
+    penalty = ridge * pairwise.inner(dual, dual) if ridge else 0.0
     network = Realisation(conv, linear, ridge * dual if ridge else 0.0)
-    return Bracket(2 * float(np.vdot(dual, w)) - penalty, cost + penalty, dual, network)
+    return Bracket(2 * pairwise.inner(dual, w) - penalty, cost + penalty, dual, network)

@@ -9,8 +9,7 @@ Without a ridge, p = w and the value is the norm of w. With one, the best p is t
 import math
 from typing import TypeAlias
 
-import numpy as np
-
+from numerics import pairwise
 from numerics.arrays import Array
 from numerics.backends import convolution_for
 from numerics.convolution import Realisation
@@ -34,10 +33,10 @@ class Problem:
 
         `largest` is the largest eigenvalue of T(z). Both w and z may be in any orthonormal coordinates.
         """
-        pairing = float(np.vdot(w, z).real)
+        pairing = pairwise.inner(w, z)
         multiple = 1 / math.sqrt(largest)
         if not self.ridge:
             return 2 * pairing * multiple, multiple
-        curvature = self.ridge * float(np.vdot(z, z).real)
+        curvature = self.ridge * pairwise.inner(z, z)
         multiple = min(multiple, abs(pairing) / curvature)
         return (2 * pairing - curvature * multiple) * multiple, multiple
