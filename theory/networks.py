@@ -48,8 +48,9 @@ class RationalNetwork:
     @property
     def cost(self) -> arb:
         """2 |U| |V|: the squared weight norm once the two layers are scaled to equal norms."""
-        u, v = (sum((arb(x) * arb(x) for x in layer.flat), arb(0)) for layer in (self.conv, self.linear))
-        return 2 * (u * v * math.prod(self.linear.shape[1:])).sqrt()
+        conv_energy = sum((arb(x) * arb(x) for x in self.conv.flat), arb(0))
+        linear_energy = sum((arb(x) * arb(x) for x in self.linear.flat), arb(0))
+        return 2 * (conv_energy * linear_energy * math.prod(self.linear.shape[1:])).sqrt()
 
     def realises(self, w: Any) -> bool:
         """Decide whether the predictor is w, (R, *spatial), exactly."""
@@ -101,6 +102,7 @@ def row_mixtures(w: Any) -> tuple[Rationals, Rationals]:
     target = rationals(w)
     echelon, count = _rows(target).transpose().rref()
     columns: list[Rationals] = []
+    # Gram-Schmidt on a basis of the column space. Only a float near each length is divided by, to stay rational.
     for column in _array(echelon, (-1, len(target)))[:count]:
         for earlier in columns:
             column = column - earlier * ((earlier @ column) / (earlier @ earlier))
@@ -112,7 +114,10 @@ def row_mixtures(w: Any) -> tuple[Rationals, Rationals]:
 
 @dataclass(frozen=True)
 class NearOptimum:
-    """A factor of a feasible Z, `conv` (L, R, K) and `linear` (L, D), and a feasible dual point z, (R, D)."""
+    """A feasible point of the paper's SDP, and one of its dual.
+
+    The SDP's matrix Z is the Gram matrix of `conv`, (L, R, K), and `linear`, (L, D). The dual point z has shape (R, D).
+    """
 
     conv: Balls
     linear: Balls
@@ -125,20 +130,21 @@ class NearOptimum:
     @classmethod
     def of(cls, w: Any, conv: Any, linear: Any, z: Any) -> "NearOptimum":
         """Make a solver's weights and dual point for w, (R, D), exactly feasible."""
-        (R, D), K = w.shape, conv.shape[2]
+        R, D = w.shape
+        K = conv.shape[2]
         U, V, dual = balls(conv), balls(linear), balls(z)
         if w.any():
             # One more channel for each input, with a single tap, carries what the rounded weights leave of w.
-            missed = (balls(w) - predictor(U, V)) * arb(D).sqrt()
-            tap = float(l2(missed).upper().sqrt()) or _LEAST_TAP
+            residual = (balls(w) - predictor(U, V)) * arb(D).sqrt()
+            tap = float(l2(residual).upper().sqrt()) or _LEAST_TAP
             U = np.concatenate([U, balls(tap * np.eye(R * K)[::K].reshape(R, R, K))])
-            V = np.concatenate([V, missed / arb(tap)])
+            V = np.concatenate([V, residual / arb(tap)])
             dual = dual / singular_values(shifts(dual, K))[0].upper()
         return cls(U, V, dual, energy(U) + energy(V), 2 * (dual * balls(w)).sum().real)
 
     @property
     def gap(self) -> arb:
-        """tr Z - 2 <z, w>, which is <Z, Gamma>."""
+        """tr Z - 2 <z, w>, which is <Z, Gamma> for the dual slack matrix Gamma."""
         return self.cost - self.objective
 
 

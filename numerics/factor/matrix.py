@@ -5,19 +5,19 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 from numpy.typing import ArrayLike
 
-from numerics.errors import InvalidInput, NotConverged
 from numerics.factor.doubling import doubled_factor
 from numerics.factor.reading import Numbers, scaled
 from numerics.factor.repair import needed_lift
 from numerics.factor.spectrum import Bank, Spectrum
 from numerics.factor.wilson import matched_factor
-from theory.factor.circle import Values
+from theory.errors import InvalidInput, NotConverged
 from theory.factor.factorisation import Phase, check_phase
+from theory.factor.float_guesses.quadrature import Values
 
 MAX_ENTRIES = 1 << 19
-"""Of R R K and, for a long bank, of C R K / 8: each takes some 2 kB while it is factored."""
+"""The limit on R R K and, for a long bank, on C R K / 8. Each entry takes some 2 kB while it is factored."""
 
-_FLOORS = (1e-17, 1e-13, 1e-11)  # relative to a channel's energy, tried in turn
+_FLOORS = (1e-17, 1e-13, 1e-11)  # added to the spectrum in turn, as shares of a channel's energy
 _MARGINS = (1, 30, 1000)  # times the spectrum's noise: how far above 0 Wilson's method holds it, tried in turn
 _NEXT_FLOOR = 20  # a residual within this many floors is smaller than the next floor would leave
 _ROUNDING = 1e-14  # a residual that no other floor would better
@@ -103,8 +103,9 @@ def _best(
     """Return the factor with the least residual over `sizes`, and that. A higher floor is tried if it could help."""
     tried = []
     for factor, floor in attempts:
-        tried.append((factor, float(np.abs(spectrum.residual(factor, lift) / sizes).max())))
-        if tried[-1][1] <= max(_ROUNDING, _NEXT_FLOOR * floor / np.min(sizes)):
+        residual = float(np.abs(spectrum.residual(factor, lift) / sizes).max())
+        tried.append((factor, residual))
+        if residual <= max(_ROUNDING, _NEXT_FLOOR * floor / np.min(sizes)):
             break
     return min(tried, key=lambda attempt: attempt[1])
 

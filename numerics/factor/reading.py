@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from numerics.arrays import real_array
+from numerics.arrays import real_array, refuse_masked
 from theory.arithmetic.balls import precision
 from theory.arithmetic.rationals import exact_number
 from theory.errors import InvalidInput
-from theory.factor.cepstrum import EPSILON
-from theory.factor.circle import Values
+from theory.factor.float_guesses.cepstrum import EPSILON
+from theory.factor.float_guesses.quadrature import Values
 
 _WHOLE = 2.0**53  # float64 holds every integer below this
 _SHORT_BITS = 16  # floats that all end after so few bits, as 2.0 and 0.5625 do, were not rounded
@@ -36,8 +36,7 @@ class Numbers:
         if hasattr(value, "detach"):
             value = value.detach().cpu().resolve_conj()
             value = value.float() if value.is_floating_point() and value.element_size() < 4 else value
-        if np.ma.is_masked(value):
-            raise InvalidInput(f"{name} has masked entries; fill them first")
+        refuse_masked(name, value)
         try:
             given = np.asarray(value)
         except (TypeError, ValueError, RuntimeError) as error:
@@ -49,7 +48,8 @@ class Numbers:
             parts = [real_array(name, part) for part in ((given.real, given.imag) if kind == "c" else (given,))]
             array = parts[0] + 1j * parts[1] if kind == "c" else parts[0]
             came_as_floats = kind in "fc" and hasattr(value, "dtype")
-            if not 0 < rounding < EPSILON and (came_as_floats or np.abs(parts).max() < _WHOLE):
+            is_long_double = 0 < rounding < EPSILON
+            if not is_long_double and (came_as_floats or np.abs(parts).max() < _WHOLE):
                 is_short = not (np.ldexp(np.frexp(parts)[0], _SHORT_BITS) % 1).any()
                 return cls(array, 0.0 if is_short else rounding, kind == "c")
         entries = np.array(value, dtype=object)
@@ -66,9 +66,8 @@ class Numbers:
             exponent = 2 * (int(np.frexp(np.abs([self.array.real, self.array.imag]).max())[1]) // 2)
             return scaled(self.array, -exponent), np.zeros_like(self.array), exponent
         parts = [Fraction(part) for entry in self.array.flat for part in (entry.real, entry.imag)]
-        exponent = 2 * (
-            max((x.numerator.bit_length() - x.denominator.bit_length() for x in parts if x), default=0) // 2
-        )
+        sizes = [part.numerator.bit_length() - part.denominator.bit_length() for part in parts if part]
+        exponent = 2 * (max(sizes, default=0) // 2)
         parts = [part / Fraction(2) ** exponent for part in parts]
         high = [float(part) for part in parts]
         low = [float(part - Fraction(rounded)) for part, rounded in zip(parts, high, strict=True)]

@@ -4,12 +4,12 @@ import mpmath
 import numpy as np
 
 from numerics.factor.spectrum import Spectrum
-from theory.factor.cepstrum import EPSILON
-from theory.factor.circle import Values
+from theory.factor.float_guesses.cepstrum import EPSILON
+from theory.factor.float_guesses.quadrature import Values
 from theory.factor.negativity import refusal
 
-_ROUNDINGS = 4  # by which each lag, a sum of many products, may be off
-LIFT_MARGIN = 17 / 16  # as in `theory`, and more than the 1% to which the depth is known
+_ROUNDINGS = 4  # each lag is a sum of many products, and may be off by this many roundings
+LIFT_MARGIN = 17 / 16  # the lift over the depth of the dip, which is known only to 1%
 
 
 def needed_lift(spectrum: Spectrum, rounding: float, tolerance: float, exponents: Values) -> float:
@@ -17,7 +17,8 @@ def needed_lift(spectrum: Spectrum, rounding: float, tolerance: float, exponents
 
     A dip that the rounding of the lags explains needs no `tolerance`. Channel r has been divided by 2^exponents[r].
     """
-    (lowest, frequency), lags = spectrum.minimum, spectrum.lags
+    lags = spectrum.lags
+    lowest, frequency = spectrum.minimum
     energies = lags[0].diagonal().real
     weakest = energies[energies != 0].min(initial=np.inf) if energies.any() else 0.0
     explained = 2 * _ROUNDINGS * max(rounding, EPSILON) * np.linalg.norm(lags, axis=(1, 2)).sum()

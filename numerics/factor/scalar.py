@@ -12,32 +12,32 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from numerics.errors import InvalidInput, NotConverged
 from numerics.factor.matrix import factor_matrix_lags
 from numerics.factor.reading import Numbers, scaled
 from numerics.factor.repair import needed_lift
-from numerics.factor.sensitivity import NOTABLE, doubt_from_kernels, doubt_from_lags
+from numerics.factor.sensitivity import NOTABLE_ERROR, error_from_kernels, error_from_lags
 from numerics.factor.spectrum import Spectrum
 from numerics.factor.wilson import matched_factor, start, wilson_step
 from theory.arithmetic import rationals
 from theory.arithmetic.balls import to_fraction
+from theory.errors import InvalidInput, NotConverged
 from theory.factor.budget import Budget
-from theory.factor.cepstrum import EPSILON, SampledSpectrum
-from theory.factor.circle import Values
 from theory.factor.construction import read_lags, summed_autocorrelation
-from theory.factor.factorisation import Phase, SpectralFactor, check_phase, either_name, factor_lags
+from theory.factor.factorisation import Phase, SpectralFactor, check_phase, factor_lags
+from theory.factor.float_guesses.cepstrum import EPSILON, SampledSpectrum
+from theory.factor.float_guesses.quadrature import Values
 
 MAX_TAPS = 1 << 18
 MAX_FILTER_TAPS = 1 << 20
 
-_CLEAR = 1e-8  # of lag 0. Lags are known to about 1e-21, so above this the taps are known to about 1e-13
+_CLEAR = 1e-8  # a spectrum above this share of lag 0 fixes the taps to about 1e-13, as lags are known to 1e-21
 _SETTLED = 1e-14  # a Wilson step this small, relative to the taps, is their rounding
-_POLISHING_STEPS = 4
-_SHORT = 256  # taps, up to which `theory` takes about a second even on a stop band
+_REFINING_STEPS = 4
+_SHORT = 256  # up to this many taps, `theory` takes about a second even on a stop band
 _EXACT_DIGITS = 17
-_EXACT_BUDGET = 4e7  # a few seconds
-_MAGNITUDE_FLOOR = 1e-9  # of the peak, which is minimum_phase's error
-_MAGNITUDE_TOLERANCE = 1e-11  # far enough below that floor to keep every zero outside the circle
+_EXACT_BUDGET = 4e7  # the multiplications that `theory` may spend: a few seconds
+_MAGNITUDE_FLOOR = 1e-9  # minimum_phase fills in the response to this share of its peak
+_MAGNITUDE_TOLERANCE = 1e-11  # far enough below _MAGNITUDE_FLOOR to keep every zero outside the circle
 
 
 class _Taps(NamedTuple):
@@ -59,7 +59,8 @@ def merge_kernels(a: ArrayLike, b: ArrayLike = (0,), *more: ArrayLike, phase: Ph
     check_phase(phase)
     names = ["a", "b", *(f"more[{i}]" for i in range(len(more)))]
     given = [_vector(name, kernel, MAX_TAPS) for name, kernel in zip(names, (a, b, *more), strict=True)]
-    kernels = np.zeros((len(given), max(len(one.array) for one in given)), np.result_type(*(x.array for x in given)))
+    length = max(len(one.array) for one in given)
+    kernels = np.zeros((len(given), length), np.result_type(*(one.array for one in given)))
     for row, one in zip(kernels, given, strict=True):
         row[: len(one.array)] = one.array
     high, low, exponent = Numbers(kernels, 0, any(one.is_complex for one in given)).split()
@@ -71,14 +72,14 @@ def merge_kernels(a: ArrayLike, b: ArrayLike = (0,), *more: ArrayLike, phase: Ph
     def estimated() -> _Taps:
         (sampled,) = spectrum.channels
         taps = sampled.factor(sampled.noise)
-        return _Taps(taps, doubt_from_kernels(high[rows], sampled, taps))
+        return _Taps(taps, error_from_kernels(high[rows], sampled, taps))
 
     def proved() -> SpectralFactor:
         return _proved(summed_autocorrelation(*kernels.tolist()), None)
 
     is_exact = not any(one.rounding for one in given)
     taps = _taps(spectrum, estimated, proved, exponent, is_exact)
-    if taps.error > NOTABLE:
+    if taps.error > NOTABLE_ERROR:
         _warn(
             f"the spectrum comes so near zero that the taps are right only to about {taps.error:.0e} of the largest, "
             "though their autocorrelation is right to rounding. If only the magnitude response matters, use "
@@ -87,14 +88,8 @@ def merge_kernels(a: ArrayLike, b: ArrayLike = (0,), *more: ArrayLike, phase: Ph
     return _in_phase(scaled(taps.values, exponent), phase)
 
 
-def spectral_factor(
-    lags: ArrayLike | None = None,
-    *,
-    tolerance: float = 0.0,
-    phase: Phase = "minimum",
-    autocorrelation: ArrayLike | None = None,
-) -> Values:
-    """Return the c with lags[j] = sum_k conj(c[k]) c[k+j] for j = 0..K-1. `autocorrelation` is another name for `lags`.
+def spectral_factor(lags: ArrayLike, *, tolerance: float = 0.0, phase: Phase = "minimum") -> Values:
+    """Return the c with lags[j] = sum_k conj(c[k]) c[k+j] for j = 0..K-1.
 
     Exact lags are used exactly, and the accuracy is that of `merge_kernels`. A RuntimeWarning says if the rounding of
     float lags leaves the taps less certain than that. A spectrum that goes negative raises NegativeSpectrum, unless
@@ -106,7 +101,7 @@ def spectral_factor(
     array([2., 1.])
     """
     check_phase(phase)
-    given = Numbers.read("autocorrelation", either_name(lags, autocorrelation))
+    given = Numbers.read("autocorrelation", lags)
     allowed = rationals.rational(tolerance, "tolerance")
     if allowed < 0:
         raise InvalidInput(f"tolerance={tolerance!r} must be a finite number, at least 0")
@@ -143,21 +138,23 @@ def _scalar_factor(given: Numbers, tolerance: Fraction) -> Values:
     spectrum = Spectrum.of_lags(high.reshape(-1, 1, 1), low.reshape(-1, 1, 1))
     rounding = max(given.rounding, EPSILON)
 
-    def doubt(taps: Values) -> float:
-        return doubt_from_lags(high, spectrum.channels[0], taps, rounding)
+    def tap_error(taps: Values) -> float:
+        return error_from_lags(high, spectrum.channels[0], taps, rounding)
 
     def estimated() -> _Taps:
         lift = needed_lift(spectrum, given.rounding, float(tolerance), np.array([exponent // 2]))
         taps = matched_factor(spectrum, max(lift, spectrum.noise - spectrum.minimum[0]))[0, 0]
-        return _Taps(taps, doubt(taps))
+        return _Taps(taps, tap_error(taps))
 
     def proved() -> SpectralFactor:
         exact = read_lags(given.array.ravel().tolist())
         return _proved(exact, tolerance * exact[0].real)
 
     taps = _taps(spectrum, estimated, proved, exponent // 2, not given.rounding)
-    error = taps.error or (given.rounding and doubt(taps.values))
-    if error > NOTABLE * rounding / EPSILON:
+    error = taps.error
+    if not error and given.rounding:
+        error = tap_error(taps.values)
+    if error > NOTABLE_ERROR * rounding / EPSILON:
         cause = "rounded lags determine the taps" if given.rounding else "float64 finds the taps"
         remedy = (
             "Pass exact lags, such as Fractions" if given.rounding else "Use theory.spectral_factor, which is slower"
@@ -174,25 +171,28 @@ def _taps(
     spectrum: Spectrum, estimated: Callable[[], _Taps], proved: Callable[[], SpectralFactor], exponent: int, exact: bool
 ) -> _Taps:
     """Return the factor by the quickest route that gets it right. That of `proved` is 2^exponent times as large."""
-    if (polished := _polished(spectrum)) is not None:
-        return _Taps(polished)
+    refined = _refined(spectrum)
+    if refined is not None:
+        return _Taps(refined)
     length = len(spectrum.high)
     estimate = estimated() if length > _SHORT else None
-    if estimate is not None and not (exact and estimate.error > NOTABLE and length <= rationals.MAX_TAPS):
+    if estimate is not None and not (exact and estimate.error > NOTABLE_ERROR and length <= rationals.MAX_TAPS):
         return estimate
     try:
-        parts = [to_fraction(x) / Fraction(2) ** exponent for tap in proved().taps for x in (tap.real, tap.imag)]
+        proved_taps = proved().taps
     except NotConverged:
         return estimate or estimated()
+    unit = Fraction(2) ** exponent
+    parts = [to_fraction(part) / unit for tap in proved_taps for part in (tap.real, tap.imag)]
     taps = np.array(parts, dtype=float).view(complex)
     return _Taps(taps.real if np.isrealobj(spectrum.high) else taps)
 
 
-def _polished(spectrum: Spectrum) -> Values | None:
+def _refined(spectrum: Spectrum) -> Values | None:
     """Return the taps to about 1e-13, or None: a small residual alone would not show that."""
     if spectrum.minimum[0] > _CLEAR * abs(spectrum.lags[0, 0, 0]):
         factor = start(spectrum, 0.0)
-        for _ in range(_POLISHING_STEPS):
+        for _ in range(_REFINING_STEPS):
             step = wilson_step(spectrum, factor, spectrum.residual(factor))
             factor = factor + step
             if np.abs(step).max() <= _SETTLED * np.abs(factor).max():
@@ -219,8 +219,10 @@ def _vector(name: str, value: ArrayLike, limit: int) -> Numbers:
 
 def _check_length(name: str, length: int, limit: int) -> None:
     if length > limit:
-        other = f". numerics.minimum_phase takes a filter of up to {MAX_FILTER_TAPS:,}" * (limit < MAX_FILTER_TAPS)
-        raise InvalidInput(f"{name} has {length:,} entries; the limit is {limit:,}{other}")
+        message = f"{name} has {length:,} entries; the limit is {limit:,}"
+        if limit < MAX_FILTER_TAPS:
+            message += f". numerics.minimum_phase takes a filter of up to {MAX_FILTER_TAPS:,}"
+        raise InvalidInput(message)
 
 
 def _warn(message: str, depth: int = 0) -> None:

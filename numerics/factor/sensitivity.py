@@ -3,35 +3,38 @@
 import numpy as np
 
 from numerics.factor.repair import LIFT_MARGIN
-from theory.factor.cepstrum import EPSILON, SampledSpectrum
-from theory.factor.circle import Values
+from theory.factor.float_guesses.cepstrum import EPSILON, SampledSpectrum
+from theory.factor.float_guesses.quadrature import Values
 
-NOTABLE = 1e-12
+NOTABLE_ERROR = 1e-12
 """An error that breaks the promise of about 1e-13."""
 
-_LAG_ERROR = 4  # spacings of the lags' floats, times their norm: a generous change in the spectrum from rounding them
-_RATIO = 16  # between the floors that are compared
+_LAG_ERROR = 4  # rounding the lags moves the spectrum by at most about this many float spacings, times their norm
+_RATIO = 16  # between successive floors, the constants that are added to the spectrum
 _SIMPLE_ZERO = _RATIO**0.5 - 1  # how much more a simple zero moves between two floors than under the first
 
 
-def doubt_from_lags(lags: Values, spectrum: SampledSpectrum, taps: Values, rounding: float) -> float:
-    """For lags whose floats have the relative spacing `rounding`."""
-    lowest, blur = spectrum.minimum[0], _LAG_ERROR * rounding * float(np.linalg.norm(lags))
-    if lowest > max(blur, spectrum.noise):
-        return _distance(spectrum.factor(blur), taps)
-    lift, floor = -min(lowest, 0) * LIFT_MARGIN, max(blur, spectrum.noise)
+def error_from_lags(lags: Values, spectrum: SampledSpectrum, taps: Values, rounding: float) -> float:
+    """Estimate the error of taps that were found from lags whose floats have the relative spacing `rounding`."""
+    lowest = spectrum.minimum[0]
+    perturbation = _LAG_ERROR * rounding * float(np.linalg.norm(lags))
+    if lowest > max(perturbation, spectrum.noise):
+        return _distance(spectrum.factor(perturbation), taps)
+    lift = -min(lowest, 0) * LIFT_MARGIN
+    floor = max(perturbation, spectrum.noise)
     raised = spectrum.factor(lift + floor)
-    return max(_distance(raised, taps), _hidden(spectrum, raised, lift, floor))
+    return max(_distance(raised, taps), _error_at_floor(spectrum, raised, lift, floor))
 
 
-def doubt_from_kernels(kernels: Values, spectrum: SampledSpectrum, taps: Values) -> float:
-    """For the `taps` that Kolmogorov's formula gives at the noise floor: it is as good as the kernels' last bits."""
+def error_from_kernels(kernels: Values, spectrum: SampledSpectrum, taps: Values) -> float:
+    """Estimate the error of taps from Kolmogorov's formula, by changing the kernels' last bits and factoring again."""
     jitter = 1 + EPSILON * np.random.default_rng(0).choice([-1, 1], kernels.shape)
-    moved = _distance(SampledSpectrum.of_kernels(kernels * jitter).factor(_RATIO * spectrum.noise), taps) / _SIMPLE_ZERO
-    return moved if moved <= NOTABLE else max(moved, _hidden(spectrum, taps, 0.0, spectrum.noise))
+    jittered_taps = SampledSpectrum.of_kernels(kernels * jitter).factor(_RATIO * spectrum.noise)
+    moved = _distance(jittered_taps, taps) / _SIMPLE_ZERO
+    return moved if moved <= NOTABLE_ERROR else max(moved, _error_at_floor(spectrum, taps, 0.0, spectrum.noise))
 
 
-def _hidden(spectrum: SampledSpectrum, taps: Values, lift: float, floor: float) -> float:
+def _error_at_floor(spectrum: SampledSpectrum, taps: Values, lift: float, floor: float) -> float:
     """How far the `taps` at this floor would move if it could be taken away.
 
     A zero of order m moves by floor^(1/m), so the moves between floors of one ratio form a geometric series.

@@ -13,8 +13,8 @@ import numpy as np
 import scipy.fft
 
 from theory.errors import InvalidInput
-from theory.factor.cepstrum import EPSILON, SampledSpectrum
-from theory.factor.circle import Circle, Values
+from theory.factor.float_guesses.cepstrum import EPSILON, SampledSpectrum
+from theory.factor.float_guesses.quadrature import Circle, Values
 from theory.factor.negativity import two_sided
 
 Bank: TypeAlias = Values  # (C, R, K)

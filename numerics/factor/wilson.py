@@ -10,13 +10,13 @@ therefore costs O(K log K), where elimination would cost O(K^2) and a uniform gr
 import numpy as np
 
 from numerics.factor.spectrum import Bank, Spectrum, transforms
-from theory.factor.cepstrum import EPSILON
-from theory.factor.circle import Values, roughness
+from theory.factor.float_guesses.cepstrum import EPSILON
+from theory.factor.float_guesses.quadrature import Values, legendre_tail
 
 _MAX_STEPS = 60  # a zero on the unit circle halves the error at each step
 _PATIENCE = 3  # steps without a smaller residual, once it is below _NEAR, after which only rounding is left
 _NEAR = 1e-9
-_RESOLVED = 3e-5  # the roughness of 1 / det A at which a panel's integral is good to about 1e-9
+_RESOLVED = 3e-5  # the `legendre_tail` of 1 / det A at which a panel's integral is good to about 1e-9
 _MAX_PANELS = 400  # for each zero of det A; one on the circle needs about 100, so more are chasing rounding noise
 
 
@@ -25,17 +25,17 @@ class Unresolved(ArithmeticError):
 
 
 def wilson_step(spectrum: Spectrum, factor: Bank, residual: Values) -> Bank:
-    """Return the X for the minimum-phase `factor`, (R, R, K), and the lags `residual` of E."""
+    """Solve A^* X + X^* A = E for X. A is the minimum-phase `factor`, (R, R, K) and E has the lags `residual`."""
     inputs, _, taps = factor.shape
-    allowance = _MAX_PANELS * inputs * taps + spectrum.circle.cells
+    panels_left = _MAX_PANELS * inputs * taps + spectrum.circle.cells
 
     def integrand(samples: Values, _width: float) -> tuple[Values, Values]:
-        nonlocal allowance
+        nonlocal panels_left
         whitened, poles = _whitened(*samples)
-        allowance -= len(poles)
-        if allowance < 0 or not np.isfinite(poles).all():
+        panels_left -= len(poles)
+        if panels_left < 0 or not np.isfinite(poles).all():
             raise Unresolved
-        return whitened, roughness(poles) > _RESOLVED * np.abs(poles[:, 0])
+        return whitened, legendre_tail(poles) > _RESOLVED * np.abs(poles[:, 0])
 
     with np.errstate(all="ignore"):
         causal = spectrum.circle.moments(
@@ -61,11 +61,15 @@ def matched_factor(spectrum: Spectrum, floor: float) -> Bank:
     The taps may be far less accurate than the residual, which no network can notice.
     """
     factor = best = start(spectrum, floor)
-    least, stalled, size = np.inf, 0, np.abs(spectrum.lags[0]).max() + floor
+    size = np.abs(spectrum.lags[0]).max() + floor
+    least, stalled = np.inf, 0
     for _ in range(_MAX_STEPS):
         residual = spectrum.residual(factor, floor)
         error = float(np.abs(residual).max() / size)
-        stalled = 0 if error < least / 2 else stalled + (least < _NEAR)
+        if error < least / 2:
+            stalled = 0
+        elif least < _NEAR:
+            stalled += 1
         if error < least:
             best, least = factor, error
         if not error > 2 * EPSILON or stalled == _PATIENCE:

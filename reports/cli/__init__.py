@@ -21,7 +21,7 @@ from reports.cli.options import with_groups
 from reports.console import err, out
 from theory import InvalidCertificate, InvalidInput, NotConverged
 
-_ORDER = ("verify", "prove", "report", "merge", "norm", "margin", "fit", "check", "reproduce")
+_ORDER = ("verify", "prove", "report", "merge", "norm", "margin", "fit", "check", "reproduce")  # in --help
 _BUG = 70  # EX_SOFTWARE in sysexits.h
 
 
@@ -36,10 +36,11 @@ def application() -> typer.Typer:
     app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
     app.callback()(_convcost)
     names = {module.name for module in pkgutil.iter_modules(commands.__path__)}
-    for name in dict.fromkeys([*_ORDER, *sorted(names)]):
+    for name in [*_ORDER, *sorted(names.difference(_ORDER))]:
         module = importlib.import_module(f"reports.cli.commands.{name}")
         settings = getattr(module, "CONTEXT_SETTINGS", None)
-        app.command(name, context_settings=settings)(_with_exit_status(with_groups(getattr(module, name))))
+        command = _with_exit_status(with_groups(getattr(module, name)))
+        app.command(name, context_settings=settings)(command)
     return app
 
 
@@ -56,6 +57,8 @@ def _convcost(
 
 
 def _with_exit_status(command: Callable[..., None]) -> Callable[..., None]:
+    """Return `command` with each kind of exception turned into a message and its exit status."""
+
     @functools.wraps(command)
     def guarded(*args: Any, **kwargs: Any) -> None:
         try:

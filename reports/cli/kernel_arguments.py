@@ -14,11 +14,12 @@ from theory.errors import InvalidInput
 
 _BRACKETED = r"\[([^][(){}]*)\]|\(([^][(){}]*)\)|\{([^][(){}]*)\}"
 _BRACKET = r"[][(){}]"
+# Text that could be a typed kernel: digits, signs, separators and brackets, but no path such as ./3.
 _TYPED = r"(?!\.+/)[-+\N{MINUS SIGN}\d\s.,;/*eEiIjJ[\](){}]*"
 _SUFFIX = r"\.[A-Za-z]{2,}[0-9]?$"
 
 
-class Layout(StrEnum):
+class KernelsIn(StrEnum):
     ROWS = "rows"
     COLUMNS = "columns"
 
@@ -42,7 +43,7 @@ def is_file(argument: str) -> bool:
         return False
 
 
-def read_given(arguments: list[str], text: TextOptions, key: str | None, layout: Layout | None) -> Given:
+def read_given(arguments: list[str], text: TextOptions, key: str | None, layout: KernelsIn | None) -> Given:
     """Read the arguments in their order."""
     from reports.files.inputs import read_exact
 
@@ -63,7 +64,7 @@ def read_given(arguments: list[str], text: TextOptions, key: str | None, layout:
     return given
 
 
-def _vectors(name: str, array: NDArray[Any], layout: Layout | None) -> list[Any]:
+def _vectors(name: str, array: NDArray[Any], layout: KernelsIn | None) -> list[Any]:
     if array.ndim > 2:
         raise InvalidInput(
             f"{name} has shape {array.shape}. A bank (C, R, K) or matrix lags (K, R, R) must be the only argument, "
@@ -78,7 +79,7 @@ def _vectors(name: str, array: NDArray[Any], layout: Layout | None) -> list[Any]
             "say which with --kernels-in rows or --kernels-in columns. It cannot be one two-dimensional kernel, "
             "since Lemma 5 is false for images"
         )
-    return list(array.T if layout is Layout.COLUMNS else array)
+    return list(array.T if layout is KernelsIn.COLUMNS else array)
 
 
 def split_kernels(arguments: list[str]) -> list[list[str]]:

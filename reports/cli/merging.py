@@ -41,14 +41,15 @@ _WORDS = {
 
 def describe(factor: theory.SpectralFactor, *, explain: bool, exact: bool) -> dict[str, Any]:
     """The taps in decimal, under a bound that covers that rounding too."""
-    proved, taps, rounding = to_fraction(factor.error_bound), [], Fraction(0)
+    proved = to_fraction(factor.error_bound)
+    taps = []
+    rounding = Fraction(0)
     for tap in factor.taps:
         parts = to_fraction(tap.real), to_fraction(tap.imag)
         shown = [_decimal(part, factor.digits + 1, proved) for part in parts]
-        rounding = max(
-            rounding, sum((abs(Fraction(x) - part) for x, part in zip(shown, parts, strict=True)), Fraction(0))
-        )
-        taps.append(_joined(*(f"{part:g}" for part in shown)))
+        real_error, imaginary_error = (abs(Fraction(x) - part) for x, part in zip(shown, parts, strict=True))
+        rounding = max(rounding, real_error + imaginary_error)
+        taps.append(_complex_text(*(f"{part:g}" for part in shown)))
     bound = proved + rounding
     record: dict[str, Any] = {
         "taps": taps,
@@ -62,13 +63,12 @@ def describe(factor: theory.SpectralFactor, *, explain: bool, exact: bool) -> di
         record["exact"] = _exact(factor)
     if explain:
         groups = factor.pairing()
-        last = len(taps) - 1 - sum(root.multiplicity for g in groups if g.kind == "zero" for root in g.dropped)
+        dropped_zeros = [root for group in groups if group.kind == "zero" for root in group.dropped]
+        last = len(taps) - 1 - sum(root.multiplicity for root in dropped_zeros)
+        negative_lags = [lag.conjugate() for lag in factor.autocorrelation[:0:-1]]
         record |= {
             "autocorrelation": [_exactly(lag) for lag in factor.autocorrelation],
-            "q": [
-                _exactly(x)
-                for x in (*(lag.conjugate() for lag in factor.autocorrelation[:0:-1]), *factor.autocorrelation)
-            ],
+            "q": [_exactly(lag) for lag in (*negative_lags, *factor.autocorrelation)],
             "pairing": [_group(group, factor.digits) for group in groups],
             "leading_coefficient": record["taps"][last],
         }
@@ -77,7 +77,7 @@ def describe(factor: theory.SpectralFactor, *, explain: bool, exact: bool) -> di
 
 def describe_floats(taps: NDArray[Any], phase: str) -> dict[str, Any]:
     """Float64 taps, or a bank of them, each in the fewest digits that read back exactly."""
-    shown = [_joined(repr(tap.real), repr(tap.imag) if tap.imag else "0") for tap in taps.ravel().tolist()]
+    shown = [_complex_text(repr(tap.real), repr(tap.imag) if tap.imag else "0") for tap in taps.ravel().tolist()]
     return {"taps": np.reshape(shown, taps.shape).tolist(), "error_bound": None, "method": "float64", "phase": phase}
 
 
@@ -100,11 +100,14 @@ def lines(record: dict[str, Any], source: str, target: Path | None) -> Iterator[
     kind, sizes = ("kernel", f"K = {len(taps)}") if taps.ndim == 1 else ("bank", f"shape {taps.shape}")
     yield f"c, the {record['phase']}-phase {kind} with {source} ({sizes}):"
     if target:
-        yield f"  written to {target}" + ", rounded to float64" * (target.suffix.lower() == ".npy")
+        is_rounded = target.suffix.lower() == ".npy"
+        yield f"  written to {target}, rounded to float64" if is_rounded else f"  written to {target}"
     else:
         width = len(f"c{[size - 1 for size in taps.shape]}")
         for index, tap in np.ndenumerate(taps):
-            yield f"  {f'c{list(index)}':<{width}} = {'' if tap.startswith('-') else ' '}{tap}"
+            name = f"c{list(index)}"
+            aligned = tap if tap.startswith("-") else f" {tap}"
+            yield f"  {name:<{width}} = {aligned}"
     if record["error_bound"] is None:
         yield "computed in float64, with no proved bound"
         return
@@ -139,8 +142,9 @@ def _walk_through(record: dict[str, Any], source: str) -> Iterator[str]:
             yield f"     {kind}, multiplicity {group['multiplicity']}"
             for side in ("kept", "dropped"):
                 if group[side]:
-                    times, shown = group[side][0]["multiplicity"], _root(group[side][0], is_real)
-                    yield f"       {side:<9}{shown}{f'  ({times} times)' if times > 1 else ''}"
+                    root = group[side][0]
+                    repeats = f"  ({root['multiplicity']} times)" if root["multiplicity"] > 1 else ""
+                    yield f"       {side:<9}{_root(root, is_real)}{repeats}"
     yield from _paragraph(
         f"4. Multiply out prod (x - root) over the kept roots, and scale it to squared norm r[0], with "
         f"{words['sign']}. The leading coefficient is {_brief(record['leading_coefficient'])}."
@@ -196,11 +200,9 @@ def _decimal(value: Fraction, digits: int, noise: Fraction = Fraction(0)) -> dec
         digits = min(digits, max(1, _decimal(abs(value) / noise, 1).adjusted()))
     context = decimal.Context(digits)
     rounded = context.normalize(context.divide(value.numerator, value.denominator))
-    return (
-        context.quantize(rounded, 1)
-        if 0 <= rounded.adjusted() < min(digits, 16) and rounded == int(rounded)
-        else rounded
-    )
+    if 0 <= rounded.adjusted() < min(digits, 16) and rounded == int(rounded):
+        return context.quantize(rounded, 1)  # 100, not 1e+2
+    return rounded
 
 
 def _number(value: Fraction, digits: int = _SHOWN_DIGITS, noise: Fraction = Fraction(0)) -> str:
@@ -215,19 +217,19 @@ def _rational(value: Fraction) -> str:
 
 
 def _exactly(value: Exact) -> str:
-    return _joined(_rational(value.real), _rational(Fraction(value.imag)))
+    return _complex_text(_rational(value.real), _rational(Fraction(value.imag)))
 
 
-def _joined(real: str, imag: str) -> str:
+def _complex_text(real: str, imag: str) -> str:
     """As Python writes a complex number, but for the brackets."""
     return real if imag == "0" else f"{real}{'' if imag.startswith('-') else '+'}{imag}j"
 
 
 def _brief(number: str) -> str:
     real, imag = (_number(Fraction(decimal.Decimal(part))) for part in text_parts(number))
-    return _joined(real, imag)
+    return _complex_text(real, imag)
 
 
 def _root(root: dict[str, Any], with_conjugate: bool) -> str:
     real, imag = _brief(root["real"]), _brief(root["imag"])
-    return f"{real} +- {imag.lstrip('-')}i" if with_conjugate and imag != "0" else _joined(real, imag)
+    return f"{real} +- {imag.lstrip('-')}i" if with_conjugate and imag != "0" else _complex_text(real, imag)

@@ -107,9 +107,11 @@ class SampleOptions:
             axis_given=self.channel_axis is not None,
             classes=classes,
         )
-        if not self.preprocess and samples.x.ndim > 2 and samples.x.min() >= 0 and samples.x.max() == 255:
+        if self.preprocess:
+            return samples.preprocessed(self.preprocess.value)
+        if samples.x.ndim > 2 and samples.x.min() >= 0 and samples.x.max() == 255:
             err.print("note: these look like raw pixels, and are used as they are; --preprocess follows the paper")
-        return samples.preprocessed(self.preprocess.value) if self.preprocess else samples
+        return samples
 
 
 @dataclass(frozen=True)
@@ -164,11 +166,14 @@ def _padding(text: str, axes: int) -> Any:
         return plain
     if re.fullmatch(r"\d+:\d+", plain):
         plain = ",".join([plain] * axes)
-    listed = re.sub(r",\s*(?=]|$)", "", re.sub(r"(\d+):(\d+)", r"[\1,\2]", plain))
+    # What is left is rewritten as a JSON list: before:after becomes a pair, and trailing commas go.
+    listed = re.sub(r"(\d+):(\d+)", r"[\1,\2]", plain)
+    listed = re.sub(r",\s*(?=]|$)", "", listed)
     with contextlib.suppress(ValueError, RecursionError):
         if re.fullmatch(r"[][0-9,\s]+", listed):
             zeros = json.loads(f"[{listed}]")
-            return zeros[0] if len(zeros) == 1 and ":" not in plain.partition("[")[0] else zeros
+            is_bare_pair = ":" in plain.partition("[")[0]
+            return zeros[0] if len(zeros) == 1 and not is_bare_pair else zeros
     raise InvalidInput(
         f"--padding {text!r} must be circular, valid, same, full, a count of zeros, one for each axis as in 1,2, "
         "or the zeros before and after as in 0:2 or 0:2,1:1"
@@ -188,12 +193,13 @@ def with_groups(command: Callable[..., Any]) -> Callable[..., Any]:
 
     @functools.wraps(command, updated=())
     def gathered(**flags: Any) -> Any:
-        made = {
-            name: group(**{field: flags.pop(field) for field in inspect.signature(group).parameters})
-            for name, group in groups.items()
-        }
-        return command(**flags, **made)
+        arguments = {}
+        for name, group in groups.items():
+            fields = {field: flags.pop(field) for field in inspect.signature(group).parameters}
+            arguments[name] = group(**fields)
+        return command(**flags, **arguments)
 
+    # typer builds the flags from the signature.
     vars(gathered)["__signature__"] = inspect.Signature(parameters)
     gathered.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return gathered

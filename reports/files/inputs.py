@@ -118,14 +118,18 @@ def read_samples(
     y: NDArray[Any]
     if arrays is None:
         table = Table(read_table_text(path, text), has_labels=labels is None)
-        x, y = (table.numbers(), np.empty(0)) if labels else table.labelled(label_column, classes=classes)
+        if labels:
+            x = table.numbers()
+        else:
+            x, y = table.labelled(label_column, classes=classes)
         reading = table.reading
     elif labels is None and len(arrays) == 1:
         raise InvalidInput(f"{path} holds one array; give its labels with --labels FILE, or save x and y in one .npz")
     else:
         x, reading = _pick(path, arrays, None if len(arrays) == 1 else "x", used=() if labels else ("y",))
         x = real_array(f"x in {path}", x)
-        y = np.empty(0) if labels else _pick(path, arrays, "y")[0]
+        if labels is None:
+            y, _ = _pick(path, arrays, "y")
     readings: dict[str, Reading | Classes] = {"read": reading}
     if labels is not None:
         y, readings["labels_read"] = _read_labels(labels, text, len(x) if x.ndim else 0)

@@ -23,7 +23,8 @@ def check_targets(
             raise InvalidInput(f"{flag} {path} would overwrite the input; choose another name")
         if path.is_dir():
             raise InvalidInput(f"{flag} {path} is a folder; give a file name")
-        if not (parent := next(folder for folder in path.absolute().parents if folder.exists())).is_dir():
+        parent = next(folder for folder in path.absolute().parents if folder.exists())
+        if not parent.is_dir():
             raise InvalidInput(f"{flag} {path} cannot be written, as {parent} is not a folder")
         if flag in suffixes and path.suffix.lower() not in suffixes[flag]:
             raise InvalidInput(f"{flag} {path} must end in {' or '.join(suffixes[flag])}")

@@ -14,7 +14,8 @@ def draw_predictor(w: Array, title: str) -> Figure:
     if len(w) > _MOST_CHANNELS:
         title += f" (first {_MOST_CHANNELS} of {len(w)} input channels)"
     w = w[:_MOST_CHANNELS]
-    w = w.reshape(len(w), *([d for d in w.shape[1:] if d > 1] or [1]))
+    long_axes = [size for size in w.shape[1:] if size > 1] or [1]
+    w = w.reshape(len(w), *long_axes)
     axes = tuple(range(1, w.ndim))
     spectrum = np.abs(np.fft.fftn(w, axes=axes, norm="ortho"))
     figure = _signals(w, spectrum) if w.ndim == 2 else _images(w, spectrum)
@@ -54,7 +55,9 @@ def _images(w: Array, spectrum: Array) -> Figure:
                 image = panel.imshow(values[r][place], cmap="RdBu_r", vmin=-top, vmax=top)
             else:
                 image = panel.imshow(np.fft.fftshift(values[r][place]), cmap="magma", vmin=0, vmax=top, extent=centred)
-            parts = [f"input channel {r}"] * (len(w) > 1) + [f"slice {', '.join(map(str, place))}"] * bool(place)
+            parts = [f"input channel {r}"] if len(w) > 1 else []
+            if place:
+                parts.append(f"slice {', '.join(map(str, place))}")
             panel.set_title(", ".join(parts), fontsize="medium")
             panel.set(xlabel="position" if signed else "frequency", aspect="auto" if height != width else "equal")
         figure.colorbar(image, ax=list(row), label="predictor $w$" if signed else r"spectrum $|\hat w|$")

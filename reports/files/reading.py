@@ -32,7 +32,8 @@ class TextOptions:
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):
             raise InvalidInput(f"--decimal {self.decimal!r} must be . or ,")
-        if (given := self.delimiter) is not None:
+        given = self.delimiter
+        if given is not None:
             self.delimiter = (DELIMITERS | {r"\t": "\t"}).get(given.lower(), given)
             if len(self.delimiter) != 1 or self.delimiter in '"\r\n':
                 raise InvalidInput(f"--delimiter {given!r} must be one character, or one of {', '.join(DELIMITERS)}")

@@ -90,13 +90,18 @@ def singular_values(a: Any) -> list[arb]:
     matrix = balls(a)
     left, values, right = np.linalg.svd(matrix.astype(complex), full_matrices=False)
     L, M, identity = _matrix(left), _matrix(right), _matrix(np.eye(len(values)))
-    misses = (
+    residuals = (
         L.conjugate().transpose() * L - identity,
         M * M.conjugate().transpose() - identity,
         L * _matrix(np.diag(values)) * M - _matrix(matrix),
     )
-    first, second, distance = (arb(0, sum(map(abs, miss.entries()), arb(0)).upper()) for miss in misses)
-    return [value * (1 + first) * (1 + second) + distance for value in values.tolist()]
+    left_error, right_error, distance = map(_plus_or_minus_norm, residuals)
+    return [value * (1 + left_error) * (1 + right_error) + distance for value in values.tolist()]
+
+
+def _plus_or_minus_norm(matrix: acb_mat) -> arb:
+    """A ball around 0 whose radius, the sum of the entries' moduli, is at least the spectral norm."""
+    return arb(0, sum(map(abs, matrix.entries()), arb(0)).upper())
 
 
 def _matrix(a: Any) -> acb_mat:

@@ -26,28 +26,28 @@ Polynomial: TypeAlias = Any
 BASE_BITS = 64
 """The precision of a public call outside its inner blocks: enough for sizes, angles and the numbers in messages."""
 
-_turn = threading.RLock()
+_precision_lock = threading.RLock()
 
 
 @contextmanager
 def precision(bits: int = BASE_BITS) -> Iterator[None]:
     """Work at `bits` bits in a `with` block or a decorated function, and restore the caller's precision after it.
 
-    python-flint has one precision for the whole process, so threads take turns here. So must any use of sympy's
-    evaluation, which changes that of mpmath. Never yield inside the block: that would keep the turn.
+    python-flint has one precision for the whole process, so this holds a lock. Any use of sympy's evaluation
+    must hold it too, since that changes mpmath's precision. Never yield inside the block: that would keep the lock.
     """
-    with _turn, ctx.workprec(bits):
+    with _precision_lock, ctx.workprec(bits):
         yield
 
 
-def _free_turn() -> None:
-    """A forked child has none of its parent's other threads, so none of them would give the turn back."""
-    global _turn
-    _turn = threading.RLock()
+def _reset_lock() -> None:
+    """A forked child has none of its parent's other threads, so none of them would release the lock."""
+    global _precision_lock
+    _precision_lock = threading.RLock()
 
 
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_free_turn)
+    os.register_at_fork(after_in_child=_reset_lock)
 
 
 def to_mpf(ball: arb) -> Real:

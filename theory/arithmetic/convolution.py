@@ -52,7 +52,7 @@ def _by_shifts(a: Elements, b: Elements) -> Elements:
 
 
 def _by_polynomials(a: Elements, b: Elements) -> Elements:
-    """Each array becomes one polynomial, on a grid just wide enough that products do not run into the next row."""
+    """Kronecker substitution: each array becomes one polynomial, on a grid so wide that no row runs into the next."""
     spatial = b.shape[2:]
     grid = [taps + size - 1 for taps, size in zip(a.shape[2:], spatial, strict=True)]
 
@@ -61,7 +61,8 @@ def _by_polynomials(a: Elements, b: Elements) -> Elements:
         padded[tuple(slice(size) for size in array.shape)] = array
         return fmpz_poly(padded.ravel().tolist())
 
-    left, right = ([[polynomial(array) for array in row] for row in factor.swapaxes(0, 1)] for factor in (a, b))
+    left = [list(map(polynomial, row)) for row in a.swapaxes(0, 1)]
+    right = [list(map(polynomial, row)) for row in b.swapaxes(0, 1)]
     out = np.zeros((len(left), len(right), *spatial), dtype=object)
     for i, j in np.ndindex(len(left), len(right)):
         terms = sum((p * q for p, q in zip(left[i], right[j], strict=True)), fmpz_poly()).coeffs()

@@ -1,5 +1,7 @@
 """Exact decisions about polynomials, rational functions and algebraic numbers."""
 
+import functools
+import operator
 from fractions import Fraction
 from typing import Any, Literal, TypeAlias
 
@@ -9,6 +11,7 @@ from theory.arithmetic.balls import precision
 
 Verdict: TypeAlias = Literal["holds", "violated", "undecided"]
 
+_OPERATORS = {"Add": operator.add, "Mul": operator.mul, "Pow": operator.pow}  # by the names of sympy's classes
 _ENCLOSURE_BITS = 512  # only a sign is wanted, and one that these bits do not show is reported as undecided
 
 
@@ -34,7 +37,9 @@ def decide(left: Any, relation: str, right: Any) -> Verdict:
     if difference.free_symbols:
         return "holds" if difference.is_positive or (relation == "<=" and difference.is_nonnegative) else "undecided"
     value = enclose(difference)
-    return "holds" if value > 0 else "violated" if value < 0 else "undecided"
+    if value > 0:
+        return "holds"
+    return "violated" if value < 0 else "undecided"
 
 
 def enclose(number: Any) -> flint.arb:
@@ -52,12 +57,12 @@ def _ball(number: Any) -> flint.acb:
         return flint.acb(flint.arb(flint.fmpq(int(number.p), int(number.q))))
     if kind in ("Pi", "ImaginaryUnit"):
         return flint.acb.pi() if kind == "Pi" else flint.acb(0, 1)
-    if kind not in ("Add", "Mul", "Pow", "Abs", "cos", "sin", "exp"):
+    if kind not in (*_OPERATORS, "Abs", "cos", "sin", "exp"):
         raise TypeError(f"cannot enclose {number} in a ball")
     value, *others = (_ball(argument) for argument in number.args)
-    for other in others:
-        value = value + other if kind == "Add" else value * other if kind == "Mul" else value**other
-    return value if others else flint.acb(abs(value)) if kind == "Abs" else getattr(value, kind)()
+    if kind in _OPERATORS:
+        return functools.reduce(_OPERATORS[kind], others, value)
+    return flint.acb(abs(value)) if kind == "Abs" else getattr(value, kind)()
 
 
 def _is_rational(value: Any) -> bool:

@@ -56,4 +56,6 @@ def root_above(value: Fraction) -> Fraction:
     """Return a rational at least sqrt(value), and within 2^-64 of it, relative."""
     square = value.numerator * value.denominator << 128
     root = math.isqrt(square)
-    return Fraction(root + (root * root < square), value.denominator << 64)
+    if root * root < square:
+        root += 1
+    return Fraction(root, value.denominator << 64)

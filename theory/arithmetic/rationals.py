@@ -72,7 +72,9 @@ def rational_vector(values: Any, name: str, max_length: int = MAX_TAPS) -> tuple
 
 def common_denominator(numbers: Iterable[Sequence[Exact]], *, limited: bool = True) -> tuple[list[list[int]], int]:
     """Integer vectors and the least d > 0 by which they are divided to give each vector's real, then imaginary part."""
-    vectors = [part for vector in numbers for part in ([x.real for x in vector], [x.imag for x in vector])]
+    vectors: list[list[Any]] = []
+    for given in numbers:
+        vectors += [[x.real for x in given], [x.imag for x in given]]
     length = max(map(len, vectors))
     whole_bits = max(
         (x.numerator.bit_length() - x.denominator.bit_length() for v in vectors for x in v if x), default=0
@@ -111,7 +113,10 @@ def _parts(value: Any) -> tuple[Any, Any]:
         return value.real, value.imag
     if hasattr(value, "__array__") and hasattr(value, "item") and value.ndim == 0 and value.item() is not value:
         return _parts(value.item())
-    return value.as_real_imag() if getattr(value, "is_number", False) and value.is_finite else (value, 0)
+    if getattr(value, "is_number", False) and value.is_finite:  # sympy
+        real, imag = value.as_real_imag()
+        return real, imag
+    return value, 0
 
 
 def text_parts(text: str) -> tuple[str, str]:
@@ -121,8 +126,11 @@ def text_parts(text: str) -> tuple[str, str]:
     if not bare.endswith(("j", "J", "i", "I")):
         return bare, "0"
     start = max((sign.start() for sign in _LAST_SIGN.finditer(bare)), default=0)
-    real, imag = bare[:start].rstrip().removesuffix("+"), re.sub(r"^([+-])\s+", r"\1", bare[start:-1].removesuffix("*"))
-    return real or "0", imag + "1" if imag in ("", "+", "-") else imag
+    real = bare[:start].rstrip().removesuffix("+")
+    imag = re.sub(r"^([+-])\s+", r"\1", bare[start:-1].removesuffix("*"))
+    if imag in ("", "+", "-"):  # a bare j
+        imag += "1"
+    return real or "0", imag
 
 
 def _within_limits(number: Fraction) -> Fraction:

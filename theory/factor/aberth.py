@@ -12,25 +12,19 @@ stalls when coefficients are hundreds of orders of magnitude apart, and cannot b
 import cmath
 import math
 from dataclasses import dataclass, field
-from itertools import pairwise
 
 import numpy as np
 from flint import acb, arb, fmpz_poly
-from numpy.typing import NDArray
 
 from theory.arithmetic.balls import log2_size, precision
 from theory.factor.budget import Budget
+from theory.factor.float_guesses.roots import Points, starting_points
 from theory.factor.spectrum import Evaluator, Palindrome
 
-Points = NDArray[np.complex128]
-
-_FLOAT_SWEEPS = 150
-_MAX_CLUSTERED = 600
+_MAX_CLUSTERED = 600  # the most unfinished guesses among which clusters are looked for, at a cost of their square
 _NEAR = 1e-9
 """Two guesses whose float64 copies differ by less than this, relatively, are compared in full precision."""
 _WORTHWHILE_SHRINKAGE = 0.6  # a restart that shrinks a cluster less than this is no better than Aberth's own steps
-_FLOAT_NOISE = 2.0**-50  # a few roundings in float64
-_FLOAT_SETTLED = 2.0**-46  # a relative step that is too near the noise to be worth another
 
 
 @dataclass(frozen=True)
@@ -46,6 +40,11 @@ class OuterRoot:
 
 @dataclass
 class _Guess:
+    """A point y near a root of G. `goal` is the accuracy wanted and `working` the precision in use, both in bits.
+
+    `step` is Newton's step G/G' at y, and the disc of `radius` around y holds a root.
+    """
+
     y: acb
     goal: int
     working: int
@@ -82,7 +81,8 @@ def _paired_roots(palindrome: fmpz_poly, bits: int, budget: Budget) -> list[Oute
     while active:
         search.refine(active)
         # Every disc is checked again, since a neighbour may have moved.
-        roots = {i: root for i in range(search.n) if (root := search.certify(i)) is not None}
+        certified = [search.certify(i) for i in range(search.n)]
+        roots = {i: root for i, root in enumerate(certified) if root is not None}
         active = [i for i in range(search.n) if i not in roots]
         for i in active:
             search.guesses[i].goal *= 2
@@ -94,13 +94,14 @@ class _Search:
 
     def __init__(self, palindrome: fmpz_poly, bits: int, budget: Budget) -> None:
         self.n = n = int(palindrome.degree()) // 2
-        self.bits, self.budget, self.sweeps = bits, budget, 0
+        self.bits, self.budget = bits, budget
+        self.sweeps = 0
         self.evaluate = Evaluator(palindrome, palindrome.derivative().left_shift(1) - n * palindrome)
         goal = max(bits, 48) + 2 * n.bit_length() + 4
         with precision(64):
-            starts = _starts([int(coefficient) for coefficient in palindrome.coeffs()], budget)
+            starts = starting_points([int(coefficient) for coefficient in palindrome.coeffs()], budget)
         self.guesses = [_Guess(y, goal, 160 + self.evaluate.lost_bits) for y in starts]
-        self.copies = np.array([_float_copy(y) for y in starts])
+        self.float_copies = np.array([_float_copy(y) for y in starts])
 
     def refine(self, active: list[int]) -> None:
         """Iterate until each of these guesses is the centre of a disc as small as its goal."""
@@ -185,10 +186,11 @@ class _Search:
         working = max(guess.working for guess in members)
         self.budget.spend(m * m, working)
         with precision(working):
-            pulls = [1 / self.guesses[i].step - self._repulsion(i, set(group)) for i in group]
-            aims = [guess.y - m / pull for guess, pull in zip(members, pulls, strict=True)]
-            centre = (sum(aims, acb(0)) / m).mid()
-            spread = max(log2_size(aim - centre) for aim in aims)
+            # Newton's step for a root of multiplicity m, once the guesses outside the group are divided out of G.
+            log_derivatives = [1 / self.guesses[i].step - self._repulsion(i, set(group)) for i in group]
+            targets = [guess.y - m / slope for guess, slope in zip(members, log_derivatives, strict=True)]
+            centre = (sum(targets, acb(0)) / m).mid()
+            spread = max(log2_size(target - centre) for target in targets)
             nearest = min(members, key=lambda guess: log2_size(guess.y - centre))
             reach = log2_size(nearest.y - centre)
         if not -math.inf < spread - reach < -3:
@@ -196,17 +198,17 @@ class _Search:
         working += m * int(min(reach - spread, working / m))
         with precision(working):
             # Two lower estimates of the cluster's size: from its variance, and from how far G falls towards it.
-            fall = (self._height(centre).abs_upper() / self._height(nearest.y).abs_lower()).root(m)
+            fall = (self._modulus(centre).abs_upper() / self._modulus(nearest.y).abs_lower()).root(m)
             shrinkage = fall.max(arb(2) ** ((spread - reach) / 2)).mid()
             if not shrinkage < _WORTHWHILE_SHRINKAGE:
                 return False
-            arm = (nearest.y - centre) * shrinkage
+            offset = (nearest.y - centre) * shrinkage
             for j, (i, guess) in enumerate(zip(group, members, strict=True)):
                 guess.working, guess.restarts_left = working, guess.restarts_left - 1
-                self._move(i, centre + arm * acb(cmath.rect(1 + 1 / m, 2 * math.pi * (j + 0.3) / m)))
+                self._move(i, centre + offset * acb(cmath.rect(1 + 1 / m, 2 * math.pi * (j + 0.3) / m)))
         return True
 
-    def _height(self, y: acb) -> arb:
+    def _modulus(self, y: acb) -> arb:
         """|G(y)|."""
         outer = _outer(y)
         return abs(self.evaluate(1 / outer)[0]) * abs(outer) ** self.n
@@ -219,8 +221,8 @@ class _Search:
             while left:
                 group = [left.pop()]
                 for i in group:
-                    y, limit = self.guesses[i].y, reach[i]
-                    close = [j for j in left if (gap := abs(y - self.guesses[j].y)) < limit and gap < reach[j]]
+                    gaps = {j: abs(self.guesses[i].y - self.guesses[j].y) for j in left}
+                    close = [j for j, gap in gaps.items() if gap < reach[i] and gap < reach[j]]
                     left.difference_update(close)
                     group.extend(close)
                 if len(group) > 1:
@@ -229,8 +231,8 @@ class _Search:
 
     def _neighbours(self, i: int) -> tuple[list[int], Points]:
         """The other guesses that float64 cannot tell from guess i, and its difference from every guess."""
-        differences = self.copies[i] - self.copies
-        near = np.flatnonzero(~(np.abs(differences) > _NEAR * max(1, abs(self.copies[i]))))
+        differences = self.float_copies[i] - self.float_copies
+        near = np.flatnonzero(~(np.abs(differences) > _NEAR * max(1, abs(self.float_copies[i]))))
         return [j for j in near.tolist() if j != i], differences
 
     def _repulsion(self, i: int, excluded: set[int]) -> acb:
@@ -244,7 +246,7 @@ class _Search:
 
     def _move(self, i: int, y: acb) -> None:
         self.guesses[i].y = y.mid()
-        self.copies[i] = _float_copy(y.mid())
+        self.float_copies[i] = _float_copy(y.mid())
 
 
 def _outer(y: acb) -> acb:
@@ -254,59 +256,3 @@ def _outer(y: acb) -> acb:
 
 def _float_copy(y: acb) -> complex:
     return complex(y) if log2_size(y) < 500 else complex(math.nan, math.nan)
-
-
-def _starts(coefficients: list[int], budget: Budget) -> list[acb]:
-    """Guesses on the circles of the Newton polygon, improved in float64 if the coefficients fit it."""
-    n = len(coefficients) // 2
-    hull: list[tuple[int, float]] = []
-    for k, height in ((k, math.log(abs(c))) for k, c in enumerate(coefficients) if c):
-        while len(hull) > 1 and _slope(hull[-2], hull[-1]) <= _slope(hull[-1], (k, height)):
-            hull.pop()
-        hull.append((k, height))
-    logarithms = []
-    for left, right in pairwise(hull):
-        count = min(right[0], n) - left[0]
-        for j in range(count):
-            logarithms.append(complex(max(_slope(left, right), 1 / n), 2 * math.pi * (j + 0.3) / count + left[0]))
-    if max(height for _, height in hull) - hull[0][1] > 300:
-        return [(2 * acb(logarithm).cosh()).mid() for logarithm in logarithms]
-    largest = max(map(abs, coefficients))
-    y = _float_aberth(np.array([c / largest for c in coefficients]), 2 * np.cosh(logarithms), budget)
-    # Rounding can put guesses on the real axis, or on each other, where the iteration would keep them.
-    y += _FLOAT_NOISE * np.maximum(1, np.abs(y)) * np.exp(1j * np.arange(1, n + 1))
-    return [acb(point) for point in y.tolist()]
-
-
-def _slope(left: tuple[int, float], right: tuple[int, float]) -> float:
-    return (right[1] - left[1]) / (right[0] - left[0])
-
-
-def _float_aberth(coefficients: NDArray[np.float64], y: Points, budget: Budget) -> Points:
-    """Aberth's iteration in float64. A guess stops when the value there is rounding noise."""
-    n = len(y)
-    block = math.isqrt(2 * n) + 1
-    table = np.zeros((2, block * block))
-    table[:, : 2 * n + 1] = coefficients, coefficients * np.arange(-n, n + 1)
-    blocks = table.reshape(2, block, block)
-    active = np.arange(n)
-    with np.errstate(all="ignore"):
-        for _ in range(_FLOAT_SWEEPS):
-            budget.spend(n * len(active) / 4, 53)
-            unfinished = []
-            for part in np.array_split(active, 1 + len(active) // 64):
-                x = 2 / (y[part] + np.sqrt(y[part] - 2) * np.sqrt(y[part] + 2))
-                low = np.vander(x, block, increasing=True).T
-                high = np.vander(low[-1] * x, block, increasing=True).T
-                value, slope = ((blocks @ low) * high).sum(axis=1)
-                noise = _FLOAT_NOISE * ((np.abs(blocks[0]) @ np.abs(low)) * np.abs(high)).sum(axis=0)
-                differences = y[part, None] - y
-                differences[np.arange(len(part)), part] = np.inf
-                step = 1 / (slope / (value * (x - 1 / x)) - (1 / differences).sum(axis=1))
-                moving = np.isfinite(step) & (np.abs(value) > noise)
-                y[part[moving]] -= step[moving]
-                unfinished.append(part[moving & (np.abs(step) > _FLOAT_SETTLED * np.maximum(1, np.abs(y[part])))])
-            active = np.concatenate(unfinished)
-            if not len(active):
-                break
-    return y

@@ -1,6 +1,7 @@
 """A real factor as exact algebraic numbers: a polynomial with integer coefficients, times a short one without."""
 
 from collections.abc import Callable, Sequence
+from itertools import chain
 from typing import Any
 
 import sympy
@@ -42,7 +43,11 @@ def exact_taps(
     else:
         inner = in_number_field(Palindrome(rest), denominator, None if is_outer else list(map(ball_of, kept)))
     shifted = whole.left_shift(delay)
-    return tuple(sympy.Add(*(int(shifted[k - j]) * tap for j, tap in enumerate(inner[: k + 1]))) for k in range(length))
+    taps = []
+    for k in range(length):  # the product of the two polynomials
+        terms = [int(shifted[k - j]) * tap for j, tap in enumerate(inner[: k + 1])]
+        taps.append(sympy.Add(*terms))
+    return tuple(taps)
 
 
 def _check_pairs(pairs: int) -> None:
@@ -57,19 +62,25 @@ def _integer_part(
     split: SquareFree, pairing: Callable[[int], Sequence[RootGroup]]
 ) -> tuple[fmpz_poly, list[Root], int]:
     """The largest integer divisor of p that is positive at 0, its other nonzero roots with repeats, and its delay."""
-    if (distinct := sum(factor.degree for factor, _ in split.factors)) > MAX_FACTORED:
+    distinct = sum(factor.degree for factor, _ in split.factors)
+    if distinct > MAX_FACTORED:
         raise InvalidInput(
             f"exact() is limited to {MAX_FACTORED:,} distinct roots of Q, and this Q has {distinct:,}: use .taps"
         )
     irreducible = [(f, power) for factor, power in split.factors for f, _ in factor.real.factor()[1]]
     # A factor that is its own reverse and has an odd power cannot be shared evenly between p(x) and p(1/x).
-    _check_pairs(sum(f.degree() // 2 for f, power in irreducible if power % 2 and f.coeffs() == f.coeffs()[::-1]))
+    unshared = [f for f, power in irreducible if power % 2 and f.coeffs() == f.coeffs()[::-1]]
+    _check_pairs(sum(f.degree() // 2 for f in unshared))
     polynomials, bits = [f for f, _ in irreducible], 64
-    while (owned := _sorted_among(polynomials, groups := pairing(bits))) is None:
+    while True:
+        groups = pairing(bits)
+        kept_roots = _roots_by_factor(polynomials, groups)
+        if kept_roots is not None:
+            break
         bits *= 2
     whole = fmpz_poly([1, -1]) ** (split.at_plus_one // 2) * fmpz_poly([1, 1]) ** (split.at_minus_one // 2)
     others = []
-    for f, roots in zip(polynomials, owned, strict=True):
+    for f, roots in zip(polynomials, kept_roots, strict=True):
         shared = min(root.multiplicity for root in roots) if len(roots) == f.degree() else 0
         whole *= f**shared
         others += [root for root in roots for _ in range(root.multiplicity - shared)]
@@ -77,13 +88,12 @@ def _integer_part(
     return -whole if whole[0] < 0 else whole, others, delay
 
 
-def _sorted_among(polynomials: list[fmpz_poly], groups: Sequence[RootGroup]) -> list[list[Root]] | None:
+def _roots_by_factor(polynomials: list[fmpz_poly], groups: Sequence[RootGroup]) -> list[list[Root]] | None:
     """For each of Q's irreducible factors, those of its roots that are kept. None if they are too coarse to say."""
     evaluators = [Evaluator(polynomial) for polynomial in polynomials]
     owned: list[list[Root]] = [[] for _ in polynomials]
-    for root in (
-        root for group in groups if group.kind not in ("zero", "plus one", "minus one") for root in group.kept
-    ):
+    others = [group for group in groups if group.kind not in ("zero", "plus one", "minus one")]
+    for root in chain.from_iterable(group.kept for group in others):
         ball = ball_of(root)
         with precision(2 * ball.bits() + 128):
             owners = [i for i, evaluate in enumerate(evaluators) if evaluate(ball)[0].contains(0)]
@@ -97,8 +107,10 @@ def _in_radicals(palindrome: fmpz_poly, denominator: int) -> list[Any]:
     """Three taps or fewer, from p(1) = sqrt(S(0)), p(-1) = sqrt(S(pi)) and c[0] c[2] = r[2]."""
     n = int(palindrome.degree()) // 2
     r = [sympy.Rational(int(palindrome[n + j]), denominator) for j in range(3)]
-    low, high = sympy.sqrt(r[0] + 2 * r[1] + 2 * r[2]), sympy.sqrt(r[0] - 2 * r[1] + 2 * r[2])
-    even, odd = (low + high) / 2, (low - high) / 2
+    at_plus_one = sympy.sqrt(r[0] + 2 * r[1] + 2 * r[2])
+    at_minus_one = sympy.sqrt(r[0] - 2 * r[1] + 2 * r[2])
+    even = (at_plus_one + at_minus_one) / 2  # c[0] + c[2]
+    odd = (at_plus_one - at_minus_one) / 2  # c[1]
     gap = sympy.sqrt(sympy.expand(even**2 - 4 * r[2])) if r[2] else even
     taps = [(even + gap) / 2, odd, (even - gap) / 2]
     require(all(sympy.expand(sum(taps[k] * taps[k + j] for k in range(3 - j)) - r[j]) == 0 for j in range(3)))

@@ -21,7 +21,7 @@ class Budget:
         """Charge for work that is about to start, at Karatsuba's price for long numbers, or refuse it."""
         self.spent += multiplications * (0.9 + 0.1 * (bits / 128) ** 1.6)
         if self.spent > self.limit:
-            larger = "method='auto' has a larger one, and " * (self.limit < AUTO_BUDGET)
+            larger = "method='auto' has a larger one, and " if self.limit < AUTO_BUDGET else ""
             raise NotConverged(
                 f"the error bound was not proved within the work budget of {self.limit:.0e} multiplications: "
                 f"{larger}numerics.minimum_phase matches a magnitude response in float64 at any length"

@@ -22,13 +22,18 @@ class Pairings:
         self._known = {bits: self._first}
 
     @property
-    def most(self) -> Flips:
-        """The flips of the maximum-phase factor. Those of the minimum-phase one are all 0."""
+    def minimum_phase(self) -> Flips:
+        """No flips: p keeps every outer root."""
+        return (0,) * len(self._first)
+
+    @property
+    def maximum_phase(self) -> Flips:
+        """Every flip: p takes every inner and zero root."""
         return tuple(0 if _first(group).place == "circle" else group.multiplicity for group in self._first)
 
     def every(self) -> Iterator[Flips]:
         """All choices, from the minimum-phase one to the maximum-phase one."""
-        return itertools.product(*(range(most + 1) for most in self.most))
+        return itertools.product(*(range(most + 1) for most in self.maximum_phase))
 
     def groups(self, flips: Flips, bits: int) -> tuple[RootGroup, ...]:
         """The groups after these flips, with roots to at least `bits` bits."""

@@ -98,7 +98,10 @@ def summed_autocorrelation(a: Any, *more: Any) -> tuple[Exact, ...]:
     def fractions(numerators: Iterable[int]) -> list[Fraction]:
         return [Fraction(int(lag.p), int(lag.q)) for lag in (fmpq(x, denominator**2) for x in numerators)]
 
-    return tuple(map(exact_complex, fractions(lags[:, 0, 0] + lags[:, 1, 1]), fractions(lags[:, 0, 1] - lags[:, 1, 0])))
+    # The last two axes of `lags` pair the real (0) and imaginary (1) parts of the kernels.
+    real = fractions(lags[:, 0, 0] + lags[:, 1, 1])
+    imaginary = fractions(lags[:, 0, 1] - lags[:, 1, 0])
+    return tuple(map(exact_complex, real, imaginary))
 
 
 def q_polynomial(autocorrelation: Any) -> tuple[Exact, ...]:
@@ -146,7 +149,7 @@ def halve_circle_roots(roots: Iterable[Root]) -> tuple[RootGroup, ...]:
     """
     groups = []
     for root in roots:
-        if root.place == "circle" and _leads(root):
+        if root.place == "circle" and _is_representative(root):
             if root.multiplicity % 2:
                 angle = to_mpf(ball_of(root).arg())
                 raise NegativeSpectrum(
@@ -156,8 +159,11 @@ def halve_circle_roots(roots: Iterable[Root]) -> tuple[RootGroup, ...]:
                     mpmath.mpf(0),
                 )
             kept = _with_conjugate(replace(root, multiplicity=root.multiplicity // 2))
-            elsewhere: Kind = "circle pair" if root.mirrored else "circle root"
-            kind: Kind = elsewhere if root.value.imag else "plus one" if root.value.real > 0 else "minus one"
+            kind: Kind
+            if root.value.imag:
+                kind = "circle pair" if root.mirrored else "circle root"
+            else:
+                kind = "plus one" if root.value.real > 0 else "minus one"
             groups.append(RootGroup(kind, kept, kept[::-1]))
     return tuple(groups)
 
@@ -203,7 +209,9 @@ def roots_of(split: SquareFree, zero_roots: int, bits: int, budget: Budget) -> t
     for factor, multiplicity in split.factors:
         for outer in outer_roots(factor, bits + 4, budget):
             root = _root(outer.ball, multiplicity, "circle" if outer.on_circle else "outside", split.is_real)
-            roots.extend([root] if outer.on_circle else [root, _inverse(root) if split.is_real else _reflected(root)])
+            roots.append(root)
+            if not outer.on_circle:
+                roots.append(_inverse(root) if split.is_real else _reflected(root))
     return tuple(sorted(roots, key=_angle))
 
 
@@ -217,16 +225,18 @@ def flipped(group: RootGroup, count: int) -> RootGroup:
     """A minimum-phase group off the circle, after p has swapped `count` copies of each root for their partners."""
 
     def share(first: tuple[Root, ...], second: tuple[Root, ...]) -> tuple[Root, ...]:
-        shares = (first, group.multiplicity - count), (second, count)
-        return tuple(replace(root, multiplicity=times) for roots, times in shares if times for root in roots)
+        roots = [replace(root, multiplicity=group.multiplicity - count) for root in first]
+        roots += [replace(root, multiplicity=count) for root in second]
+        return tuple(root for root in roots if root.multiplicity)
 
     return RootGroup(group.kind, share(group.kept, group.dropped), share(group.dropped, group.kept))
 
 
 def expand(groups: Iterable[RootGroup]) -> Polynomial:
     """Balls around the coefficients of prod (1 - x/root) over the kept roots, with x for a root at 0."""
+    kept = [root for group in groups for root in group.kept]
     factors = []
-    for root in sorted((root for group in groups for root in group.kept if _leads(root)), key=_angle):
+    for root in sorted(filter(_is_representative, kept), key=_angle):
         if root.place == "zero":
             factor: Polynomial = arb_poly([0, 1])
         else:
@@ -242,9 +252,9 @@ def expand(groups: Iterable[RootGroup]) -> Polynomial:
     return product(factors)
 
 
-def scaled_to(shape: Polynomial, lag_zero: Fraction) -> list[Ball]:
+def scaled_to(polynomial: Polynomial, lag_zero: Fraction) -> list[Ball]:
     """The positive multiple of a polynomial whose coefficients' squared moduli add up to `lag_zero`."""
-    coefficients = shape.coeffs()
+    coefficients = polynomial.coeffs()
     energy = sum(((coefficient * conjugate(coefficient)).real for coefficient in coefficients), arb(0))
     gain = (arb(lag_zero.numerator) / (energy * lag_zero.denominator)).sqrt()
     return [coefficient * gain for coefficient in coefficients]
@@ -274,7 +284,7 @@ def _root(ball: acb, multiplicity: int, place: Place, mirrored: bool) -> Root:
         return Root(to_mpc(ball), to_mpf((ball.real.rad() + ball.imag.rad()).upper()), multiplicity, place, mirrored)
 
 
-def _leads(root: Root) -> bool:
+def _is_representative(root: Root) -> bool:
     """Whether the root stands for itself and, if they go together, for its conjugate."""
     return not root.mirrored or root.value.imag >= 0
 

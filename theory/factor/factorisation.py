@@ -56,7 +56,9 @@ class SpectralFactor:
         if not any(self.autocorrelation):
             return ()
         pairings = self._pairings()
-        return pairings.groups(self._flips or tuple(most * (self.phase == "maximum") for most in pairings.most), 0)
+        if self.phase == "maximum":
+            return pairings.groups(pairings.maximum_phase, 0)
+        return pairings.groups(self._flips or pairings.minimum_phase, 0)
 
     def factors(self) -> Iterator["SpectralFactor"]:
         """Every kernel of K taps with these lags, up to a constant of modulus 1; for real lags, every real one.
@@ -84,15 +86,16 @@ class SpectralFactor:
         pairings = cache(self._pairings)
 
         def pairing(bits: int) -> tuple[RootGroup, ...]:
-            return pairings().groups(self._flips or (0,) * len(pairings().most), bits)
+            return pairings().groups(self._flips or pairings().minimum_phase, bits)
 
         taps = exact_taps(*_palindrome(self.autocorrelation), len(self.taps), pairing)
         return taps[::-1] if self.phase == "maximum" else taps
 
     def __repr__(self) -> str:
         shown = [mpmath.nstr(tap, min(self.digits, 12)) for tap in self.taps[:8]]
-        taps = ", ".join(shown) + (f", ... {len(self.taps)} in all" if len(self.taps) > 8 else "")
-        return f"SpectralFactor(taps=[{taps}], error_bound={mpmath.nstr(self.error_bound, 2)})"
+        if len(self.taps) > 8:
+            shown.append(f"... {len(self.taps)} in all")
+        return f"SpectralFactor(taps=[{', '.join(shown)}], error_bound={mpmath.nstr(self.error_bound, 2)})"
 
     @property
     def _bits(self) -> int:
@@ -105,8 +108,8 @@ class SpectralFactor:
 
     @precision()
     def _flipped(self, pairings: Pairings, flips: Flips) -> "SpectralFactor":
-        if any(flips) and flips == pairings.most:
-            return _reversed(self._flipped(pairings, (0,) * len(flips)))
+        if any(flips) and flips == pairings.maximum_phase:
+            return _reversed(self._flipped(pairings, pairings.minimum_phase))
         lags = self.autocorrelation
         taps, bound = proved_taps(
             lambda bits: expand(pairings.groups(flips, bits)), len(lags), lags[0].real, self._bits
@@ -127,44 +130,29 @@ def merge_kernels(
     >>> [float(tap) for tap in merge_kernels([3, 6], [8, 4]).taps]
     [10.0, 5.0]
     """
-    budget = _checked(digits, method, phase)
+    budget = _checked_budget(digits, method, phase)
     factor = factor_lags(summed_autocorrelation(a, b, *more), digits, method, budget, allowance=None)
     return _reversed(factor) if phase == "maximum" else factor
 
 
 def spectral_factor(
-    lags: Any = None,
-    *,
-    digits: int = 50,
-    method: Method = "auto",
-    tolerance: Any = 0,
-    phase: Phase = "minimum",
-    autocorrelation: Any = None,
+    lags: Any, *, digits: int = 50, method: Method = "auto", tolerance: Any = 0, phase: Phase = "minimum"
 ) -> SpectralFactor:
-    """The kernel c with sum_k conj(c[k]) c[k+j] = lags[j] for j = 0..K-1. `autocorrelation` is another name for `lags`.
+    """The kernel c with sum_k conj(c[k]) c[k+j] = lags[j] for j = 0..K-1.
 
     It exists exactly when the spectrum r[0] + 2 Re sum_j r[j] exp(i j t) is nowhere negative; otherwise
     NegativeSpectrum says where and by how much. Rounding often pushes a spectrum with a zero just below it. With
     `tolerance`, such a spectrum has lag 0 raised by little more than it needs, and by at most tolerance * r[0]. The
     result is then the factor of the raised lags, and its `lift` is the amount.
     """
-    budget = _checked(digits, method, phase)
-    exact = read_lags(either_name(lags, autocorrelation))
+    budget = _checked_budget(digits, method, phase)
+    exact = read_lags(lags)
     common_denominator([exact])  # refuses lags that are too long in all
     allowance = rational(tolerance, "tolerance")
     if allowance < 0:
         raise InvalidInput(f"tolerance = {tolerance!r} must be at least 0")
     factor = factor_lags(exact, digits, method, budget, allowance=allowance * exact[0].real)
     return _reversed(factor) if phase == "maximum" else factor
-
-
-def either_name(lags: Any, autocorrelation: Any) -> Any:
-    """The lags, under whichever of their two names they came."""
-    if (lags is None) == (autocorrelation is None):
-        raise InvalidInput(
-            "give the lags once, as a sequence such as [5, 2]; `autocorrelation` is another name for them"
-        )
-    return autocorrelation if lags is None else lags
 
 
 def check_phase(phase: Any) -> None:
@@ -187,17 +175,18 @@ def factor_lags(
         palindrome, denominator = _palindrome(raised)
         try:
             solver = Solver(palindrome, method, allowance is None, budget)
-            taps, bound = proved_taps(solver.shape, palindrome.degree // 2, raised[0].real, bits)
+            taps, bound = proved_taps(solver.unscaled_factor, palindrome.degree // 2, raised[0].real, bits)
             return SpectralFactor(_padded(taps, lags), bound, raised, int(digits), method, lift)
         except NegativeSpectrum:
             refusal = negative_spectrum(palindrome, denominator, scaled_floats(lags))
-        first_refusal, depth = first_refusal or refusal, -to_fraction(refusal.value)
+        first_refusal = first_refusal or refusal
+        depth = -to_fraction(refusal.value)
         if allowance is None or lift >= allowance or lift + depth * _DEPTH_SHORTFALL > allowance:
             raise first_refusal
         lift = min(allowance, (lift + depth) * _LIFT_MARGIN)
 
 
-def _checked(digits: int, method: str, phase: str) -> Budget:
+def _checked_budget(digits: int, method: str, phase: str) -> Budget:
     """Check the options, and give the method's budget."""
     if not isinstance(method, str) or method not in get_args(Method):
         raise InvalidInput(f"method = {method!r} must be 'auto', 'roots' or 'newton'")

@@ -11,10 +11,10 @@ from theory.arithmetic.balls import Real, from_mpf, log2_size, precision, to_mpf
 from theory.errors import NegativeSpectrum
 from theory.factor.aberth import outer_roots
 from theory.factor.budget import Budget
-from theory.factor.circle import Values
+from theory.factor.float_guesses.quadrature import Values
 from theory.factor.spectrum import Evaluator, Palindrome, square_free
 
-_MAX_EXHAUSTIVE = 64
+_MAX_EXHAUSTIVE = 64  # up to this many lags, every critical point of the spectrum is found
 _OVERSAMPLING = 8
 _DEPTH_ACCURACY = 1e-9  # a descent stops once its next step would change the depth by less than this share
 _ROUNDED_SYMMETRY = 1e-5  # of the middle lag: two-sided lags may have been printed, or computed in float32
@@ -30,7 +30,8 @@ class Dip:
 
 def negative_spectrum(palindrome: Palindrome, denominator: int, lags: Values) -> NegativeSpectrum:
     """The error for S / denominator, which is known to go negative. Up to 64 lags it names the global minimum."""
-    if palindrome.degree // 2 < _MAX_EXHAUSTIVE or (dip := search_for_dip(palindrome)) is None:
+    dip = search_for_dip(palindrome) if palindrome.degree // 2 >= _MAX_EXHAUSTIVE else None
+    if dip is None:
         dip = _lowest_critical_point(palindrome)
     with precision():
         depth = to_mpf(-dip.value / palindrome.middle) if palindrome.middle > 0 else None
@@ -40,10 +41,11 @@ def negative_spectrum(palindrome: Palindrome, denominator: int, lags: Values) ->
 
 def refusal(frequency: Real, value: Real, depth: Real | None, lags: Values) -> NegativeSpectrum:
     """The error for a dip of `depth` times lag 0. `lags`, (K,) or (K, R, R) and of any scale, show its likely cause."""
-    spectrum = "r[0] + 2 sum r[j] cos(j t)" if np.isrealobj(lags) else "r[0] + 2 Re sum r[j] exp(i j t)"
+    formula = "r[0] + 2 sum r[j] cos(j t)" if np.isrealobj(lags) else "r[0] + 2 Re sum r[j] exp(i j t)"
+    quantity = f"spectrum {formula}" if lags.ndim == 1 else "least eigenvalue"
     message = (
         f"autocorrelation is not nonnegative definite, so no kernel has it: its "
-        f"{f'spectrum {spectrum}' if lags.ndim == 1 else 'least eigenvalue'} is negative, {mpmath.nstr(value, 6)}, "
+        f"{quantity} is negative, {mpmath.nstr(value, 6)}, "
         f"at t = {mpmath.nstr(frequency, 9)} ({float(frequency) / math.pi:.6g} pi)"
     )
     if depth is not None:
@@ -71,7 +73,7 @@ def two_sided(lags: Values) -> str | None:
 
 
 def search_for_dip(palindrome: Palindrome) -> Dip | None:
-    """Look on a grid, then down every valley that could hold the minimum. None proves nothing."""
+    """Look on a grid, then refine every local minimum that could be the lowest. None proves nothing."""
     n, coefficients = palindrome.degree // 2, palindrome.coefficients()
     size = 1 << max(8, (_OVERSAMPLING * (n + 1) - 1).bit_length())
     evaluate = Evaluator(palindrome, palindrome.slope(), palindrome.slope().slope())
@@ -80,15 +82,15 @@ def search_for_dip(palindrome: Palindrome) -> Dip | None:
         unit = arb((1, -int(max(palindrome.real.height_bits(), palindrome.imag.height_bits()))))
         samples = np.array([float((2 * value.real - palindrome.middle) * unit) for value in transform])
         before, after = np.roll(samples, 1), np.roll(samples, -1)
-        valleys = np.flatnonzero(
-            ((samples <= before) & (samples <= after))[: size // 2 + 1 if palindrome.is_real else size]
-        )
-        curvature = np.maximum((before + after - 2 * samples)[valleys], np.finfo(float).tiny)
-        bottoms = samples[valleys] - (after - before)[valleys] ** 2 / (8 * curvature)
+        is_local_minimum = (samples <= before) & (samples <= after)
+        searched = size // 2 + 1 if palindrome.is_real else size  # a real spectrum is even
+        minima = np.flatnonzero(is_local_minimum[:searched])
+        curvature = np.maximum((before + after - 2 * samples)[minima], np.finfo(float).tiny)
+        bottoms = samples[minima] - (after - before)[minima] ** 2 / (8 * curvature)
         # A parabola through three samples misses the bottom by a small part of their curvature.
         lowest: Dip | None = None
-        for floor, index in sorted(zip((bottoms - curvature / 4).tolist(), valleys.tolist(), strict=True)):
-            if floor >= (float(lowest.value * unit) if lowest else 0):
+        for estimate, index in sorted(zip((bottoms - curvature / 4).tolist(), minima.tolist(), strict=True)):
+            if estimate >= (float(lowest.value * unit) if lowest else 0):
                 break
             for dip in _descend(evaluate, n, 2 * math.pi * index / size, 2 * math.pi / size):
                 if lowest is None or dip.value < lowest.value:

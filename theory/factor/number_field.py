@@ -97,9 +97,11 @@ def _largest_root(coefficients: tuple[int, ...], bits: int) -> Real:
     with precision((bits + 32) * len(coefficients)):
         polynomial = arb_poly(list(coefficients))
         slope, x = polynomial.derivative(), acb_poly(polynomial).root_bound().mid()
-        while log2_size(step := polynomial(x) / slope(x)) > log2_size(x) - bits - 16:
+        while True:
+            step = polynomial(x) / slope(x)
+            if not log2_size(step) > log2_size(x) - bits - 16:
+                return to_mpf(x)
             x = (x - step).mid()
-        return to_mpf(x)
 
 
 def _count_real_roots(polynomial: fmpz_poly) -> int:
@@ -130,16 +132,22 @@ def _field(
             values = [sum((weight * p[k] for k, weight in enumerate(weights)), acb(0)) for p in factors]
             squares = [value * value for value in values]
             resolvent = acb_poly.from_roots(squares).unique_fmpz_poly()
-            if resolvent is None or (found := _vanishing(resolvent, squares[0])) is None:
+            found = None if resolvent is None else _vanishing(resolvent, squares[0])
+            if found is None:
                 return None
             of_square, power = found
             if power == 1 and of_square[0]:
                 break
         cofactors = [acb_poly.from_roots(squares[:i] + squares[i + 1 :]) * g for i, g in enumerate(values)]
-        sums = (sum((f * p[k] for f, p in zip(cofactors, factors, strict=True)), acb_poly([])) for k in range(n + 1))
-        numerators = [whole for polynomial in sums if (whole := polynomial.unique_fmpz_poly()) is not None]
+        numerators = []
+        for k in range(n + 1):
+            terms = (cofactor * p[k] for cofactor, p in zip(cofactors, factors, strict=True))
+            numerator = sum(terms, acb_poly([])).unique_fmpz_poly()
+            if numerator is None:
+                return None
+            numerators.append(numerator)
         found = _vanishing(of_square.inflate(2), values[0])
-    if resolvent is None or found is None or len(numerators) <= n:
+    if resolvent is None or found is None:
         return None
     modulus, minimal = fmpq_poly(of_square), found[0]
     inverse = _inverse(fmpq_poly(resolvent.derivative().left_shift(1)) % modulus, modulus)
@@ -150,11 +158,13 @@ def _field(
 
 def _inverse(element: fmpq_poly, modulus: fmpq_poly) -> fmpq_poly:
     """Euclid's algorithm. flint's own takes quadratic time in the length of the coefficients."""
-    a, b, x, y = modulus, element, fmpq_poly([]), fmpq_poly([1])
+    a, b = modulus, element
+    x, y = fmpq_poly([]), fmpq_poly([1])  # a = x element and b = y element, modulo `modulus`
     while b.degree() > 0:
         quotient, remainder = divmod(a, b)
         leading = remainder[remainder.degree()]
-        a, b, x, y = b, remainder / leading, y, (x - quotient * y) / leading
+        a, b = b, remainder / leading
+        x, y = y, (x - quotient * y) / leading
     return y / b[0]
 
 
@@ -170,7 +180,8 @@ def _all_factors(palindrome: fmpz_poly, roots: Sequence[acb] | None, bits: int) 
     for factor, power in square_free(Palindrome(palindrome)).factors:
         for root in outer_roots(factor, bits, Budget(math.inf)):
             if not (root.on_circle and root.ball.imag < 0):
-                flips = sorted(range(power + 1), key=lambda j: abs(j - (power // 2 if root.on_circle else 0)))
+                minimum_phase = power // 2 if root.on_circle else 0  # copies of 1/root, in the factor that comes first
+                flips = sorted(range(power + 1), key=lambda j: abs(j - minimum_phase))
                 choices.append([[root.ball] * (power - j) + [1 / root.ball] * j for j in flips])
     root_sets = [list(chain(*choice)) for choice in product(*choices)]
     if roots is not None:

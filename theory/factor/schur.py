@@ -13,7 +13,7 @@ from flint import arb
 
 from theory.arithmetic.balls import Polynomial, conjugate, l1_norm, midpoints, padded, reverse
 
-_DIRECT_STEPS = 16
+_DIRECT_STEPS = 16  # up to this many steps, a plain loop beats divide and conquer
 
 
 class _NotStable(Exception):
@@ -22,7 +22,10 @@ class _NotStable(Exception):
 
 @dataclass(frozen=True)
 class SchurForm:
-    """Balls that hold A, sigma, and the polynomial B made from -k_j, for which A B* + A* B = 2 sigma."""
+    """Balls that hold sigma and the Szego polynomials: A, of the first kind, and B, which is made from -k_j.
+
+    They satisfy A B* + A* B = 2 sigma.
+    """
 
     degree: int
     first_kind: Polynomial
@@ -30,7 +33,7 @@ class SchurForm:
     sigma: arb
 
     @cached_property
-    def floor(self) -> arb:
+    def least_modulus(self) -> arb:
         """A lower bound on m, the least value of |A| on the unit circle.
 
         At angle t from the minimum |A| <= m + L|t|, where L = sum j |A_j|. Averaging 1/|A|^2 gives
@@ -38,10 +41,10 @@ class SchurForm:
         """
         return (self.sigma / (1 + arb.pi() * l1_norm(self.first_kind.derivative().coeffs()))).lower()
 
-    def floor_of(self, p: Polynomial) -> arb:
+    def least_modulus_of(self, p: Polynomial) -> arb:
         """If positive, a lower bound on |p| over the circle, and by Rouche's theorem p has no zero in the disc."""
         first: arb = p[0].real
-        return (first * self.floor - l1_norm((p - self.first_kind * first).coeffs())).lower()
+        return (first * self.least_modulus - l1_norm((p - self.first_kind * first).coeffs())).lower()
 
     def solve(self, right_side: Polynomial) -> Polynomial:
         """Approximately, the d of degree n with A d* + A* d = E, given x^n E(x) for an E that is real on the circle."""
@@ -80,22 +83,23 @@ def _transfer(a: Polynomial, b: Polynomial, steps: int) -> tuple[Polynomial, Pol
 
     The second row is (v, u) reversed. The first m steps depend only on the first m coefficients of a and b.
     """
-    a, b, kind = a.truncate(steps), b.truncate(steps), type(a)
+    a, b = a.truncate(steps), b.truncate(steps)
+    polynomial = type(a)
     if steps <= _DIRECT_STEPS:
-        u, v, sigma = kind([1]), kind([]), arb(1)
+        u, v, sigma = polynomial([1]), polynomial([]), arb(1)
         for _ in range(steps):
             k = conjugate((b[0].mid() / a[0].mid()).mid())
             shrinkage = (1 - abs(k)) * (1 + abs(k))
             if not shrinkage > 0:
                 raise _NotStable
             sigma *= shrinkage
-            scalar, mirrored = kind([k]), kind([conjugate(k)])
+            scalar, mirrored = polynomial([k]), polynomial([conjugate(k)])
             a, b = a - scalar * b, (b - mirrored * a).right_shift(1)
             u, v = u + mirrored * v, (v + scalar * u).left_shift(1)
         return u, v, sigma
     half, rest = steps // 2, steps - steps // 2
     u, v, sigma = _transfer(a, b, half)
     a, b = reverse(u, half) * a - v * b, u * b - reverse(v, half) * a
-    a, b = (kind([x.mid() for x in padded(part.right_shift(half), rest)]) for part in (a, b))
+    a, b = (polynomial([x.mid() for x in padded(part.right_shift(half), rest)]) for part in (a, b))
     s, t, tau = _transfer(a, b, rest)
     return u * s + v * reverse(t, rest), u * t + v * reverse(s, rest), sigma * tau

@@ -10,9 +10,11 @@ from flint import acb, acb_mat, acb_poly, arb_poly, fmpz_poly, nmod_poly
 from theory.arithmetic.balls import Polynomial
 from theory.arithmetic.complex_fraction import Exact
 from theory.arithmetic.rationals import common_denominator
-from theory.factor.circle import Values
+from theory.factor.float_guesses.quadrature import Values
 
-_PRIME, _ROOT_OF_MINUS_ONE = 998_244_353, 911_660_635
+# Modulo this prime -1 has a square root, which gives a quick test that a complex polynomial has no repeated root.
+_PRIME = 998_244_353
+_ROOT_OF_MINUS_ONE = 911_660_635
 
 
 @dataclass(frozen=True)
@@ -72,8 +74,10 @@ class SquareFree:
 
 def palindrome_of(real: Sequence[int], imag: Sequence[int] = ()) -> Palindrome:
     """x^n S(x) for the lags real + i imag, whose last nonzero one is lag n: the paper's Q without zero roots."""
-    parts = fmpz_poly(list(real)), fmpz_poly(list(imag))
-    even, odd = ([part[j] for j in range(max(map(len, parts)))] for part in parts)
+    real_part, imaginary_part = fmpz_poly(list(real)), fmpz_poly(list(imag))
+    length = max(len(real_part), len(imaginary_part))
+    even = [real_part[j] for j in range(length)]
+    odd = [imaginary_part[j] for j in range(length)]
     return Palindrome(fmpz_poly(even[:0:-1] + even), fmpz_poly([-lag for lag in odd[:0:-1]] + odd))
 
 
@@ -97,7 +101,8 @@ def square_free(palindrome: Palindrome) -> SquareFree:
         rest = Palindrome(real // shared, imag // shared)
         for end in ends:
             if shared(end) == 0:
-                ends[end], shared = multiplicity, shared // fmpz_poly([-end, 1])
+                ends[end] = multiplicity
+                shared = shared // fmpz_poly([-end, 1])
                 if end == 1:  # x - 1 reads the same backwards only once it is multiplied by i
                     rest = Palindrome(-rest.imag, rest.real)
         for factor in (Palindrome(shared), rest):
@@ -115,11 +120,13 @@ def _by_multiplicity(palindrome: Palindrome) -> list[tuple[tuple[fmpz_poly, fmpz
     if image.degree() == degree and image.gcd(image.derivative()).degree() == 0:
         return [((real, imag), 1)]
     # flint has no Gaussian integers, but S is a real polynomial in u = tan(t/2), over a power of 1 + u^2.
-    in_tangent = _turned(_cayley(real, degree) + _cayley(imag, degree))
-    parts = [((fmpz_poly([1, 1]), fmpz_poly()), missing)] if (missing := degree - in_tangent.degree()) else []
+    in_tangent = _rotated(_cayley(real, degree) + _cayley(imag, degree))
+    at_minus_one = degree - in_tangent.degree()  # the root x = -1 goes to u = infinity
+    parts = [((fmpz_poly([1, 1]), fmpz_poly()), at_minus_one)] if at_minus_one else []
     for factor, power in in_tangent.factor_squarefree()[1]:
-        terms = _turned(factor).coeffs()
-        even, odd = (fmpz_poly([c * (k % 2 == parity) for k, c in enumerate(terms)]) for parity in (0, 1))
+        terms = _rotated(factor).coeffs()
+        even = fmpz_poly([0 if k % 2 else term for k, term in enumerate(terms)])
+        odd = fmpz_poly(terms) - even
         parts.append(((_cayley(even, factor.degree()), _cayley(odd, factor.degree())), power))
     return parts
 
@@ -130,7 +137,7 @@ def _cayley(polynomial: fmpz_poly, degree: int) -> fmpz_poly:
     return fmpz_poly([shifted[k] << k for k in range(degree, -1, -1)])(fmpz_poly([1, 1]))
 
 
-def _turned(polynomial: fmpz_poly) -> fmpz_poly:
+def _rotated(polynomial: fmpz_poly) -> fmpz_poly:
     """even(i u) + i odd(i u), for the even and odd parts of a polynomial. It is its own inverse."""
     return fmpz_poly([-c if k % 4 in (1, 2) else c for k, c in enumerate(polynomial.coeffs())])
 
@@ -147,7 +154,7 @@ class Evaluator:
         self._polynomials = [acb_poly(polynomial.coefficients()) for polynomial in exact]
         self.length = max(map(len, self._polynomials))
         self.block = math.isqrt(self.length - 1) + 1
-        self.lost_bits = self.block + self.length.bit_length()
+        self.lost_bits = self.block + self.length.bit_length()  # of precision, in one evaluation
         self._blocks = [
             acb_mat(self.block, self.block, [p[k] for k in range(self.block**2)]) for p in self._polynomials
         ]

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from reports.cli.kernel_arguments import Given, Layout, is_file, read_given
+from reports.cli.kernel_arguments import Given, KernelsIn, is_file, read_given
 from reports.cli.options import KeyOption
 from reports.console import JsonOption, err, out, print_json, progress_bar
 from reports.files.reading import TextOptions
@@ -47,7 +47,7 @@ def merge(
     ] = None,
     as_json: JsonOption = False,
     kernels_in: Annotated[
-        Layout | None, typer.Option(case_sensitive=False, help="How a table holds several kernels.")
+        KernelsIn | None, typer.Option(case_sensitive=False, help="How a table holds several kernels.")
     ] = None,
     key: KeyOption = None,
     text: TextOptions,
@@ -70,7 +70,9 @@ def merge(
         raise InvalidInput(
             "--digits, --method, --explain and --exact do not go with --float, or with a matrix spectrum"
         )
-    options: dict[str, Any] = {"phase": phase.lower()} | ({"tolerance": tolerance or 0} if autocorrelation else {})
+    options: dict[str, Any] = {"phase": phase.lower()}
+    if autocorrelation:
+        options["tolerance"] = tolerance or 0
     with progress_bar("factoring"):
         try:
             if in_floats:
@@ -93,7 +95,8 @@ def _proved(given: Given, are_lags: bool, options: dict[str, Any]) -> Any:
     import theory
     from theory.arithmetic.rationals import MAX_TAPS, rational_vector
 
-    if (longest := max(map(len, given.vectors))) > MAX_TAPS:
+    longest = max(map(len, given.vectors))
+    if longest > MAX_TAPS:
         raise InvalidInput(f"{longest:,} taps are past the limit of {MAX_TAPS:,} for a proved result: add --float")
     vectors = [rational_vector(entries, f"kernel_{n}") for n, entries in enumerate(given.vectors, start=1)]
     return theory.spectral_factor(vectors[0], **options) if are_lags else theory.merge_kernels(*vectors, **options)
@@ -112,8 +115,11 @@ def _in_floats(given: Given, are_lags: bool, options: dict[str, Any]) -> Any:
 
 
 def _source(given: Given, are_lags: bool) -> str:
+    """Name what was factored, for the printed result."""
     if given.block is not None:
         return "the given matrix lags" if are_lags else "the given bank's matrix spectrum"
-    if are_lags or len(given.vectors) == 1:
-        return "the given autocorrelation" if are_lags else "the given kernel's autocorrelation"
+    if are_lags:
+        return "the given autocorrelation"
+    if len(given.vectors) == 1:
+        return "the given kernel's autocorrelation"
     return f"the summed autocorrelation of {len(given.vectors)} kernels"

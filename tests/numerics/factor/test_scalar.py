@@ -225,7 +225,7 @@ def test_complementary_polynomial_of_degree_1000(gap):
 def test_one_kernel_and_either_phase():
     assert_taps(numerics.merge_kernels([1j, 2]), [2, -1j])
     assert_taps(numerics.merge_kernels([2, 1j, 0], phase="maximum"), [0, -1j, 2])
-    assert_taps(numerics.spectral_factor(autocorrelation=[5, 2], phase="maximum"), [1, 2])
+    assert_taps(numerics.spectral_factor(lags=[5, 2], phase="maximum"), [1, 2])
     assert not numerics.minimum_phase([0, 0]).any()
 
 

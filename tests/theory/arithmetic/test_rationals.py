@@ -120,7 +120,6 @@ def test_bad_kernels(b, message):
         *[({"method": bad}, "method = .* must be") for bad in ("fast", None, ["auto"])],
         ({"digits": 10_000}, "ask for at most 4,882"),
         ({"phase": "linear"}, "'minimum' or 'maximum'"),
-        ({"autocorrelation": [1]}, "once"),
         ({"tolerance": 1j}, "complex"),
         ({"tolerance": -1}, "at least 0"),
         ({"tolerance": np.nan}, "not finite"),

@@ -38,7 +38,7 @@ def test_form_recovers_the_polynomial_and_solves_newtons_equation(reflections, s
         right_side = arb_poly(lags[:0:-1] + lags)
         d = form.solve(right_side)
         assert all(abs(c.mid()) < 1e-40 for c in (p * reverse(d, n) + reverse(p, n) * d - right_side).coeffs())
-        floor = form.floor_of(p)
+        floor = form.least_modulus_of(p)
     assert 0 < floor <= np.abs(np.fft.fft([float(c) for c in padded(p, n + 1)], 1 << 14)).min()
 
 
@@ -53,8 +53,8 @@ def test_no_form_vouches_for_a_zero_in_the_closed_disc(reflections, inverse_root
             schur_form(unstable, n),
             schur_form(stable * arb_poly([1, -math.copysign(0.999, inverse_root)]), n),
         )
-        assert own is None or not own.floor_of(unstable) > 0
-        assert not nearby.floor_of(unstable) > 0
+        assert own is None or not own.least_modulus_of(unstable) > 0
+        assert not nearby.least_modulus_of(unstable) > 0
 
 
 @pytest.mark.parametrize("start", [[1, 3, 2.5], [2.5, 3, 1], [1, 0, 0], [1, 2, 1]])

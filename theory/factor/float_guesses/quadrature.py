@@ -5,8 +5,6 @@ A uniform grid needs about 1/d points for a zero at distance d from the circle. 
 The circle is cut into cells so short that a polynomial of K coefficients is, on each, one of degree 15 to rounding. A
 *panel* is a cell or a part of one, and holds values at its 16 Gauss nodes, on the last axis of an array. Splitting a
 panel and projecting a function back from its parts are then products with fixed matrices, and FFTs do the rest.
-
-`theory` takes only guesses from here. `numerics` builds its spectral factors on it.
 """
 
 import math
@@ -22,16 +20,17 @@ Integrand: TypeAlias = Callable[[Values, float], tuple[Values, NDArray[np.bool_]
 """From polynomials on n panels, (..., n, 16), and their width in cells: a function's values, and which to split."""
 
 _NODES = 16
-_PARTS = 4
+_PARTS = 4  # into which a panel is split
 _NARROWEST = 2.0**-50  # in cells: float64 cannot place a zero more finely
 _BATCH = 1 << 16  # values refined together, so that they stay in the cache
 _MISSED_SHARE = 0.05  # of a panel's range; the nodes miss the bottom of a parabola by at most 0.01 of it
 _MINIMUM_ACCURACY = 0.01
 
 _points, _weights = legendre.leggauss(_NODES)
-_PLACES, _WEIGHTS = (_points + 1) / 2, _weights / 2
-_finer = ((np.arange(_PARTS)[:, None] + _PLACES) / _PARTS).ravel()
+_NODE_POSITIONS, _WEIGHTS = (_points + 1) / 2, _weights / 2
+_finer = ((np.arange(_PARTS)[:, None] + _NODE_POSITIONS) / _PARTS).ravel()
 _TO_LEGENDRE = np.linalg.inv(legendre.legvander(_points, _NODES - 1)).T
+# _SPLIT interpolates a panel's values at the nodes of its parts, and _JOIN projects values there back to the panel.
 _SPLIT = _TO_LEGENDRE @ legendre.legvander(2 * _finer - 1, _NODES - 1).T
 _JOIN = (_SPLIT * np.tile(_WEIGHTS, _PARTS)).T / (_PARTS * _WEIGHTS)
 _TAIL = _TO_LEGENDRE[:, -2:].copy()
@@ -43,7 +42,7 @@ class Circle:
     def __init__(self, length: int, real: bool) -> None:
         self.length, self.real = length, real
         self.cells = fft_size(2 * length)
-        places = _PLACES[: _NODES // 2] if real else _PLACES
+        places = _NODE_POSITIONS[: _NODES // 2] if real else _NODE_POSITIONS
         self._twiddles = np.exp(2j * np.pi / self.cells * np.outer(places, np.arange(length)))
 
     def sample(self, coefficients: Values) -> Values:
@@ -75,15 +74,15 @@ class Circle:
             values = function(samples)
             panel, node = np.unravel_index(values.argmin(), values.shape)
             if values[panel, node] < least:
-                least, place = float(values[panel, node]), starts[panel] + width * _PLACES[node]
+                least, place = float(values[panel, node]), starts[panel] + width * _NODE_POSITIONS[node]
             low, high = values.min(axis=-1), values.max(axis=-1)
-            hopeful = low - _MISSED_SHARE * (high - low) < least - _MINIMUM_ACCURACY * abs(least) - noise
-            samples, width = _split(samples[..., hopeful, :]), width / _PARTS
-            starts = (starts[hopeful, None] + width * np.arange(_PARTS)).ravel()
+            may_hold_minimum = low - _MISSED_SHARE * (high - low) < least - _MINIMUM_ACCURACY * abs(least) - noise
+            samples, width = _split(samples[..., may_hold_minimum, :]), width / _PARTS
+            starts = (starts[may_hold_minimum, None] + width * np.arange(_PARTS)).ravel()
         return least, math.remainder(2 * math.pi * place / self.cells, 2 * math.pi)
 
 
-def roughness(values: Values) -> Values:
+def legendre_tail(values: Values) -> Values:
     """Return the size of the last two Legendre coefficients on each panel. Gauss's rule errs by about its square."""
     tail = np.abs(values @ _TAIL)
     sizes: Values = tail[..., 0] + tail[..., 1]
@@ -98,10 +97,10 @@ def fft_size(least: int) -> int:
 
 def _projected(integrand: Integrand, samples: Values, width: float) -> Values:
     """Return, on each panel, the polynomial of degree 15 with the function's first 16 moments."""
-    values, rough = integrand(samples, width)
-    if width > _NARROWEST and rough.any():
-        parts = _projected(integrand, _split(samples[..., rough, :]), width / _PARTS)
-        values[..., rough, :] = parts.reshape(*parts.shape[:-2], -1, _PARTS * _NODES) @ _JOIN
+    values, unresolved = integrand(samples, width)
+    if width > _NARROWEST and unresolved.any():
+        parts = _projected(integrand, _split(samples[..., unresolved, :]), width / _PARTS)
+        values[..., unresolved, :] = parts.reshape(*parts.shape[:-2], -1, _PARTS * _NODES) @ _JOIN
     return values
 
 

@@ -10,22 +10,22 @@ from functools import cached_property
 
 import numpy as np
 
-from theory.factor.circle import Circle, Values, fft_size, roughness
+from theory.factor.float_guesses.quadrature import Circle, Values, fft_size, legendre_tail
 
 EPSILON = float(np.finfo(float).eps)
 
-_ERROR_PER_SQUARE = 30  # Gauss's error over the squared roughness, for a logarithm, with room for exp(-i k t)
+_ERROR_PER_SQUARE = 30  # Gauss's error over the square of `legendre_tail`, for a logarithm, with room for exp(-i k t)
 _OVERSAMPLING = 8
 _DAMPING = 3.5  # over K terms: aliasing falls by exp(-3.5 * 8) = 7e-13, and rounding grows by exp(3.5) = 33
 
 
 @dataclass(frozen=True)
 class SampledSpectrum:
-    """A scalar spectrum, which `height` makes from the polynomials in `samples`. Values below `noise` are rounding."""
+    """A scalar spectrum, which `evaluate` makes from the polynomials in `samples`. Below `noise` it is rounding."""
 
     circle: Circle
     samples: Values
-    height: Callable[[Values], Values]
+    evaluate: Callable[[Values], Values]
     noise: float
 
     @classmethod
@@ -46,20 +46,20 @@ class SampledSpectrum:
     @cached_property
     def peak(self) -> float:
         """The largest value, to about 1%."""
-        return float(self.height(self.samples).max())
+        return float(self.evaluate(self.samples).max())
 
     @cached_property
     def minimum(self) -> tuple[float, float]:
         """The least value, to 1% or to the rounding of the peak, and its frequency."""
-        return self.circle.minimum(self.height, self.samples, EPSILON * abs(self.peak) / 4)
+        return self.circle.minimum(self.evaluate, self.samples, EPSILON * abs(self.peak) / 4)
 
     def factor(self, floor: float, tolerance: float = EPSILON) -> Values:
         """Return the minimum-phase factor of S + floor, with the mean of its logarithm to `tolerance` on each cell."""
 
         def logarithm(samples: Values, width: float) -> tuple[Values, Values]:
-            values = self.height(samples) + floor
+            values = self.evaluate(samples) + floor
             np.log(np.maximum(values, self.noise, out=values), out=values)
-            return values, _ERROR_PER_SQUARE * width * roughness(values) ** 2 > tolerance
+            return values, _ERROR_PER_SQUARE * width * legendre_tail(values) ** 2 > tolerance
 
         cepstrum = self.circle.moments(logarithm, self.samples)
         cepstrum[0] = cepstrum[0].real / 2
@@ -73,7 +73,8 @@ def _sum_of_squares(parts: Values) -> Values:
 
 def _exponential(series: Values) -> Values:
     """Return exp of a power series, to as many terms, from its values on a slightly smaller circle."""
-    size, damping = fft_size(_OVERSAMPLING * len(series)), np.exp(-_DAMPING * np.arange(len(series)) / len(series))
+    size = fft_size(_OVERSAMPLING * len(series))
+    damping = np.exp(-_DAMPING * np.arange(len(series)) / len(series))
     forward, back = (np.fft.rfft, np.fft.irfft) if np.isrealobj(series) else (np.fft.fft, np.fft.ifft)
     terms: Values = back(np.exp(forward(series * damping, size)), size)[: len(series)] / damping
     terms[0] = np.exp(series[0])
