@@ -53,19 +53,25 @@ class Layout:
             return []
         if self._are_names(cells):
             return cells
+        return cells if self._is_header_of_numbers(line, cells, below) else []
+
+    def _is_header_of_numbers(self, line: Line, cells: list[str], below: list[Line]) -> bool:
+        """Numbers are a header if --header says so, or if they are 0, 1, 2, ... beside a known name such as label."""
         known = [cell for cell in cells if any(n.fullmatch(cell) for n in (LABEL_NAME, INDEX_NAME, ROW_KEY_NAME))]
+        if any(cell and cell in split(row.text, self.delimiter) for cell in known for row in below):
+            known = []  # y among the labels y and n is no name
         numbers = [cell for cell in cells if cell not in known]
         counted = counts_from(0, numbers) and bool(below) and self.options.header is not False
-        if counted and len(known) > self.typical_cells.count(""):  # as in "label,0,1,2"
-            return cells
+        if counted and len(known) > self.typical_cells.count(""):  # an empty margin is no sign of an index
+            return True
         if self.header and not (counted and self.header.is_comment):
-            return []
+            return False
         if counted and not self.options.header:
             raise InvalidInput(
                 f"{self.path}, line {line.number}: {listed(numbers)} may be data or the column numbers that pandas "
                 "writes; pass --header to skip the line or --no-header to read it"
             )
-        return cells if self.options.header else []
+        return bool(self.options.header)
 
     def _names_in_comment(self, line: Line) -> list[str]:
         """numpy.savetxt puts "# " before a header. Words between spaces may be prose, unless one is a known name."""
@@ -85,7 +91,7 @@ class Layout:
         """A title is mostly words, and does not fit the columns. A damaged row must not pass for one."""
         cells = split(line.text, self.delimiter)
         if cells == [""]:  # an empty row if a header follows, and otherwise a missing number
-            return any(is_name(row.text) for row in self.rows[self.rows.index(line) + 1 :][:1])
+            return line != self.rows[-1] and is_name(self.rows[self.rows.index(line) + 1].text)
         numbers, names = sum(map(is_number, cells)), sum(map(is_name, cells))
         if len(cells) == self.width or not names:
             return False
@@ -102,4 +108,5 @@ def loosely_split(line: Line) -> list[str]:
 
 
 def counts_from(start: int, cells: Sequence[str]) -> bool:
+    """Whether the cells are start, start + 1, and so on."""
     return len(cells) > 0 and all(cell == str(number) for number, cell in enumerate(cells, start))

@@ -59,6 +59,11 @@ def test_samples_that_once_were_lost_or_mislabelled(table, content):
     assert (x.tolist(), signed_labels(y, 3).tolist()) == (X, Y)
 
 
+def test_a_class_that_is_named_like_a_column_makes_no_header(table):
+    x, y = table("0,1,y\n4,2,n\n3,5,y\n").labelled(None)
+    assert (x.tolist(), y.tolist()) == ([[0, 1], [4, 2], [3, 5]], ["y", "n", "y"])
+
+
 def test_a_first_column_of_true_and_false_is_data(table):
     x, y = table("flag,a,label\nTrue,0.5,1\nFalse,2.5,0\n").labelled(None)
     assert (x.tolist(), y.tolist()) == ([[1, 0.5], [0, 2.5]], [1, 0])
