@@ -7,10 +7,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from theory.architecture import KernelSize as KernelSize
 from theory.architecture import Shape as Shape
-from theory.architecture import kernel_shape as kernel_shape
-from theory.architecture import whole_number as whole_number
+from theory.architecture import whole_number
 from theory.errors import InvalidInput
 
 Array: TypeAlias = NDArray[np.float64]

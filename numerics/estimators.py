@@ -11,10 +11,10 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from numerics.arrays import Array, KernelSize, Shape, refuse_masked, whole_number
+from numerics.arrays import Array, Shape, refuse_masked
 from numerics.fit import Fit, fit
 from numerics.labels import present_labels
-from theory.architecture import Padding, Steps
+from theory.architecture import KernelSize, Padding, Steps, whole_number
 from theory.errors import InvalidInput
 
 _PASSED_TO_FIT = ("bias", "channel_axis", "padding", "stride", "dilation", "tol")

@@ -8,7 +8,7 @@ from typing import Any, overload
 import numpy as np
 from numpy.typing import ArrayLike
 
-from numerics.arrays import Array, KernelSize, real_array
+from numerics.arrays import Array, real_array
 from numerics.certificates import fit_certificate
 from numerics.labels import two_classes
 from numerics.learning.data import Data, checked_flag, real_targets
@@ -23,7 +23,7 @@ from numerics.norm import induced_norm
 from numerics.solution import checked_tolerance, solver_tolerance
 from numerics.solver.interior_point import Progress
 from numerics.solver.losses import Hinge, Interpolation, Logistic, Loss, Squared
-from theory.architecture import Architecture, Padding, Steps
+from theory.architecture import Architecture, KernelSize, Padding, Steps
 from theory.certificates.problem import LossName
 from theory.errors import InvalidInput
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from numerics.arrays import Array, KernelSize, Shape, frozen
+from numerics.arrays import Array, Shape, frozen
 from numerics.certificates import margin_certificate
 from numerics.labels import two_classes
 from numerics.learning.data import Data, checked_flag
@@ -19,7 +19,7 @@ from numerics.learning.working_set import widest_margin
 from numerics.solution import Bracketed, checked_tolerance, solver_tolerance
 from numerics.solver.interior_point import Progress
 from numerics.solver.losses import Margin
-from theory.architecture import Architecture, Indices, Padding, Steps
+from theory.architecture import Architecture, Indices, KernelSize, Padding, Steps
 
 # The solver goes at least this far, whatever the tolerance, so that support vectors stand apart from the rest.
 _SUPPORT_GAP = 1e-6

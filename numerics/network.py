@@ -10,8 +10,7 @@ import numpy as np
 import scipy.fft
 from numpy.typing import ArrayLike
 
-from numerics.arrays import Array, ComplexArray, Shape, binary_scale, frozen, real_array
-from numerics.arrays import balanced as balanced
+from numerics.arrays import Array, ComplexArray, Shape, balanced, binary_scale, frozen, real_array
 from numerics.channels.compression import compress
 from numerics.patches import Patches
 from theory.architecture import Architecture, Padding, Steps, Zeros

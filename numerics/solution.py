@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from numerics.arrays import Array, Shape, channels_first, frozen, whole_number
+from numerics.arrays import Array, Shape, channels_first, frozen
 from numerics.channels.compression import realise
 from numerics.channels.search import best_network
 from numerics.errors import NotConverged
 from numerics.network import Network
 from numerics.threads import threads_for
-from theory.architecture import Architecture
+from theory.architecture import Architecture, whole_number
 from theory.errors import InvalidInput
 
 # Each end of a bracket is moved out by this much, relative, which covers the rounding in evaluating it.

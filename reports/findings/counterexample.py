@@ -1,6 +1,7 @@
 """The smallest 2-D counterexample in floating point, for its picture."""
 
-from numerics.network import Network, balanced
+from numerics.arrays import balanced
+from numerics.network import Network
 from reports.records.findings import Counterexample, DrawnNetwork
 from theory.counterexamples.one_channel import CROSS
 from theory.counterexamples.radicals import ExactNetwork

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Literal, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from numerics.arrays import Array, whole_number
+from numerics.arrays import Array
 from numerics.network import Network
+from theory.architecture import whole_number
 from theory.errors import InvalidInput
 from training.engine.settings import Settings
 from training.models.blueprint import Blueprint, output_bias

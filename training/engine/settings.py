@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
-from numerics.arrays import whole_number
+from theory.architecture import whole_number
 from theory.errors import InvalidInput
 from training.models.blueprint import check_choice
 

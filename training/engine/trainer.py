@@ -7,9 +7,9 @@ import numpy as np
 import torch
 from numpy.typing import ArrayLike, NDArray
 
-from numerics.arrays import Array, KernelSize, frozen, real_array, whole_number
+from numerics.arrays import Array, frozen, real_array
 from numerics.labels import signed_labels
-from theory.architecture import Padding, Steps
+from theory.architecture import KernelSize, Padding, Steps, whole_number
 from theory.errors import InvalidInput
 from training.engine.batched import Batched, batched
 from training.engine.descent import Descent, NormalisedDescent, ScheduledDescent, squared_norm

@@ -8,9 +8,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from numerics.arrays import Array, KernelSize, Shape
+from numerics.arrays import Array, Shape
 from numerics.network import Network
-from theory.architecture import Architecture, Padding, Steps
+from theory.architecture import Architecture, KernelSize, Padding, Steps
 from theory.errors import InvalidInput
 from training.models.blueprint import Activation, Blueprint
 

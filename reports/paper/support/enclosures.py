@@ -12,14 +12,14 @@ from typing import Any
 import numpy as np
 from flint import arb
 
-from numerics.arrays import Array, KernelSize, kernel_shape
+from numerics.arrays import Array
 from numerics.norm import InducedNorm, induced_norm
 from reports import Comparison, at_most, cached, equal
 from reports.checking.comparisons import ball
 from reports.checking.model import retries
 from reports.paper.support.constructions import few_channels, full_kernel_channel
 from theory import NotConverged, check_certificate
-from theory.architecture import Architecture
+from theory.architecture import Architecture, KernelSize, kernel_shape
 from theory.counterexamples.channel_counts import channels_needed
 from theory.networks import RationalNetwork
 
