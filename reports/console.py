@@ -36,7 +36,8 @@ def on_interrupt(handler: Any = signal.default_int_handler) -> Iterator[None]:
     numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
     with ExitStack() as stack:
         for number in numbers:
-            stack.callback(signal.signal, number, signal.signal(number, handler))
+            previous = signal.signal(number, handler)
+            stack.callback(signal.signal, number, previous)
         yield
 
 

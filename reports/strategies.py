@@ -41,12 +41,12 @@ def signals(*shape: int) -> st.SearchStrategy[Array]:
     The families are small integers, Gaussian, sparse, constant (zero among them), zero-mean, a few frequencies, a
     fast-decaying spectrum, entries up to 2**20 apart, and combs, periodic, symmetric and other small patterns.
     """
-    return _steerable(_signal, shape)
+    return _searchable(_signal, shape)
 
 
 def multichannel_signals(R: int, *shape: int) -> st.SearchStrategy[Array]:
     """Draw an array (R, *shape) of R signals, which are independent, of lower rank, or shifts of one another."""
-    return _steerable(_channels, (R, *shape))
+    return _searchable(_channels, (R, *shape))
 
 
 def networks(
@@ -60,18 +60,19 @@ def networks(
 
 def exact_kernels(K: int) -> st.SearchStrategy[list[Fraction]]:
     """Draw K rational taps, often with zero ends, or with repeated roots on the unit circle or in reciprocal pairs."""
-    return _steerable(_kernel, (K,), _fractions)
+    return _searchable(_kernel, (K,), _fractions)
 
 
 @functools.cache  # building a strategy costs Hypothesis more than a small solve
-def _steerable(
+def _searchable(
     drawn: Callable[[st.DrawFn, Shape], T], shape: Shape, convert: Callable[[Array], Any] = np.asarray
 ) -> st.SearchStrategy[T]:
     """Return a strategy that draws by itself, unless the structured search is supplying the arrays."""
 
     @st.composite
     def arrays(draw: st.DrawFn) -> Any:
-        return convert(supply(shape)) if (supply := supplier.get()) else drawn(draw, shape)
+        supply = supplier.get()
+        return drawn(draw, shape) if supply is None else convert(supply(shape))
 
     strategy = arrays()
     SUPPLIED[strategy] = lambda supply: convert(supply(shape))
@@ -82,7 +83,9 @@ def _signal(draw: st.DrawFn, shape: Shape) -> Array:
     family = draw(st.integers(0, len(_WHOLE) + len(_REAL) - 1))
     if family < len(_WHOLE):
         return _WHOLE[family](draw, shape)
-    return _rounded(_REAL[family - len(_WHOLE)](np.random.default_rng(draw(_SEEDS)), shape), draw(_LARGEST_ENTRIES))
+    rng = np.random.default_rng(draw(_SEEDS))
+    signal = _REAL[family - len(_WHOLE)](rng, shape)
+    return _rounded(signal, draw(_LARGEST_ENTRIES))
 
 
 def _channels(draw: st.DrawFn, shape: Shape) -> Array:
@@ -105,13 +108,15 @@ def _fractions(taps: Array) -> list[Fraction]:
 
 
 def _kernel(draw: st.DrawFn, shape: Shape) -> list[Fraction]:
+    """Draw the taps one by one, or as the coefficients of a product of `_FACTORS`."""
     (K,) = shape
     if not draw(st.booleans()):
         return [draw(_TAPS) for _ in range(K)]
     taps: Any = np.array([draw(_SMALL)], dtype=object)
     while len(taps) < K:
         factor = draw(st.sampled_from([factor for factor in _FACTORS if len(taps) + len(factor) - 1 <= K]))
-        for _ in range(draw(st.integers(1, min(3, (K - len(taps)) // (len(factor) - 1))))):
+        most_repeats = min(3, (K - len(taps)) // (len(factor) - 1))
+        for _ in range(draw(st.integers(1, most_repeats))):
             taps = np.convolve(taps, np.array(factor, dtype=object))
     return [Fraction(tap) for tap in taps]
 

@@ -81,12 +81,12 @@ def constructed(comparison: Comparison) -> Comparison:
 
 def ball(value: Any) -> flint.arb:
     """Return an int, Fraction, float (read exactly) or enclosure as an Arb ball, to compute a side rigorously."""
-    span = _span(value)
-    lower, upper = (flint.arb(flint.fmpq(end.numerator, end.denominator)) for end in (span.lower, span.upper))
-    return lower if span.lower == span.upper else lower.union(upper)
+    interval = _interval(value)
+    lower, upper = (flint.arb(flint.fmpq(end.numerator, end.denominator)) for end in (interval.lower, interval.upper))
+    return lower if interval.lower == interval.upper else lower.union(upper)
 
 
-class _Span(NamedTuple):
+class _Interval(NamedTuple):
     lower: Fraction
     upper: Fraction
     arithmetic: Arithmetic
@@ -110,11 +110,13 @@ def _compare(left: Any, relation: Relation, right: Any, name: str, tol: float | 
             slack = 0.0
         elif verdict != "undecided":
             with contextlib.suppress(TypeError, ValueError):  # only real numbers have a slack, and polynomials none
-                slack = _compare_spans(_span_pairs(lefts, relation, rights), relation, tol, scale)[1]
+                slack = _compare_intervals(_interval_pairs(lefts, relation, rights), relation, tol, scale)[1]
     elif any(isinstance(entry, flint.arb | flint.acb) and not entry.is_finite() for entry in (*lefts, *rights)):
         verdict, arithmetic, tol = "undecided", "interval", 0.0
     else:
-        verdict, slack, arithmetic, tol = _compare_spans(_span_pairs(lefts, relation, rights), relation, tol, scale)
+        verdict, slack, arithmetic, tol = _compare_intervals(
+            _interval_pairs(lefts, relation, rights), relation, tol, scale
+        )
     return Comparison(
         verdict=verdict,
         name=name,
@@ -165,74 +167,83 @@ def _compare_floats(lefts: Any, relation: Relation, rights: Any, tol: float, sca
         raise InvalidInput(f"cannot compare {show(lefts)} with {show(rights)}: a side is not finite")
     if relation != "=" and (lefts.imag.any() or rights.imag.any()):
         raise InvalidInput("complex numbers have no order")
-    size = float(np.abs([lefts, rights]).max(initial=0) if scale is None else _span(scale).upper) or 1.0
-    room = -np.abs(rights - lefts) if relation == "=" else (rights - lefts).real
-    slack = float(room.min()) / size + 0.0 if room.size else 0.0
-    return "holds" if (slack > tol if relation == "<" else slack >= -tol) else "violated", slack
+    size = float(np.abs([lefts, rights]).max(initial=0) if scale is None else _interval(scale).upper) or 1.0
+    differences = -np.abs(rights - lefts) if relation == "=" else (rights - lefts).real
+    slack = float(differences.min()) / size + 0.0 if differences.size else 0.0
+    holds = slack > tol if relation == "<" else slack >= -tol
+    return "holds" if holds else "violated", slack
 
 
-def _compare_spans(
-    pairs: list[tuple[_Span, _Span]], relation: Relation, tol: float | None, scale: Any
+def _compare_intervals(
+    pairs: list[tuple[_Interval, _Interval]], relation: Relation, tol: float | None, scale: Any
 ) -> tuple[Verdict, float, Arithmetic, float]:
-    spans = [span for pair in pairs for span in pair]
-    arithmetic = min((span.arithmetic for span in spans), key=_WEAKEST_FIRST.index, default=_WEAKEST_FIRST[-1])
+    intervals = [interval for pair in pairs for interval in pair]
+    arithmetic = min(
+        (interval.arithmetic for interval in intervals), key=_WEAKEST_FIRST.index, default=_WEAKEST_FIRST[-1]
+    )
     if tol is None:
-        wide = arithmetic == "interval" or any(span.lower != span.upper for span in spans)
-        tol = WIDTH if wide else ROUNDING if arithmetic == "float" else 0.0
-    largest = max((max(-span.lower, span.upper) for span in spans), default=Fraction(0))
-    size = (largest if scale is None else _span(scale).upper) or Fraction(1)
+        if arithmetic == "interval" or any(interval.lower != interval.upper for interval in intervals):
+            tol = WIDTH
+        else:
+            tol = ROUNDING if arithmetic == "float" else 0.0
+    largest = max((max(-interval.lower, interval.upper) for interval in intervals), default=Fraction(0))
+    size = (largest if scale is None else _interval(scale).upper) or Fraction(1)
     if relation == "=":
         pairs = pairs + [(b, a) for a, b in pairs]
     least = min((b.lower - a.upper for a, b in pairs), default=Fraction(0)) / size
     most = min((b.upper - a.lower for a, b in pairs), default=Fraction(0)) / size
-    verdict: Verdict
+    # The true slack lies between `least` and `most`. Rigorous enclosures need no tolerance to show a violation.
     if relation == "<":
         tol = 0.0 if arithmetic == "interval" else tol
-        verdict = "holds" if least > tol else "violated" if most <= tol else "undecided"
+        holds, violated = least > tol, most <= tol
     else:
-        refuted_below = 0 if arithmetic == "interval" else -tol
-        verdict = "violated" if most < refuted_below else "holds" if least >= -tol else "undecided"
+        holds, violated = least >= -tol, most < (0 if arithmetic == "interval" else -tol)
+    verdict: Verdict = "undecided"
+    if holds or violated:
+        verdict = "violated" if violated else "holds"
     return verdict, float(max(min(least, _LARGEST_SLACK), -_LARGEST_SLACK)), arithmetic, tol
 
 
-def _span_pairs(lefts: Iterable[Any], relation: Relation, rights: Iterable[Any]) -> list[tuple[_Span, _Span]]:
+def _interval_pairs(
+    lefts: Iterable[Any], relation: Relation, rights: Iterable[Any]
+) -> list[tuple[_Interval, _Interval]]:
     pairs = []
     for left, right in zip(lefts, rights, strict=True):
         if not any(isinstance(side, complex | flint.acb) or hasattr(side, "_mpc_") for side in (left, right)):
-            pairs.append((_span(left), _span(right)))
+            pairs.append((_interval(left), _interval(right)))
         elif relation == "=":
-            pairs.append((_span(getattr(left, "real", left)), _span(getattr(right, "real", right))))
-            pairs.append((_span(getattr(left, "imag", 0)), _span(getattr(right, "imag", 0))))
+            pairs.append((_interval(getattr(left, "real", left)), _interval(getattr(right, "real", right))))
+            pairs.append((_interval(getattr(left, "imag", 0)), _interval(getattr(right, "imag", 0))))
         else:
             raise InvalidInput("complex numbers have no order")
     return pairs
 
 
-def _span(value: Any) -> _Span:
+def _interval(value: Any) -> _Interval:
     if isinstance(value, flint.arb):
         middle, radius = (_dyadic(*end.man_exp()) for end in (value.mid(), value.rad()))
-        return _Span(middle - radius, middle + radius, "interval")
+        return _Interval(middle - radius, middle + radius, "interval")
     if isinstance(value, Rational | flint.fmpz | flint.fmpq):
         number = Fraction(int(value.numerator), int(value.denominator))
-        return _Span(number, number, "exact")
+        return _Interval(number, number, "exact")
     if isinstance(value, float | np.floating):
         if not np.isfinite(value):
             raise InvalidInput(f"cannot compare {value}: it is not finite")
-        return _Span(Fraction(float(value)), Fraction(float(value)), "float")
+        return _Interval(Fraction(float(value)), Fraction(float(value)), "float")
     if _is_algebraic(value):
         from theory.arithmetic.decisions import enclose
 
-        return _span(enclose(value))
+        return _interval(enclose(value))
     if hasattr(value, "_mpf_"):
         negative, mantissa, exponent, _ = value._mpf_
         if exponent and not mantissa:
             raise InvalidInput(f"cannot compare {value}: it is not finite")
         number = _dyadic(-mantissa if negative else mantissa, exponent)
-        return _Span(number, number, "float")
+        return _Interval(number, number, "float")
     if hasattr(value, "lower") and hasattr(value, "upper") and not isinstance(value, str):
-        lower, upper = _span(value.lower), _span(value.upper)
+        lower, upper = _interval(value.lower), _interval(value.upper)
         rounded = "float" in (lower.arithmetic, upper.arithmetic)
-        return _Span(lower.lower, upper.upper, "float" if rounded else "interval")
+        return _Interval(lower.lower, upper.upper, "float" if rounded else "interval")
     raise TypeError(f"cannot compare {show(value)}, of type {type(value).__name__}; use fact() for a plain truth")
 
 

@@ -11,8 +11,8 @@ from numpy.random import Generator
 from numerics.arrays import Array, Shape
 
 GRID = 2.0**-12
-"""A step rounds to this share of the largest entry, so that no climb ends in an array that is all rounding noise."""
-_MOST_LANDMARKS = 256  # of one shape: with several long axes there are more than a search has time for
+"""A step rounds to this share of the largest entry, so that no search ends in an array that is all rounding noise."""
+_MOST_COMBS = 256  # of one shape: with several long axes there are more than a search has time for
 _MOST_ENTRIES = 9  # beyond this there are thousands of sign patterns, which no search gets through
 
 
@@ -25,41 +25,55 @@ def sign_patterns(shape: Shape) -> tuple[Array, ...]:
     moved = [np.roll(order, shift, axes).ravel() for order in (places, np.flip(places)) for shift in np.ndindex(shape)]
     every = np.array(list(itertools.product((1, -1, 0), repeat=places.size)), dtype=int)
     # Each orbit is represented by its greatest member, read as a number in base 3 with 0 < -1 < 1.
-    value = 3 ** np.arange(places.size)[::-1]
-    greatest = np.max([(-sign * every[:, order] % 3) @ value for order in moved for sign in (1, -1)], axis=0)
-    kept = sorted(every[(-every % 3) @ value == greatest], key=np.count_nonzero)
+    place_values = 3 ** np.arange(places.size)[::-1]
+
+    def as_numbers(patterns: Array) -> Array:
+        return (-patterns % 3) @ place_values
+
+    greatest = np.max([as_numbers(sign * every[:, order]) for order in moved for sign in (1, -1)], axis=0)
+    kept = sorted(every[as_numbers(every) == greatest], key=np.count_nonzero)
     return tuple(pattern.reshape(shape).astype(float) for pattern in kept)
 
 
 @functools.cache
-def landmarks(shape: Shape) -> tuple[Array, ...]:
-    """List the products of one comb or extreme wave an axis. The impulse and the constant are among the combs."""
+def combs_and_waves(shape: Shape) -> tuple[Array, ...]:
+    """List the outer products of a comb, or the slowest or fastest wave, for each axis.
+
+    A comb is 1, or alternately 1 and -1, at evenly spaced entries and 0 elsewhere.
+    The impulse and the constant are combs.
+    """
 
     def of_length(length: int) -> Iterator[Array]:
-        for period in (period for period in range(1, length + 1) if length % period == 0):
-            yield from (_comb(length, period, sign) for sign in (1, -1) if sign > 0 or length // period % 2 == 0)
-        # The slowest wave and the fastest, where they are not combs already.
-        frequencies = {1, length // 2} if length % 2 else {1}
-        yield from (_cosine(length, frequency) for frequency in sorted(frequencies) if length not in (1, 2, 4))
+        for period in range(1, length + 1):
+            if length % period == 0:
+                yield _comb(length, period, 1)
+            if length % (2 * period) == 0:  # the teeth can alternate in sign only if their number is even
+                yield _comb(length, period, -1)
+        if length not in (1, 2, 4):  # at those lengths, every wave is a comb
+            yield _cosine(length, 1)
+        if length % 2 == 1 and length > 3:  # at even lengths, the fastest wave is a comb
+            yield _cosine(length, length // 2)
 
-    products = itertools.islice(itertools.product(*map(of_length, shape)), _MOST_LANDMARKS)
+    products = itertools.islice(itertools.product(*map(of_length, shape)), _MOST_COMBS)
     return tuple(functools.reduce(np.multiply.outer, factors) for factors in products)
 
 
 def structured(rng: Generator, shape: Shape) -> Array:
     """Draw a comb, a periodic or symmetric pattern, a box, a ramp, a few waves or spikes, or a sum of two of these."""
-    signal = _pure(rng, shape)
+    signal = _of_one_family(rng, shape)
     if rng.random() < 0.25:
-        signal = signal * rng.choice([1, 2, 4]) + _moved(rng, _pure(rng, shape))
+        signal = signal * rng.choice([1, 2, 4]) + _moved(rng, _of_one_family(rng, shape))
     return (_moved(rng, signal) if rng.random() < 0.25 else signal) + 0.0
 
 
-def _pure(rng: Generator, shape: Shape) -> Array:
+def _of_one_family(rng: Generator, shape: Shape) -> Array:
     def line(length: int) -> Array:
-        return _LINES[rng.integers(len(_LINES))](rng, length)
+        return _SIGNAL_FAMILIES[rng.integers(len(_SIGNAL_FAMILIES))](rng, length)
 
-    if len(shape) == 1 or 0 in shape:
-        return line(shape[0]) if 0 not in shape else np.zeros(shape)
+    if 0 in shape:
+        return np.zeros(shape)
+    if len(shape) == 1:
+        return line(shape[0])
     match rng.integers(5):
         case 0:
             return functools.reduce(np.multiply.outer, map(line, shape))
@@ -67,7 +81,7 @@ def _pure(rng: Generator, shape: Shape) -> Array:
             slopes = [*rng.integers(shape[-1], size=len(shape) - 1), 1]
             return np.asarray(line(shape[-1])[np.tensordot(slopes, np.indices(shape), 1) % shape[-1]])
         case 2:
-            return np.array([_pure(rng, shape[1:]) for _ in range(shape[0])])
+            return np.array([_of_one_family(rng, shape[1:]) for _ in range(shape[0])])
         case 3:
             return _symmetrised(rng, _small(rng, shape))
         case _:
@@ -115,15 +129,37 @@ def _ramp(rng: Generator, length: int) -> Array:
     return ramps[rng.integers(len(ramps))]
 
 
-def _chirp(rng: Generator, length: int) -> Array:
+def _flat_spectrum(rng: Generator, length: int) -> Array:
     return _with_moduli(rng.standard_normal(length), np.ones(length))
 
 
-_LINES: tuple[Callable[[Generator, int], Array], ...] = (
-    lambda rng, length: _comb(length, int(rng.integers(length)) + 1, rng.choice([1, 1, -1])),
-    lambda rng, length: (np.arange(length) <= rng.integers(length)) - rng.choice([0, 0, 0.5]),
-    lambda rng, length: _symmetrised(rng, _small(rng, length)),
-    *(_small, _periodic, _periodic, _short, _spikes, _wave, _wave, _ramp, _chirp),
+def _any_comb(rng: Generator, length: int) -> Array:
+    return _comb(length, int(rng.integers(length)) + 1, rng.choice([1, 1, -1]))
+
+
+def _box(rng: Generator, length: int) -> Array:
+    box: Array = (np.arange(length) <= rng.integers(length)) - rng.choice([0, 0, 0.5])
+    return box
+
+
+def _symmetric(rng: Generator, length: int) -> Array:
+    return _symmetrised(rng, _small(rng, length))
+
+
+# A family that is listed twice is drawn twice as often.
+_SIGNAL_FAMILIES: tuple[Callable[[Generator, int], Array], ...] = (
+    _any_comb,
+    _box,
+    _symmetric,
+    _small,
+    _periodic,
+    _periodic,
+    _short,
+    _spikes,
+    _wave,
+    _wave,
+    _ramp,
+    _flat_spectrum,
 )
 
 
@@ -164,21 +200,21 @@ def neighbour(rng: Generator, signal: Array, step: float) -> Array:
     size = float(np.abs(signal).max()) or 1.0
     place, changed = rng.integers(signal.size), signal.copy()
     match rng.integers(12):
-        case 0:
+        case 0:  # set one entry to 0 or to the largest size
             changed.flat[place] = size * rng.choice([0, 1, -1])
-        case 1:
+        case 1:  # round to a few levels
             levels = rng.integers(1, 4)
             changed = np.round(signal * (levels / size))
-        case 2:
+        case 2:  # symmetrise, move or rescale
             changed = (_symmetrised(rng, signal), _moved(rng, signal), signal * rng.choice([0.25, 4]))[rng.integers(3)]
-        case 3 | 4:
+        case 3 | 4:  # a step in one entry
             changed.flat[place] += 2 * step * size * rng.choice([1, -1])
-        case 5 | 6:
-            changed += step * size * rng.choice([1, -1]) * _moved(rng, _unit(_pure(rng, signal.shape)))
-        case 7 | 8:  # the norm of one input channel depends on the moduli of the spectrum alone
+        case 5 | 6:  # a step along a structured array
+            changed += step * size * rng.choice([1, -1]) * _moved(rng, _unit(_of_one_family(rng, signal.shape)))
+        case 7 | 8:  # a step in the moduli of the spectrum, which alone decide the norm of one input channel
             moduli = np.abs(np.fft.fftn(signal)) * np.exp(2 * step * rng.standard_normal(signal.shape))
             changed = _with_moduli(signal, moduli)
-        case _:
+        case _:  # a Gaussian step
             changed += step * size * rng.standard_normal(signal.shape) / signal.size**0.25
     return on_grid(changed)
 
@@ -195,8 +231,9 @@ def on_grid(signal: Array) -> Array:
 
 def plainer(signal: Array) -> Iterator[Array]:
     """List arrays that are easier to read: whole numbers, and then smaller and fewer ones."""
-    if (signal != np.round(signal)).any() or np.abs(signal).max(initial=0) > 1:
-        most = np.abs(signal).max() if (signal == np.round(signal)).all() else math.inf
-        yield from (np.round(_unit(signal) * top) + 0.0 for top in (1, 2, 3, 4, 5, 9, 20, 99) if top < most)
+    is_whole = (signal == np.round(signal)).all()
+    for largest in (1, 2, 3, 4, 5, 9, 20, 99):
+        if not is_whole or largest < np.abs(signal).max(initial=0):
+            yield np.round(_unit(signal) * largest) + 0.0  # adding 0.0 turns -0.0 into 0.0
     for place in np.flatnonzero(signal)[::-1]:
         yield np.where(np.arange(signal.size).reshape(signal.shape) == place, 0.0, signal)

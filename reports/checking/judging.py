@@ -1,6 +1,5 @@
 """What one check makes of one input: a verdict, its slack, and whether the comparisons earn an evidence level."""
 
-import contextlib
 import copy
 import inspect
 import sys
@@ -58,17 +57,24 @@ class Judgement:
     @property
     def slacks(self) -> dict[str, float]:
         """The slack of each inequality, by its place among the comparisons. That of an equation is only rounding."""
-        listed = enumerate(self.comparisons[:_COMPARISONS_KEPT])
-        return {str(i): c.slack for i, c in listed if c.slack is not None and c.relation != "=" and not c.premise}
+        return {
+            str(place): comparison.slack
+            for place, comparison in enumerate(self.comparisons[:_COMPARISONS_KEPT])
+            if comparison.slack is not None and comparison.relation != "=" and not comparison.premise
+        }
 
     def shortfall(self, evidence: Evidence) -> str:
         """Say why the comparisons behind the verdict do not earn `evidence`, or nothing if they do."""
-        deciding = [c for c in self.comparisons if c.verdict == self.verdict and not c.premise]
-        reasons = [_shortfall(comparison, evidence) for comparison in deciding if evidence in RIGOROUS]
-        # One rigorous violation is a disproof, whatever else failed.
-        return "" if self.verdict == "violated" and "" in reasons else max(reasons, default="")
+        if evidence not in RIGOROUS:
+            return ""
+        verdict = self.verdict
+        reasons = [_shortfall(c, evidence) for c in self.comparisons if c.verdict == verdict and not c.premise]
+        if verdict == "violated" and "" in reasons:
+            return ""  # one rigorous violation is a disproof, whatever else failed
+        return max(reasons, default="")
 
     def record(self) -> Case:
+        """Return the input with its comparisons. Of many, those that fail or have the least slack are kept."""
         by_interest = sorted(self.comparisons, key=lambda c: (c.verdict == "holds", c.slack or 0))
         kept = {id(comparison) for comparison in by_interest[:_COMPARISONS_KEPT]}
         return Case(
@@ -90,12 +96,17 @@ def _shortfall(comparison: Comparison, evidence: Evidence) -> str:
 def judge(check: Check, case: Input, evidence: Evidence) -> Judgement:
     """Run a check on an input. At a rigorous level, an undecided one is tried again at higher precision."""
     judgement = _judge(check, case)
-    for retry, bits in enumerate(_RETRY_BITS if evidence in RIGOROUS else (), start=1):
+    if evidence not in RIGOROUS:
+        return judgement
+    for retry, bits in enumerate(_RETRY_BITS, start=1):
         if judgement.error is None and judgement.verdict == "undecided":
-            with precision(bits), contextlib.ExitStack() as stack:
-                stack.callback(retries.reset, retries.set(retry))
-                judgement = _judge(check, case)
-    for comparison in judgement.comparisons if evidence in RIGOROUS else ():
+            token = retries.set(retry)
+            try:
+                with precision(bits):
+                    judgement = _judge(check, case)
+            finally:
+                retries.reset(token)
+    for comparison in judgement.comparisons:
         if comparison.arithmetic not in (*RIGOROUS[evidence], "logic") and judgement.error is None:
             sides = f"{comparison.left} {comparison.relation} {comparison.right}"
             judgement.error = InvalidInput(
@@ -110,7 +121,8 @@ def _judge(check: Check, case: Input) -> Judgement:
     try:
         # A check that writes into its arrays must not change what is stored, or what its mutants get.
         returned = call_with(check, copy.deepcopy(dict(case)))
-        for item in returned if inspect.isgenerator(returned) or isinstance(returned, list | tuple) else [returned]:
+        is_several = inspect.isgenerator(returned) or isinstance(returned, list | tuple)
+        for item in returned if is_several else [returned]:
             if not isinstance(item, Comparison | bool | np.bool_):
                 raise InvalidInput(f"a check must return or yield comparisons, such as at_most(a, b), not {show(item)}")
             comparison = item if isinstance(item, Comparison) else fact(item)

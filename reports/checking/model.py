@@ -169,7 +169,7 @@ def claim(
             reaches=_strings(reaches),
             needs=_strings(needs),
             least_cases=least_cases,
-            source=source or _SOURCES.get(".".join(str(module.get("__name__")).split(".")[:2]), "user"),
+            source=source or _default_source(str(module.get("__name__"))),
             proof=proof,
             erratum=erratum,
             repeats=str(repeats),
@@ -189,6 +189,11 @@ def _running_module() -> dict[str, Any]:
     while frame is not None and frame.f_code.co_name != "<module>":
         frame = frame.f_back
     return {} if frame is None else frame.f_globals
+
+
+def _default_source(module_name: str) -> Source:
+    package = ".".join(module_name.split(".")[:2])
+    return _SOURCES.get(package, "user")
 
 
 def _one_of(name: str, value: Any, choices: tuple[Any, ...]) -> None:
@@ -216,15 +221,17 @@ def _variant(check: Check, variant: Variant) -> Check:
     return functools.partial(check, **variant)
 
 
-def _corrected(false: Claim, correction: Correction) -> Claim:
-    def examples(profile: Any, seed: int) -> list[Mapping[str, Any]]:
-        return [*false.witnesses, *resolve(correction.examples, profile=profile, seed=seed)]
+def _corrected(refuted: Claim, correction: Correction) -> Claim:
+    """Return a correction as a claim of its own, whose examples begin with the refuted claim's witnesses."""
 
-    check = _variant(false.check, correction.check)
-    evidence = correction.evidence or false.evidence
+    def examples(profile: Any, seed: int) -> list[Mapping[str, Any]]:
+        return [*refuted.witnesses, *resolve(correction.examples, profile=profile, seed=seed)]
+
+    check = _variant(refuted.check, correction.check)
+    evidence = correction.evidence or refuted.evidence
     _one_of("evidence", evidence, get_args(Evidence))
     return replace(
-        false,
+        refuted,
         check=check,
         statement=correction.statement,
         evidence=evidence,
@@ -249,7 +256,8 @@ def call_with(function: Callable[..., T], available: Mapping[str, Any]) -> T:
     parameters = inspect.signature(function).parameters
     takes_all = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values())
     fixed = function.keywords if isinstance(function, functools.partial) else {}
-    return function(**{k: v for k, v in available.items() if (takes_all or k in parameters) and k not in fixed})
+    names = [name for name in available if (takes_all or name in parameters) and name not in fixed]
+    return function(**{name: available[name] for name in names})
 
 
 def resolve(option: Any, **available: Any) -> Any:
@@ -275,6 +283,8 @@ _REMEMBERED = 512  # more than the inputs of one claim in the quick profile, so 
 
 @dataclass(frozen=True)
 class _Call:
+    """A call that `lru_cache` can look up, by its pickled arguments."""
+
     key: bytes
     run: Callable[[], Any] = field(compare=False)
 
@@ -285,6 +295,7 @@ def cached(function: Callable[P, T]) -> Callable[P, T]:
 
     @functools.wraps(function)
     def remembering(*args: P.args, **kwargs: P.kwargs) -> T:
-        return remembered(_Call(pickle.dumps((args, kwargs, retries.get())), lambda: function(*args, **kwargs)))
+        key = pickle.dumps((args, kwargs, retries.get()))  # a retry works harder, so it must not get the old result
+        return remembered(_Call(key, lambda: function(*args, **kwargs)))
 
     return remembering

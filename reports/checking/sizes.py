@@ -42,17 +42,20 @@ class Sizes:
         parameters = inspect.signature(claim.inputs).parameters if callable(claim.inputs) else {}
         given: Ranges = resolve(claim.sizes, profile=profile)
         self.ranges: dict[str, tuple[int, int]] = {}
-        for name in (name for name in NAMES if name in parameters):
-            default = profile.channels if name in _CHANNELS else profile.length if name in ("D", "K") else profile.side
+        limits = {"D": profile.length, "K": profile.length, "R": profile.channels, "C": profile.channels}
+        for name in [name for name in NAMES if name in parameters]:
+            default = limits.get(name, profile.side)
             least, greatest = given.get(name, (1, None))
             if greatest is not None and not 0 <= least <= greatest:
                 raise InvalidInput(f"sizes has {name}: {given[name]}, which is not a range (least, greatest)")
             self.ranges[name] = least, max(least, default) if greatest is None else greatest
         if unknown := set(given) - set(self.ranges):
             raise InvalidInput(f"sizes has {', '.join(sorted(unknown))}, which the function `inputs` does not take")
-        self.spatial = sorted(self._combinations([n for n in self.ranges if n not in _CHANNELS], {}), key=_total)
+        spatial_names = [name for name in self.ranges if name not in _CHANNELS]
+        self.spatial = sorted(self._combinations(spatial_names, {}), key=_total)
 
     def anywhere(self) -> st.SearchStrategy[dict[str, int]]:
+        """Return a strategy for any sizes in the ranges."""
         if not self.spatial:
             raise InvalidInput(f"no sizes with K <= D lie in the ranges {self.ranges}")
         return self._among(self.spatial)
@@ -79,13 +82,16 @@ class Sizes:
         return st.builds(operator.or_, st.sampled_from(small) | st.sampled_from(spatial), st.fixed_dictionaries(counts))
 
     def _combinations(self, names: list[str], chosen: dict[str, int]) -> Iterator[dict[str, int]]:
+        """Extend the `chosen` sizes, in every allowed way, to all of `names`."""
         if len(chosen) == len(names):
             yield chosen
             return
         name = names[len(chosen)]
         least, greatest = self.ranges[name]
-        values = range(least, min(greatest, chosen.get(_LENGTH_OF.get(name, ""), greatest)) + 1)
-        for value in _thinned(values, max(3, round(_COMBINATIONS ** (1 / len(names))))):
+        if name in _LENGTH_OF and _LENGTH_OF[name] in chosen:  # a kernel is no longer than its signal
+            greatest = min(greatest, chosen[_LENGTH_OF[name]])
+        most_values = max(3, round(_COMBINATIONS ** (1 / len(names))))
+        for value in _thinned(range(least, greatest + 1), most_values):
             yield from self._combinations(names, {**chosen, name: value})
 
 
@@ -94,8 +100,8 @@ def _total(sizes: dict[str, int]) -> int:
 
 
 def _thinned(values: range, count: int) -> list[int]:
-    """Return all of a short range; of a long one, its start, its end and a geometric ladder between."""
+    """Return all of a short range; of a long one, its start, its end and a geometric progression between."""
     if len(values) <= count:
         return list(values)
-    ladder = {values[round(len(values) ** (step / count)) - 1] for step in range(count + 1)}
-    return sorted({*values[: count // 4], *ladder, *values[-2:]})
+    progression = {values[round(len(values) ** (step / count)) - 1] for step in range(count + 1)}
+    return sorted({*values[: count // 4], *progression, *values[-2:]})

@@ -32,13 +32,8 @@ def write_together(files: Mapping[Path, str | bytes]) -> None:
     try:
         for path, draft_path in drafts.items():
             try:
-                with draft_path.open("xb") as draft:
-                    with contextlib.suppress(FileNotFoundError):
-                        shutil.copymode(targets[path], draft_path)
-                    draft.write(contents[path])
-                    draft.flush()
-                    os.fsync(draft.fileno())
-            except OSError as error:
+                _write_draft(draft_path, contents[path], targets[path])
+            except OSError as error:  # the message should name the user's file, and not the draft
                 raise OSError(error.errno, error.strerror, str(path)) from None
         for path in files:
             if path in drafts:
@@ -48,3 +43,13 @@ def write_together(files: Mapping[Path, str | bytes]) -> None:
     finally:
         for draft_path in drafts.values():
             draft_path.unlink(missing_ok=True)
+
+
+def _write_draft(path: Path, content: bytes, target: Path) -> None:
+    """Write a new file through to the disk, with the mode of the `target` that it is to replace."""
+    with path.open("xb") as draft:
+        with contextlib.suppress(FileNotFoundError):
+            shutil.copymode(target, path)
+        draft.write(content)
+        draft.flush()
+        os.fsync(draft.fileno())

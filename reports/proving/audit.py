@@ -1,5 +1,6 @@
 """Whether each statement is proved: at its own type, with no assumption, in files that coqchk accepts too."""
 
+import itertools
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
@@ -45,18 +46,21 @@ def audit(
     development = shipped if folder is None else Development(folder)
     version = installed_version(development)
     names = [name for name in shipped.statements | development.statements if only is None or name in only]
-    verdicts = {name: _unfit(name, development, shipped) for name in names}
+    verdicts = {name: _fault_before_compiling(name, development, shipped) for name in names}
     files_of = {
         name: (development.statements[name].file, development.proved_in[name]) for name in names if not verdicts[name]
     }
     with Coq(jobs) as coq:
         build = Build(coq, development)
-        files = build.needed_by(build.order if only is None else {file for pair in files_of.values() for file in pair})
-        total, done = len(files) + 1, iter(range(1, len(files) + 1))
-        build.compile(
-            files,
-            lambda file: on_step(next(done), total, f"{file}: {'failed' if file in build.broken else 'compiled'}"),
-        )
+        wanted = build.order if only is None else {file for pair in files_of.values() for file in pair}
+        files = build.needed_by(wanted)
+        total = len(files) + 1  # the last step is the audit itself
+        steps = itertools.count(1)
+
+        def on_file(file: str) -> None:
+            on_step(next(steps), total, f"{file}: {'failed' if file in build.broken else 'compiled'}")
+
+        build.compile(files, on_file)
         on_step(len(files), total, "auditing the theorems, and rechecking the files with coqchk")
         compiled = {name: pair for name, pair in files_of.items() if build.broken.keys().isdisjoint(pair)}
         verdicts |= _Auditor(coq, build, compiled).judge([file for file in files if file not in build.broken])
@@ -72,7 +76,8 @@ def script(files_of: Mapping[str, tuple[str, str]]) -> str:
     It imports no names, and fixes the statements before it loads a proof, so a proof's file cannot shadow one. Coq
     takes seconds to walk MathComp for assumptions, so one term gathers all the theorems.
     """
-    statements, proofs = (sorted({module(pair[side]) for pair in files_of.values()}) for side in (0, 1))
+    statements = sorted({module(statement_file) for statement_file, _ in files_of.values()})
+    proofs = sorted({module(proof_file) for _, proof_file in files_of.values()})
     lines = [
         *(f"Require {each}." for each in statements),
         *(f"Definition stated_{name} : Prop := @{module(file)}.{name}." for name, (file, _) in files_of.items()),
@@ -89,7 +94,7 @@ def script(files_of: Mapping[str, tuple[str, str]]) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _unfit(name: str, development: Development, shipped: Development) -> str:
+def _fault_before_compiling(name: str, development: Development, shipped: Development) -> str:
     if name in shipped.statements and (departure := development.departure(name, shipped)):
         return f"not the shipped theorem: {departure}"
     return "" if name in development.proved_in else f"no file in proofs/ has Theorem {name}_proof"
@@ -113,7 +118,8 @@ class _Auditor:
             self._recheck(files[start :: self._coq.jobs])
         while self._pending:
             for future in wait(self._pending, return_when=FIRST_COMPLETED).done:
-                self._pending.pop(future)(future.result())
+                on_output = self._pending.pop(future)
+                on_output(future.result())
         return self._verdicts
 
     def _recheck(self, files: Sequence[str]) -> None:
@@ -145,8 +151,11 @@ class _Auditor:
             culprits = {names[0]: output.error or f"it rests on an assumption: {brief(output.text)}"}
         self._verdicts |= culprits
         rest = [name for name in names if name not in culprits]
-        for group in [rest] if culprits else [rest[: len(rest) // 2], rest[len(rest) // 2 :]]:
-            self._ask(group)
+        if culprits:
+            self._ask(rest)
+        else:  # Coq's answer does not tell which theorem is at fault, so bisect
+            self._ask(rest[: len(rest) // 2])
+            self._ask(rest[len(rest) // 2 :])
 
     def _assuming(self, names: Iterable[str], printed: str) -> dict[str, str]:
         """Follow the assumptions that Coq listed to the theorems that cite them, through its cross-references."""
@@ -156,6 +165,7 @@ class _Auditor:
         for file in self._build.needed_by({self._files_of[name][1] for name in names}):
             rests_on |= {(module(file), path[-1]): entry for path, entry in assumed.items() if Path(file).stem in path}
             declared = ""
+            # A .glob file lists each declaration, and after it the references that it makes, which begin with R.
             for line in (self._coq.folder / file).with_suffix(".glob").read_text("utf-8", "replace").splitlines():
                 match line.split():
                     case [reference, origin, _, cited, _] if reference[0] == "R" and (origin, cited) in rests_on:
@@ -169,5 +179,8 @@ class _Auditor:
 def _mistyped(text: str, error: str) -> dict[str, str]:
     """Find the theorem at whose line of the audit Coq stopped."""
     place = re.match(r'File "(?:\./)?Audit\d+\.v", line (\d+), characters [\d-]+: (?:Error: )?(.*)', error)
-    found = place and re.match(r"Definition (?:stated|proved)_(\S+)", text.splitlines()[int(place[1]) - 1])
-    return {found[1]: f"its proof is not one of the statement: {place[2]}"} if place and found else {}
+    if place is None:
+        return {}
+    line, message = text.splitlines()[int(place[1]) - 1], place[2]
+    theorem = re.match(r"Definition (?:stated|proved)_(\S+)", line)
+    return {theorem[1]: f"its proof is not one of the statement: {message}"} if theorem else {}

@@ -125,8 +125,10 @@ class Build:
         self.broken = {file: fault for file in self._files if (fault := development.fault(file))}
         self.imports = dict(zip(self._files, coq.threads.map(self._imports, self._files), strict=True))
         for file, imports in self.imports.items():
-            if holds_statements(file) and (proofs := [each for each in imports if not holds_statements(each)]):
-                self.broken[file], self.imports[file] = f"{file}: a file of statements imports {proofs[0]}", []
+            proofs = [each for each in imports if not holds_statements(each)]
+            if holds_statements(file) and proofs:
+                self.broken[file] = f"{file}: a file of statements imports {proofs[0]}"
+                self.imports[file] = []
         self.order = self._in_order()
 
     def needed_by(self, files: Collection[str]) -> list[str]:
@@ -139,13 +141,15 @@ class Build:
 
     def compile(self, files: Collection[str], on_file: Callable[[str], None]) -> None:
         """Compile files that include their imports. The statements go first, so no proof can have a hand in them."""
-        ahead = dict.fromkeys(files, 0)  # the longest chain that waits on a file, in characters
+        critical_path = dict.fromkeys(files, 0)  # the longest chain that waits on a file, in characters
         for file in reversed(self.needed_by(files)):
-            ahead[file] += len(self._files[file])
+            critical_path[file] += len(self._files[file])
             for imported in self.imports[file]:
-                ahead[imported] = max(ahead[imported], ahead[file])
-        for stage in (True, False):
-            for file in self._as_compiled({file: ahead[file] for file in files if holds_statements(file) == stage}):
+                critical_path[imported] = max(critical_path[imported], critical_path[file])
+        statements = [file for file in files if holds_statements(file)]
+        proofs = [file for file in files if not holds_statements(file)]
+        for stage in (statements, proofs):
+            for file in self._as_compiled({file: critical_path[file] for file in stage}):
                 on_file(file)
 
     def reject(self, file: str, reason: str) -> None:
@@ -156,6 +160,7 @@ class Build:
                 self.broken.setdefault(each, faults[0])
 
     def _as_compiled(self, priority: Mapping[str, int]) -> Iterator[str]:
+        """Yield each file once it is compiled or known to be broken. One starts when its imports are done."""
         waiting = sorted(priority, key=priority.__getitem__, reverse=True)
         running: dict[Future[Output], str] = {}
         while waiting or running:
@@ -179,6 +184,7 @@ class Build:
         return [each for each in re.findall(r"(\w+/\w+\.v)o\b", rule) if each in self._files]
 
     def _in_order(self) -> list[str]:
+        """Return the files, each after its imports. Those that import one another in a circle are marked broken."""
         while True:
             try:
                 return list(graphlib.TopologicalSorter(self.imports).static_order())

@@ -23,8 +23,13 @@ def with_proofs(result: Result, shipped: Development, verdicts: Mapping[str, str
     if result.proof is None:
         return result
     names, verdicts = result.proof.theorems, verdicts or {}
-    faults = [f"{name}: {fault}" for name in names if (fault := verdicts.get(name) or _lacking(name, shipped))]
-    status: ProofStatus = "failed" if faults else "checked" if verdicts.keys() >= set(names) else "shipped"
+    faults = []
+    for name in names:
+        if fault := verdicts.get(name) or _lacking(name, shipped):
+            faults.append(f"{name}: {fault}")
+    status: ProofStatus = "checked" if verdicts.keys() >= set(names) else "shipped"
+    if faults:
+        status = "failed"
     statements = {name: shipped.statements[name].text for name in names if name in shipped.statements}
     return replace(result, proof=replace(result.proof, status=status, statements=statements, message="; ".join(faults)))
 

@@ -81,7 +81,7 @@ class Development:
         sections = 0
         for sentence in self._sentences[file] if holds_statements(file) else ():
             head = sentence.code.split(" ")[0]
-            sections += (head == "Section") - (head == "End")
+            sections += {"Section": 1, "End": -1}.get(head, 0)
             is_axiom = head.startswith("Variable") and not sections
             if is_axiom or not _IN_STATEMENTS.fullmatch(sentence.code) or re.search(r"\bltac2? ?:", sentence.code):
                 return f"{file}, line {sentence.line}: only definitions may stand here, not `{_opening(sentence.code)}`"
@@ -96,7 +96,8 @@ class Development:
             defines = _DEFINITION.match(sentence.code)
             if defines is None or defines[1] in used:
                 kept.append((file, sentence.code))
-                used.update(() if sentence.code.startswith("Arguments ") else _WORD.findall(sentence.code))
+                if not sentence.code.startswith("Arguments "):
+                    used.update(_WORD.findall(sentence.code))
         return kept
 
     def departure(self, name: str, original: "Development") -> str:
@@ -116,7 +117,8 @@ class Development:
         seen.add(file)
         for sentence in self._sentences[file][:stop]:
             words = _WORD.findall(sentence.code)
-            for imported in (f"statements/{word}.v" for word in words if "Require" in words):
+            required = [f"statements/{word}.v" for word in words] if "Require" in words else []
+            for imported in required:
                 if imported in self.files and imported not in seen:
                     yield from self._with_imports(imported, None, seen)
             yield file, sentence
@@ -141,13 +143,15 @@ def _read(path: Path) -> str:
 def _sentences(text: str) -> Iterator[Sentence]:
     """Split as Coq does: comments nest, a string hides their marks, and a full stop ends a sentence before a blank."""
     code: list[str] = []
-    depth, start, first = 0, 0, None
+    depth = 0  # of nested comments
+    start = 0  # where the sentence's text begins, with the comment directly above it
+    first = None  # where its code begins
     for found in _TOKEN.finditer(text):
         token = found[0]
         if token == "(*" or depth:
             if not depth and first is None:
                 start = found.start()
-            depth += (token == "(*") - (token == "*)")
+            depth += {"(*": 1, "*)": -1}.get(token, 0)
             code.append(" ")
             continue
         code.append(token)
@@ -165,4 +169,4 @@ def _sentences(text: str) -> Iterator[Sentence]:
 
 def _opening(code: str) -> str:
     words = code.split()
-    return " ".join(words[:4]) + " ..." * (len(words) > 4)
+    return " ".join(words) if len(words) <= 4 else " ".join([*words[:4], "..."])

@@ -211,9 +211,12 @@ _OURS_IN_VERSION_1 = ("lemma-7-no-ceiling", "lemma-8-stronger", "conjecture-10-s
 def _from_version_1(report: Report) -> Report:
     """Version 2 only adds fields. Of those, the source of a statement is the one that an old record determines."""
     for result in report.claims:
-        if not report.files:
-            talk, ours = result.id.startswith("slides-"), result.id in _OURS_IN_VERSION_1
-            result.source = "talk" if talk else "ours" if ours else "paper"
+        if report.files:
+            result.source = "user"
+        elif result.id.startswith("slides-"):
+            result.source = "talk"
+        else:
+            result.source = "ours" if result.id in _OURS_IN_VERSION_1 else "paper"
         if result.correction is not None:
             result.correction.source = result.source
     return msgspec.structs.replace(report, schema_version=SCHEMA_VERSION)

@@ -1,11 +1,13 @@
 """The pool: independent tasks, each in a worker process with one thread, here or behind a Dask cluster's workers."""
 
 import contextlib
+import itertools
 import logging
 import pickle
 import threading
 import uuid
 import warnings
+from collections import deque
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
 from typing import Any, TypeVar
@@ -27,7 +29,8 @@ class Pool:
     def __init__(self) -> None:
         self._idle: set[Process] = set()
         self._busy: set[Process] = set()
-        self._lock, self._closed = threading.Lock(), False
+        self._lock = threading.Lock()
+        self._closed = False
 
     def close(self) -> None:
         with self._lock:
@@ -42,7 +45,8 @@ class Pool:
         with self._lock:
             if self._closed:
                 raise CancelledError
-            self._busy.add(process := self._idle.pop() if self._idle else Process())
+            process = self._idle.pop() if self._idle else Process()
+            self._busy.add(process)
         reusable = False
         try:
             answer: T | Failure = process.ask(function, task, tell)
@@ -51,7 +55,10 @@ class Pool:
         finally:
             with self._lock:
                 self._busy.remove(process)
-                self._idle.add(process) if reusable and not self._closed else process.close()
+                if reusable and not self._closed:
+                    self._idle.add(process)
+                else:
+                    process.close()
 
     def as_finished(
         self,
@@ -62,30 +69,40 @@ class Pool:
         scheduler: str | None = None,
         on_note: Callable[[Task, Any], None] = lambda task, note: None,
         in_threads: bool = False,
+        from_both_ends: bool = False,
     ) -> Generator[tuple[Task, T | Failure], None, None]:
         """Yield (task, function(task, tell)) once for each task, as they finish. Leaving early closes the pool.
 
         `jobs` tasks run at a time, one a core by default, and what they `tell` goes to `on_note`, in any thread.
         `in_threads` keeps them in this process, where an abandoned task stops when it next tells something.
+        `from_both_ends` has half of the workers start at the end of the list. Neighbouring tasks then tend to share a
+        process, with its imports and its caches.
         With `scheduler`, Dask's workers start the processes, and the tasks of one that dies are run again.
         """
         if scheduler is not None:
             yield from _on_cluster(function, tasks, scheduler)
             return
 
-        def perform(task: Task) -> T | Failure:
+        waiting, thread_numbers, this_thread = deque(tasks), itertools.count(), threading.local()
+
+        def choose_an_end() -> None:
+            from_the_back = from_both_ends and next(thread_numbers) % 2 == 1
+            this_thread.take = waiting.pop if from_the_back else waiting.popleft
+
+        def perform_next() -> tuple[Task, T | Failure]:
+            task: Task = this_thread.take()
+
             def tell(note: Any) -> None:
                 if self._closed:
                     raise CancelledError
                 on_note(task, note)
 
-            return function(task, tell) if in_threads else self.call(function, task, tell)
+            return task, function(task, tell) if in_threads else self.call(function, task, tell)
 
-        threads = ThreadPoolExecutor(jobs or core_count())
+        threads = ThreadPoolExecutor(jobs or core_count(), initializer=choose_an_end)
         try:
-            futures = {threads.submit(perform, task): task for task in tasks}
-            for future in as_completed(futures):
-                yield futures[future], future.result()
+            for future in as_completed([threads.submit(perform_next) for _ in tasks]):
+                yield future.result()
         except BaseException:
             threads.shutdown(wait=False, cancel_futures=True)
             self.close()

@@ -40,22 +40,30 @@ def made_by(module: ModuleType) -> list[Claim]:
 
 
 def _held_by(module: ModuleType) -> list[Claim]:
-    """Return those, and the claims that it imported or keeps in a list."""
-    values = [value if isinstance(value, list | tuple) else [value] for value in vars(module).values()]
-    return [*made_by(module), *(item for items in values for item in items if isinstance(item, Claim))]
+    """Return the claims that a module made, imported, or keeps in a list."""
+    claims = made_by(module)
+    for value in vars(module).values():
+        items = value if isinstance(value, list | tuple) else [value]
+        claims += [item for item in items if isinstance(item, Claim)]
+    return claims
 
 
 def own_claims(sources: Mapping[str, str]) -> Collection:
     """Run a user's claim files, given as path and text. Return their claims, with those of the user's own imports."""
     found = Collection()
     for number, (path, text) in enumerate(sources.items()):
-        title = f"convcost_claims_{number}"
-        before = {*sys.modules, title}
-        module = _run_file(title, path, text)
-        loaded = dict(sys.modules)
-        shipped = {claim for name in loaded if name.startswith(_SHIPPED) for claim in _held_by(loaded[name])}
-        made = [claim for name in loaded if name not in before for claim in made_by(loaded[name])]
-        if not (claims := [claim for claim in (*made, *_held_by(module)) if claim not in shipped]):
+        module_name = f"convcost_claims_{number}"
+        loaded_before = {*sys.modules, module_name}
+        module = _run_file(module_name, path, text)
+        shipped: set[Claim] = set()
+        imported: list[Claim] = []
+        for name, loaded in dict(sys.modules).items():
+            if name.startswith(_SHIPPED):
+                shipped.update(_held_by(loaded))
+            elif name not in loaded_before:
+                imported += made_by(loaded)
+        claims = [claim for claim in (*imported, *_held_by(module)) if claim not in shipped]
+        if not claims:
             raise InvalidInput(f"{path} holds no claim; decorate a check with @claim(...), imported from reports")
         found.include(claims)
     return found
@@ -66,9 +74,12 @@ def _run_file(name: str, path: str, text: str) -> ModuleType:
     folders = Path(path).parents
     packages = list(itertools.takewhile(lambda folder: (folder / "__init__.py").exists(), folders))
     sys.modules[name] = module = ModuleType(name)
-    module.__file__, module.__package__ = path, ".".join(folder.name for folder in reversed(packages))
-    # Last, so that a training.py beside it hides nothing of ours.
-    sys.path += [str(folders[0]), *(str(outermost.parent) for outermost in packages[-1:])]
+    module.__file__ = path
+    module.__package__ = ".".join(folder.name for folder in reversed(packages))
+    # The file's folders go last on the path, so that a training.py in them hides nothing of ours.
+    sys.path.append(str(folders[0]))
+    if packages:
+        sys.path.append(str(packages[-1].parent))
     try:
         exec(compile(text, path, "exec"), vars(module))
     except BaseException as error:  # sys.exit and pytest.skip raise no Exception

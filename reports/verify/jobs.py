@@ -1,12 +1,14 @@
 """What the runner and a worker process say to each other."""
 
-from typing import Any, Literal, TypeAlias
+from importlib import import_module
+from typing import Any, Literal, TypeAlias, cast
 
 from msgspec import Struct
 
 from reports.checking.profiles import Profile
 from reports.records.findings import Findings
 from reports.records.report import Approach, NormCurve, Result, RootPairing
+from reports.running.process import Tell
 
 Exhibit: TypeAlias = Literal["findings", "pairing", "norm_curve", "approach"]
 CORRECTION = ":correction"
@@ -31,7 +33,13 @@ class Done(Struct, frozen=True, kw_only=True):
     """A job's answer. Only the fields that belong to its kind are set."""
 
     results: list[Result] = []
+    needing_torch: list[str] = []
     findings: Findings | None = None
     pairing: RootPairing | None = None
     norm_curve: NormCurve | None = None
     approach: Approach | None = None
+
+
+def perform(job: Job, tell: Tell) -> Done:
+    """Do a job in a worker. The runner names this function, and so need not import Hypothesis and the solvers."""
+    return cast(Done, import_module("reports.verify.worker").do(job, tell))

@@ -11,13 +11,15 @@ from reports.verify.jobs import CORRECTION
 
 def add_commands(result: Result, id: str, files: Sequence[str], profile: Profile, seed: int) -> None:
     """Give a result, and its correction, the command that repeats a failing input exactly, or else the search."""
-    words = [word for file in files for word in ("--claims", file)]
+    sources = [word for file in files for word in ("--claims", file)]
     if result.counterexample is not None and result.counterexample.input is not None:
-        words = [id, *words, "--replay", json.dumps(result.counterexample.input, separators=(",", ":"))]
+        words = [id, *sources, "--replay", json.dumps(result.counterexample.input, separators=(",", ":"))]
     else:
-        whole = id.removesuffix(CORRECTION)
-        words = [whole, *words, *(() if profile.name == QUICK.name else ("--profile", profile.name))]
-        words += ["--seed", str(seed), "--out", f"convcost-report/{whole}"]
+        claim_id = id.removesuffix(CORRECTION)
+        words = [claim_id, *sources]
+        if profile.name != QUICK.name:
+            words += ["--profile", profile.name]
+        words += ["--seed", str(seed), "--out", f"convcost-report/{claim_id}"]
     result.replay = shlex.join(["convcost", "verify", *words])
     if result.correction is not None:
         add_commands(result.correction, id + CORRECTION, files, profile, seed)

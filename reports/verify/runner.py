@@ -15,7 +15,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from reports.checking.profiles import Profile
+from reports.checking.profiles import QUICK, Profile
 from reports.paper.outline import SECTION_OF
 from reports.proving.audit import Audit, OnStep, audit
 from reports.proving.evidence import theorems_of, with_proofs
@@ -23,12 +23,12 @@ from reports.proving.sources import Development
 from reports.records.report import Report, Result
 from reports.running.pool import Pool
 from reports.running.process import Failure
-from reports.verify.jobs import CORRECTION, Done, Exhibit, Job
+from reports.verify.jobs import CORRECTION, Done, Exhibit, Job, perform
 from reports.verify.replay import add_commands
-from reports.verify.worker import name_claims, perform
 from theory.errors import InvalidInput
 
 _PACKAGES = "convcost hypothesis numpy scipy sympy mpmath python-flint cvxpy scs clarabel torch scikit-learn"
+# The picture that is drawn if a claim is checked.
 _PICTURE_OF: dict[str, Exhibit] = {
     "lemma-5": "pairing",
     "lemma-7-l2-lower": "norm_curve",
@@ -50,12 +50,14 @@ class Runner:
         self._pool = Pool()
         self._job = Job(kind="list", profile=profile, seed=seed, sources=sources)
         self._chosen: dict[str, Result] = {}
+        self._needing_torch: list[str] = []
         self._finished: dict[str, Result] = {}
         self._exhibits: dict[str, Any] = {}
         self._errors: list[str] = []
         self._proofs = Development()
         self._audit: Audit | None = None
-        self._whole = self._complete = False
+        self._is_whole_paper = False
+        self._complete = False
 
     def __enter__(self) -> "Runner":
         return self
@@ -71,23 +73,22 @@ class Runner:
         broken = {result.id: result for result in reply.results if result.outcome == "error"}
         known = [result.id for result in reply.results]
         wanted = {id for pattern in patterns for id in _matching(pattern, known, list(broken.values()))}
-        self._whole = not patterns and not self._files
+        self._is_whole_paper = not patterns and not self._files
         self._chosen = {result.id: result for result in reply.results if not patterns or result.id in wanted}
         self._finished = {id: result for id, result in broken.items() if id in self._chosen}
-        self._exhibits, self._errors, self._audit, self._complete = {}, [], None, False
+        self._needing_torch = reply.needing_torch
+        self._exhibits, self._errors = {}, []
+        self._audit = None
+        self._complete = False
         return list(self._chosen.values())
 
     def check(
         self, jobs: int | None = None, scheduler: str | None = None, on_result: Callable[[Result], None] | None = None
     ) -> None:
         """Check the chosen claims, and compute the findings and pictures that go with them."""
-        exhibits: list[Exhibit] = ["findings"] if self._whole else []
-        exhibits += [kind for id, kind in _PICTURE_OF.items() if id in self._chosen and not self._files]
-        # Training takes longest, so it starts first and the short claims fill in around it.
-        waiting = sorted(self._chosen.values(), key=lambda result: result.evidence != "empirical")
-        work = [replace(self._job, kind="check", id=result.id) for result in waiting if result.id not in self._finished]
-        work[1:1] = [replace(self._job, kind=kind) for kind in exhibits]
-        replies = self._pool.as_finished(perform, work, jobs=jobs, scheduler=scheduler)
+        replies = self._pool.as_finished(
+            perform, self._jobs(), jobs=jobs, scheduler=scheduler, from_both_ends=not self._files
+        )
         with contextlib.closing(replies):
             for job, reply in replies:
                 if job.kind == "check":
@@ -100,15 +101,32 @@ class Runner:
                     self._exhibits[job.kind] = getattr(reply, job.kind)
         self._complete = True
 
+    def _jobs(self) -> list[Job]:
+        """List the work still to do, in the order in which the pool takes it from both ends.
+
+        What needs torch comes first: it takes longest, and on two cores only one worker then imports torch. The other
+        exhibits come last, so that they start early too, and the workers meet among the short claims.
+        """
+        ids = [id for id in self._chosen if id not in self._finished]
+        exhibits = [kind for id, kind in _PICTURE_OF.items() if id in self._chosen and not self._files]
+        if self._is_whole_paper:
+            exhibits.append("findings")
+        first = [replace(self._job, kind="check", id=id) for id in ids if id in self._needing_torch]
+        first += [replace(self._job, kind=kind) for kind in exhibits if kind == "approach"]
+        middle = [replace(self._job, kind="check", id=id) for id in ids if id not in self._needing_torch]
+        last = [replace(self._job, kind=kind) for kind in exhibits if kind != "approach"]
+        return first + middle + last
+
     def prove(self, jobs: int | None, on_step: OnStep) -> None:
         """Have Coq recheck the theorems of the claims that were checked; in a run of the whole paper, every theorem."""
-        complete, self._complete = self._complete, False
+        was_complete = self._complete
+        self._complete = False  # so that an interrupt during the proofs leaves a partial report
         named = theorems_of(self._finished.values())
-        self._audit = audit(only=None if self._whole else named, jobs=jobs, on_step=on_step)
+        self._audit = audit(only=None if self._is_whole_paper else named, jobs=jobs, on_step=on_step)
         unnamed = {name: fault for name, fault in self._audit.theorems.items() if fault and name not in named}
         self._errors += [f"Coq: {fault}" for fault in self._audit.faults]
         self._errors += [f"Coq: {name}: {fault}" for name, fault in unnamed.items() if fault not in self._audit.faults]
-        self._complete = complete
+        self._complete = was_complete
 
     def replay(self, id: str, case: Mapping[str, Any]) -> None:
         """Check one claim, or its correction, on one stored input."""
@@ -118,7 +136,9 @@ class Runner:
         part = CORRECTION if id.endswith(CORRECTION) else ""
         reply = self._pool.call(perform, replace(self._job, kind="replay", id=chosen[0].id + part, input=dict(case)))
         if isinstance(reply, Failure) and reply.error:  # not the check's own, which is in its result
-            raise InvalidInput(f"--replay: {reply.error}") if isinstance(reply.error, InvalidInput) else reply.error
+            if isinstance(reply.error, InvalidInput):
+                raise InvalidInput(f"--replay: {reply.error}")
+            raise reply.error
         self._finished[chosen[0].id] = self._result(chosen[0].id, reply, part)
         self._complete = True
 
@@ -154,7 +174,7 @@ class Runner:
     def _after_lost_worker(self, id: str, failure: Failure) -> Result:
         """Complete the result that the worker last announced. A counterexample that it had found stands."""
         if failure.note is None:
-            result = replace(self._chosen[id], message=self._job.profile.out_of_time(0))
+            result = replace(self._chosen[id], correction=None, message=self._job.profile.out_of_time(0))
         else:
             result = msgspec.json.decode(failure.note, type=Result)
         running = result.correction or result
@@ -166,12 +186,17 @@ class Runner:
 
 
 def claims_by_theorem() -> dict[str, list[str]]:
-    """Return the ids of the shipped claims that name each Coq theorem."""
-    with contextlib.closing(Pool()) as pool:
-        reply = pool.call(name_claims, None)
-    if isinstance(reply, Failure):
-        raise reply.error or InvalidInput(f"the claims could not be loaded: {reply.message}")
-    return reply
+    """Return the ids of the shipped claims that name each Coq theorem. First is the one that it is named after."""
+    with Runner(QUICK, seed=0) as runner:
+        claims = runner.choose()
+    corrections = [claim.correction for claim in claims if claim.correction is not None]  # each has its claim's id
+    ids: dict[str, list[str]] = {}
+    for part in [*claims, *corrections]:
+        for theorem in part.proof.theorems if part.proof else ():
+            named = ids.setdefault(theorem, [])
+            if part.id not in named:
+                named.insert(0 if part.id == theorem.replace("_", "-") else len(named), part.id)
+    return ids
 
 
 def _section(id: str) -> str:
@@ -186,14 +211,14 @@ def _read_source(path: Path) -> str:
 
 
 def _matching(pattern: str, known: Sequence[str], broken: Sequence[Result]) -> list[str]:
+    """Return the id itself, or else the ids that fit it as a shell pattern, or else those that begin with it."""
+    if pattern in known:
+        return [pattern]
     lowered = pattern.lower()
-    for ids in (
-        [id for id in known if id == pattern],
-        [id for id in known if fnmatch.fnmatchcase(id.lower(), lowered)],
-        [id for id in known if id.lower().startswith(f"{lowered}-")],
-    ):
-        if ids:
-            return ids
+    if fitting := [id for id in known if fnmatch.fnmatchcase(id.lower(), lowered)]:
+        return fitting
+    if beginning := [id for id in known if id.lower().startswith(f"{lowered}-")]:
+        return beginning
     close = difflib.get_close_matches(lowered, known)
     hints = [f"Did you mean {' or '.join(close)}?" if close else "`convcost verify --list` shows them all."]
     hints += [f"{result.id} could not be imported ({result.message})." for result in broken]

@@ -8,7 +8,9 @@ import msgspec
 
 from reports.checking.encoding import decode
 from reports.checking.evaluation import check_claim, replay_claim
+from reports.checking.model import Claim
 from reports.checking.tally import describe
+from reports.records.report import Result
 from reports.running.process import Tell, time_limit
 from reports.verify import exhibits
 from reports.verify.discovery import Collection, own_claims, shipped_claims
@@ -19,23 +21,12 @@ _LOADING_SECONDS = 60  # a short --timeout is for the claims, not for imports an
 _GRACE_SECONDS = 2  # a claim stops by itself between inputs, so only one that is stuck in an input loses its process
 
 
-def perform(job: Job, tell: Tell) -> Done:
+def do(job: Job, tell: Tell) -> Done:
     """Do a job within its profile's time limit, and before each input tell the result so far, as JSON."""
     time_limit(max(job.profile.timeout, _LOADING_SECONDS))
     _draw_from_the_seed_alone()
     # By way of JSON, so that the answer fits the report and holds no object of a user's own class.
     return msgspec.json.decode(msgspec.json.encode(_work(job, tell)), type=Done)
-
-
-def name_claims(_: None, tell: Tell) -> dict[str, list[str]]:
-    """Return the ids of the shipped claims that name each Coq theorem. A correction goes by its claim's id."""
-    ids: dict[str, list[str]] = {}
-    claims = list(_collection(()).claims.values())
-    for claim in [*claims, *(claim.correction for claim in claims if claim.correction is not None)]:
-        for name in claim.proof.theorems if claim.proof else ():
-            ids.setdefault(name, []).append(claim.id)
-    # First comes the claim that the theorem is named after.
-    return {name: sorted(dict.fromkeys(each), key=name.replace("_", "-").__ne__) for name, each in ids.items()}
 
 
 def _draw_from_the_seed_alone() -> None:
@@ -56,12 +47,20 @@ def _collection(sources: tuple[tuple[str, str], ...]) -> Collection:
     return own_claims(dict(sources))
 
 
+def _listed(claim: Claim) -> Result:
+    result = describe(claim, "inconclusive")
+    result.correction = _listed(claim.correction) if claim.correction else None
+    return result
+
+
 def _work(job: Job, tell: Tell) -> Done:
     if job.kind not in ("list", "check", "replay"):
         return Done(**{job.kind: getattr(exhibits, job.kind)(job.profile, job.seed)})
     found = _collection(tuple(job.sources.items()))
     if job.kind == "list":
-        return Done(results=[*(describe(claim, "inconclusive") for claim in found.claims.values()), *found.broken])
+        listed = [_listed(claim) for claim in found.claims.values()]
+        needing_torch = [id for id, claim in found.claims.items() if "torch" in claim.needs]
+        return Done(results=[*listed, *found.broken], needing_torch=needing_torch)
     claim = found.claims[job.id.removesuffix(CORRECTION)]
     time_limit(job.profile.timeout + _GRACE_SECONDS)
     if job.kind == "check":

@@ -98,9 +98,12 @@ def macro_of() -> dict[str, str]:
 
 
 class _Rewriter:
+    """A recursive-descent parser, each of whose methods reads one construct and returns it rewritten."""
+
     def __init__(self, latex: str) -> None:
         self.tokens: deque[str] = deque(_TOKEN.findall(latex))
-        self.grids = 0  # only inside one may & and \\ stand, or they would end a cell of the table around the formula
+        # How many matrices are open. Outside one, & and \\ would end a cell of the table around the formula.
+        self.open_matrices = 0
 
     def sequence(self, until: str | None) -> str:
         written = []
@@ -137,7 +140,7 @@ class _Rewriter:
         if token in "^_":  # TeX wants braces around a script such as \min
             script = self.argument()
             return token + (script if len(script) == 1 and script.isalnum() else f"{{{script}}}")
-        if token in ("}", "%", "#") or (token in ("&", r"\\") and not self.grids):
+        if token in ("}", "%", "#") or (token in ("&", r"\\") and not self.open_matrices):
             raise _NotPortable
         if token.startswith("\\") and token != r"\\":
             return self.macro(token[1:])
@@ -154,12 +157,12 @@ class _Rewriter:
             environment = self.words()
             if environment not in _ENVIRONMENTS:
                 raise _NotPortable
-            self.grids += 1 if name == "begin" else -1
+            self.open_matrices += 1 if name == "begin" else -1
             return f"\\{name}{{{environment}}}"
         if name == "substack":
-            self.grids += 1
+            self.open_matrices += 1
             rows = self.argument()
-            self.grids -= 1
+            self.open_matrices -= 1
             return f"\\substack{{{rows}}}"
         if name not in _ARITY:
             raise _NotPortable

@@ -37,7 +37,7 @@ class Graph:
 
 
 def lay_out(results: Sequence[Result]) -> Graph:
-    edges = _essential_edges(results)
+    edges = _transitive_reduction(results)
     linked = {id for edge in edges for id in edge}
     boxes = {r.id: Node(r, round(_LETTER * len(r.id) + _PADDING)) for r in results if r.id in linked or r.proof}
     level = _levels(boxes, edges)
@@ -50,7 +50,8 @@ def lay_out(results: Sequence[Result]) -> Graph:
         between = range(level[base] + 1, level[top])
         for number in between:
             if (base, number) not in points:
-                rows[number].append(points.setdefault((base, number), Node(None)))
+                points[base, number] = Node(None)
+                rows[number].append(points[base, number])
         routes.append([boxes[base], *(points[base, number] for number in between), boxes[top]])
         for upper, lower in pairwise(routes[-1]):
             upper.below.append(lower)
@@ -64,19 +65,25 @@ def lay_out(results: Sequence[Result]) -> Graph:
         _place(row, [width * (index + 0.5) / len(row) for index in range(len(row))], width)
     for sweep in range(_SWEEPS):
         for row in rows if sweep % 2 else reversed(rows):
-            pulls = [
-                node.above + node.below if sweep > _SWEEPS / 2 else node.above if sweep % 2 else node.below
-                for node in row
-            ]
-            _place(row, [fmean(n.x for n in pull or [node]) for node, pull in zip(row, pulls, strict=True)], width)
+            _place(row, [_barycentre(node, sweep) for node in row], width)
 
     paths = [(base, top, _path(route)) for (base, top), route in zip(edges, routes, strict=True)]
     return Graph(list(boxes.values()), paths, round(width), _ROW_HEIGHT * (len(rows) - 1) + 2 * BOX_HEIGHT)
 
 
-def _essential_edges(results: Sequence[Result]) -> list[tuple[str, str]]:
+def _barycentre(node: Node, sweep: int) -> float:
+    """The mean x of a node's neighbours: in the early sweeps those above and below in turn, and then all of them."""
+    neighbours = node.above if sweep % 2 else node.below
+    if sweep > _SWEEPS / 2:
+        neighbours = node.above + node.below
+    return fmean(neighbour.x for neighbour in neighbours) if neighbours else node.x
+
+
+def _transitive_reduction(results: Sequence[Result]) -> list[tuple[str, str]]:
     """Return (base, top) where top rests on base, leaving out what a longer path implies or what closes a circle."""
-    supports: dict[str, set[str]] = {result.id: set() for result in results}  # at any remove
+    supports: dict[str, set[str]] = {
+        result.id: set() for result in results
+    }  # all that each claim rests on, however indirectly
     edges = []
     for result in results:
         for base in dict.fromkeys(result.rests_on):

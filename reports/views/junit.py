@@ -3,7 +3,7 @@
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
-from reports.records.report import Report
+from reports.records.report import Report, Result
 from reports.views import summary, wording
 from reports.views.terminal import explanation
 from reports.views.text import printable
@@ -23,17 +23,16 @@ def junit(report: Report) -> str:
             SubElement(case, "system-out").text = printable(text)
 
     for result in report.claims:
-        broken = any(part.outcome == "error" for part in wording.parts([result]))
-        passing = "skipped" if result.outcome == "skipped" else None
-        status = passing if result.passed else "error" if broken else "failure"
-        standing = f"{wording.outcome(result, always=True)}; {wording.evidence(result)}"
+        outcome = f"{wording.outcome(result, always=True)}; {wording.evidence(result)}"
         message = "; ".join(wording.troubles(result)) or result.message
-        text = "\n".join([standing, *explanation(result)])
-        add(result.id, result.section or "claims", result.seconds, status, message, text)
+        text = "\n".join([outcome, *explanation(result)])
+        add(result.id, result.section or "claims", result.seconds, _status(result), message, text)
     for id in report.unfinished:
         add(id, "unfinished", 0, "skipped", "the run was cut short")
-    for message in [*report.errors, *[summary.verdict(report)] * report.partial]:
+    for message in report.errors:
         add("the run", "convcost", 0, "error", message)
+    if report.partial:
+        add("the run", "convcost", 0, "error", summary.verdict(report))
 
     totals = {"tests": "testcase", "failures": "*/failure", "errors": "*/error", "skipped": "*/skipped"}
     suite.attrib |= {name: str(len(suite.findall(path))) for name, path in totals.items()}
@@ -41,3 +40,10 @@ def junit(report: Report) -> str:
     root.append(suite)
     ElementTree.indent(root)
     return f'<?xml version="1.0" encoding="utf-8"?>\n{ElementTree.tostring(root, encoding="unicode")}\n'
+
+
+def _status(result: Result) -> str | None:
+    """Return the tag that JUnit has for a claim's outcome, or None for a pass."""
+    if result.passed:
+        return "skipped" if result.outcome == "skipped" else None
+    return "error" if any(part.outcome == "error" for part in wording.parts([result])) else "failure"

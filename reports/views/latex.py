@@ -8,6 +8,7 @@ from reports.views.formulas import macro_of, portable
 from reports.views.templating import Written, environment
 from reports.views.text import pieces, printable
 
+_LETTERS = {"ß": "ss", "æ": "ae", "Æ": "AE", "œ": "oe", "Œ": "OE", "ø": "o", "Ø": "O", "ł": "l", "Ł": "L", "ı": "i"}
 _SPELT = {
     **{character: f"\\{character}" for character in "#$%&_{}"},
     **{character: f"{{{character}}}" for character in "[]*"},  # after a row's end, they would be its options
@@ -29,8 +30,9 @@ _SPELT = {
     "°": r"\ensuremath{^\circ}",
     "§": r"\S{}",
     "\N{NO-BREAK SPACE}": "~",
-    **{c: f"\\{name}{{}}" for c, name in zip("ßæÆœŒøØłŁı", ("ss", "ae", "AE", "oe", "OE", *"oOlLi"), strict=True)},
+    **{letter: f"\\{macro}{{}}" for letter, macro in _LETTERS.items()},
 }
+# LaTeX's accent for each of Unicode's combining marks.
 _ACCENTS = dict(
     zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327", "`'^~=u.\"rHvc", strict=True)
 )

@@ -39,7 +39,8 @@ class _Formulas:
     def _formula(self, source: str, cell: bool) -> str:
         # GitHub typesets $`...`$, and every other reader sees a code span, inside which nothing is markup.
         latex = portable(source)
-        if latex is not None and (cost := 1 + latex.count("{")) <= min(self.budget, _FORMULA_BUDGET):
+        cost = 1 + (latex or "").count("{")
+        if latex is not None and cost <= min(self.budget, _FORMULA_BUDGET):
             self.budget -= cost
             span = f"$`{latex.strip()}`$"
         else:

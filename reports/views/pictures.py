@@ -64,6 +64,7 @@ def _svg(name: str, draw: Callable[["Figure", Any], None], data: Any) -> str:
         figure.savefig(
             text, format="svg", transparent=True, metadata=dict.fromkeys(("Creator", "Date", "Format", "Type"))
         )
+    # Strip what would clash inside a page: the header, the styles, the ids and the fonts. Colours become variables.
     svg = text.getvalue()
     svg = re.sub(r"(?s)^.*?<svg [^>]*(viewBox=\"[^\"]*\")[^>]*>", r'<svg \1 role="img">', svg)
     svg = re.sub(r"(?s)<style.*?</style>|(?<=<g) id=\"[^\"]*\"|font-family: [^;\"]*;?", "", svg)
@@ -81,7 +82,10 @@ def _pairing(figure: "Figure", pairing: RootPairing) -> None:
     kinds: dict[str, list[complex]] = {"kept for c": [], "its partner": [], "double: one copy kept": []}
     for real, imaginary, multiplicity, kept in pairing.roots:
         root = complex(real, imaginary)
-        kinds["kept for c" if kept == multiplicity else "double: one copy kept" if kept else "its partner"].append(root)
+        if kept == multiplicity:
+            kinds["kept for c"].append(root)
+        else:
+            kinds["double: one copy kept" if kept else "its partner"].append(root)
         if kept == multiplicity and root:
             ends = np.array([root, 1 / root.conjugate()])
             axes.plot(ends.real, ends.imag, color=SOFT, linewidth=0.9, linestyle=":")

@@ -7,7 +7,7 @@ from itertools import groupby
 from reports.records.findings import Headline
 from reports.records.report import ERRATA, Outcome, Report, Result, Source
 from reports.views import wording
-from reports.views.wording import Standing, count
+from reports.views.wording import ProofState, count
 
 PAPER = "Inductive Bias of Multi-Channel Linear Convolutional Networks with Bounded Weight Norm"
 CAUTION = "A statement that holds on every input tried is not thereby proved."
@@ -45,8 +45,8 @@ class Group:
     def having(self, outcome: Outcome) -> list[Result]:
         return [result for result in self.results if result.outcome == outcome]
 
-    def standing(self, standing: Standing) -> int:
-        return sum(wording.standing(result) == standing for result in self.results)
+    def count_with(self, state: ProofState) -> int:
+        return sum(wording.proof_state(result) == state for result in self.results)
 
     @property
     def errata(self) -> str:
@@ -56,18 +56,22 @@ class Group:
 
     @property
     def unsettled(self) -> str:
-        return ", ".join(f"{len(found)} {word}" for key, word in _OPEN.items() if (found := self.having(key)))
+        """Say, for instance, "1 inconclusive, 2 skipped"."""
+        counts = {word: len(self.having(outcome)) for outcome, word in _OPEN.items()}
+        return ", ".join(f"{number} {word}" for word, number in counts.items() if number)
 
     @property
     def tally(self) -> str:
         """Say, for instance, "2 refuted (2 misprints), 5 hold, 1 skipped"."""
         refuted, holding = len(self.having("refuted")), len(self.having("holds"))
-        counts = [
-            (f"{refuted} refuted" + f" ({self.errata})" * bool(self.errata)) * bool(refuted),
-            f"{holding} hold{'s' * (holding == 1)}" * bool(holding),
-            self.unsettled,
-        ]
-        return ", ".join(filter(None, counts))
+        counts = []
+        if refuted:
+            counts.append(f"{refuted} refuted ({self.errata})" if self.errata else f"{refuted} refuted")
+        if holding:
+            counts.append("1 holds" if holding == 1 else f"{holding} hold")
+        if self.unsettled:
+            counts.append(self.unsettled)
+        return ", ".join(counts)
 
     @property
     def proofs(self) -> str:
@@ -75,9 +79,9 @@ class Group:
         shipped = [r.proof for r in self.results if r.proof is not None and r.proof.status == "shipped"]
         of_a_part = sum(bool(proof.part) for proof in shipped)
         counts = {
-            "failed": self.standing("failed"),
-            "proved": self.standing("proved"),
-            "proved in part": self.standing("partly"),
+            "failed": self.count_with("failed"),
+            "proved": self.count_with("proved"),
+            "proved in part": self.count_with("partly"),
             "not rechecked": len(shipped) - of_a_part,
             "of a part not rechecked": of_a_part,
         }
@@ -109,16 +113,15 @@ def refutations(report: Report) -> list[tuple[str, str, list[Result]]]:
     refuted = [result for result in report.claims if result.outcome == "refuted"]
     known = [result for result in refuted if result.expected == "refuted"]
     unsorted = [result for result in known if result.erratum is None]
-    kinds = [
-        ("Not expected", "", [result for result in refuted if result.expected == "holds"]),
-        *(
-            (f"{name.capitalize()}s", f"The rule for each: {ERRATA[kind]}", [r for r in known if r.erratum == kind])
-            for kind, name in wording.ERRATUM.items()
-        ),
+    kinds = [("Not expected", "", [result for result in refuted if result.expected == "holds"])]
+    for kind, name in wording.ERRATUM.items():
+        of_this_kind = [result for result in known if result.erratum == kind]
+        kinds.append((f"{name.capitalize()}s", f"The rule for each: {ERRATA[kind]}", of_this_kind))
+    kinds += [
         ("Known refutations", "", [result for result in unsorted if result.source != "ours"]),
         ("Our own statements", "The paper does not assert these.", [r for r in unsorted if r.source == "ours"]),
     ]
-    return [kind for kind in kinds if kind[2]]
+    return [(heading, rule, results) for heading, rule, results in kinds if results]
 
 
 def lead(report: Report) -> str:
@@ -130,7 +133,7 @@ def lead(report: Report) -> str:
         return f"Not as expected: {_named(failed)}."
     for group in groups(report):
         if refuted := group.having("refuted"):
-            kinds = f": {group.errata}" * bool(group.errata)
+            kinds = f": {group.errata}" if group.errata else ""
             return f"{len(refuted)} of {group.whole} {'is' if len(refuted) == 1 else 'are'} refuted{kinds}."
     ran = any(result.outcome != "skipped" for result in report.claims)
     return "No counterexample was found." if ran else "Nothing was checked."
@@ -149,8 +152,12 @@ def verdict(report: Report) -> str:
     if sentences:
         return " ".join(sentences)
     outcomes = Counter(result.outcome for result in report.claims)
-    passed = "The run passed" + f", with {count(outcomes['skipped'], 'claim')} skipped" * bool(outcomes["skipped"])
-    return passed + ": every refutation is a known one" * bool(outcomes["refuted"]) + "."
+    sentence = "The run passed"
+    if outcomes["skipped"]:
+        sentence += f", with {count(outcomes['skipped'], 'claim')} skipped"
+    if outcomes["refuted"]:
+        sentence += ": every refutation is a known one"
+    return sentence + "."
 
 
 def caveats(report: Report) -> list[str]:
@@ -159,7 +166,7 @@ def caveats(report: Report) -> list[str]:
     sentences = []
     if declared := [result for result in every if result.earned is False]:
         sentences.append(f"The level of evidence is declared only, and not earned, in: {_named(declared)}.")
-    if any(wording.standing(result) == "shipped" for result in every):
+    if any(wording.proof_state(result) == "shipped" for result in every):
         sentences.append(
             "Coq proofs ship with convcost, and were not rechecked in this run: convcost verify --prove does that."
         )
@@ -170,7 +177,8 @@ def caveats(report: Report) -> list[str]:
 
 def _named(results: list[Result]) -> str:
     ids = list(dict.fromkeys(result.id for result in results))
-    return ", ".join(ids[:_NAMED]) + f" and {len(ids) - _NAMED} more" * (len(ids) > _NAMED)
+    named = ", ".join(ids[:_NAMED])
+    return f"{named} and {len(ids) - _NAMED} more" if len(ids) > _NAMED else named
 
 
 def sections(report: Report) -> list[tuple[str, list[Result]]]:
@@ -193,7 +201,9 @@ def _errata(headline: Headline, report: Report) -> list[Result]:
 
 def answers(report: Report, outcome: str) -> list[Headline]:
     """Return the headlines about what "holds", in the paper's order, or about what is "refuted", gravest first."""
-    headlines = [h for h in (report.findings.headlines if report.findings else ()) if h.claims and not doubt(h, report)]
+    if report.findings is None:
+        return []
+    headlines = [headline for headline in report.findings.headlines if headline.claims and not doubt(headline, report)]
     if outcome == "refuted":
         return [h for h in headlines if any(result.source != "ours" for result in _errata(h, report))]
     order = [result.id for result in report.claims]

@@ -36,20 +36,24 @@ def explanation(result: Result) -> Iterator[str]:
 
 
 def print_table(results: Sequence[Result], console: Console) -> None:
-    """A terminal too narrow for a whole row loses the slack, and has a proof's standing in place of its scope."""
+    """A terminal too narrow for a whole row loses the slack, and has a proof's state in place of its scope."""
     width = max(len("claim"), *(len(result.id) for result in results)) + 2
     outcomes = max(len("outcome"), *(len(result.outcome) for result in results)) + 1
     levels = max(len("evidence"), *(len(wording.evidence(result)) for result in results)) + 1
     heading = f"  {'claim':<{width}}{'outcome':<{outcomes}}undecided  {'evidence':<{levels}}{'cases':>5}{'mutants':>9}"
     longest = len(heading) + 12 + max(len(wording.proved_for(result)) for result in results)
     narrow = console.is_terminal and longest > console.width
-    last = ("  Coq" if narrow else "  proved for") * any(result.proof for result in results)
-    console.print(heading + f"{'slack':>10}" * (not narrow) + last, style="bold")
+    if not narrow:
+        heading += f"{'slack':>10}"
+    if any(result.proof for result in results):
+        heading += "  Coq" if narrow else "  proved for"
+    console.print(heading, style="bold")
     section = ""
     for result in results:
         if result.section != section:
-            console.print(printable(section := result.section), style="dim")
-        standing = wording.standing(result)
+            section = result.section
+            console.print(printable(section), style="dim")
+        state = wording.proof_state(result)
         line = Text.assemble(
             "  " if result.passed else ("! ", "bold red"),
             f"{printable(result.id):<{width}}",
@@ -58,7 +62,7 @@ def print_table(results: Sequence[Result], console: Console) -> None:
             f"{wording.evidence(result):<{levels}}",
             f"{result.cases:>5}{wording.mutants([result]):>9}",
             "  " if narrow else f"{wording.slack(result.slack):>10}  ",
-            (_BRIEFLY[standing] if narrow else printable(wording.proved_for(result)), _PROOF_COLOURS.get(standing, "")),
+            (_BRIEFLY[state] if narrow else printable(wording.proved_for(result)), _PROOF_COLOURS.get(state, "")),
         )
         line.rstrip()
         console.print(line)
@@ -83,25 +87,31 @@ def print_summary(report: Report, console: Console) -> None:
     """Lead with what is false. A user's failures come before the table; the paper's long table would push them off."""
     failures, groups = summary.failures(report), summary.groups(report)
     refuted = [result for result in report.claims if result.passed and result.outcome == "refuted"]
-    tone = "bold red" if not report.passed else "bold yellow" if refuted else "bold green"
+    tone = "bold red"
+    if report.passed:
+        tone = "bold yellow" if refuted else "bold green"
     console.print(printable(summary.lead(report)), style=tone)
-    first = [result for result in failures if result.source == "user"]
-    for result in first:
-        print_explanation(result, console)
+    for result in failures:
+        if result.source == "user":
+            print_explanation(result, console)
     if report.claims:
         console.print()
         print_table(report.claims, console)
     if report.findings is not None:
         console.print("\nFindings", style="bold")
         for headline in report.findings.headlines:
-            doubt = f" ({why})" if (why := summary.doubt(headline, report)) else ""
-            console.print(textwrap.fill(printable(f"- {headline.title}{doubt}"), console.width, subsequent_indent="  "))
-    for result in [*(refuted if report.findings is None and not report.partial else ()), *failures]:
-        if result not in first:
+            doubt = summary.doubt(headline, report)
+            line = f"- {headline.title} ({doubt})" if doubt else f"- {headline.title}"
+            console.print(textwrap.fill(printable(line), console.width, subsequent_indent="  "))
+    elif not report.partial:  # no findings speak of the known refutations, so show each
+        for result in refuted:
+            print_explanation(result, console)
+    for result in failures:
+        if result.source != "user":
             print_explanation(result, console)
     console.print()
     for group in groups:
-        proofs = f"; Coq: {group.proofs}" * bool(group.proofs)
+        proofs = f"; Coq: {group.proofs}" if group.proofs else ""
         console.print(f"{group.name}: {group.tally}; {wording.count(group.undecided, 'input')} undecided{proofs}")
     for caveat in summary.caveats(report):
         console.print(printable(caveat))
@@ -110,5 +120,5 @@ def print_summary(report: Report, console: Console) -> None:
     for message in report.errors:
         console.print(printable(f"error: {message}"), style="red")
     caught = wording.mutants(report.claims)
-    console.print(f"{f'{caught} mutants caught; ' * bool(caught)}{report.seconds:.0f} s")
+    console.print(f"{caught} mutants caught; {report.seconds:.0f} s" if caught else f"{report.seconds:.0f} s")
     console.print(summary.verdict(report), style=tone)

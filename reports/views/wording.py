@@ -6,9 +6,9 @@ from typing import Literal, TypeAlias
 from reports.records.findings import Row
 from reports.records.report import Case, Comparison, Erratum, Report, Result
 
-Standing: TypeAlias = Literal["proved", "partly", "shipped", "failed", "none"]
+ProofState: TypeAlias = Literal["proved", "partly", "shipped", "failed", "none"]
 
-STANDINGS: dict[Standing, str] = {
+PROOF_STATES: dict[ProofState, str] = {
     "proved": "proved in Coq",
     "partly": "proved in part",
     "shipped": "proof not rechecked",
@@ -31,11 +31,11 @@ def parts(results: Iterable[Result]) -> list[Result]:
 
 def outcome(result: Result, *, always: bool = False) -> str:
     """Give the outcome with its count of undecided inputs, which is left out if it is 0 and not `always` wanted."""
-    return result.outcome + f", {result.undecided:,} undecided" * (always or result.undecided > 0)
+    return f"{result.outcome}, {result.undecided:,} undecided" if always or result.undecided else result.outcome
 
 
 def evidence(result: Result) -> str:
-    return result.evidence + " (declared only)" * (result.earned is False)
+    return f"{result.evidence} (declared only)" if result.earned is False else result.evidence
 
 
 def shortfall(result: Result) -> str:
@@ -49,7 +49,7 @@ def erratum(result: Result) -> str:
     return ERRATUM[result.erratum] if result.erratum and result.outcome == "refuted" else ""
 
 
-def standing(result: Result) -> Standing:
+def proof_state(result: Result) -> ProofState:
     """Sort a claim by its Coq proof. Only what Coq accepted in this run is called proved."""
     if result.proof is None:
         return "none"
@@ -59,8 +59,8 @@ def standing(result: Result) -> Standing:
 
 
 def label(result: Result) -> str:
-    """Name a claim's standing, without calling a false statement proved."""
-    words = STANDINGS[standing(result)]
+    """Name the state of a claim's proof, without calling a false statement proved."""
+    words = PROOF_STATES[proof_state(result)]
     return words.replace("proved", "refuted") if result.expected == "refuted" else words
 
 
@@ -70,8 +70,12 @@ def proved_for(result: Result) -> str:
         return ""
     if result.proof.status == "failed":
         return "PROOF FAILED"
-    covered = result.proof.scope + f" (in part: {result.proof.part})" * bool(result.proof.part)
-    limits = ["refutation"] * (result.expected == "refuted") + ["not rechecked"] * (result.proof.status == "shipped")
+    covered = f"{result.proof.scope} (in part: {result.proof.part})" if result.proof.part else result.proof.scope
+    limits = []
+    if result.expected == "refuted":
+        limits.append("refutation")
+    if result.proof.status == "shipped":
+        limits.append("not rechecked")
     return f"{', '.join(limits)}: {covered}" if limits else covered
 
 
@@ -96,17 +100,21 @@ def troubles(result: Result) -> list[str]:
         return []
     found = []
     if result.outcome == result.expected:
-        found += [
-            f"the mutant “{mutant.name}” was not caught" + f": {mutant.message}" * bool(mutant.message)
-            for mutant in result.mutants
-            if not mutant.caught
-        ]
+        for mutant in result.mutants:
+            if not mutant.caught:
+                found.append(_with_reason(f"the mutant “{mutant.name}” was not caught", mutant.message))
     elif result.outcome != "skipped":
         surprise = "a counterexample was found" if result.outcome == "refuted" else "no counterexample was found"
         found.append(result.message or surprise)
     if result.proof is not None and result.proof.status == "failed":
-        found.append("the Coq proof failed" + f": {result.proof.message}" * bool(result.proof.message))
-    return found + [f"in the correction, {text}" for text in (troubles(result.correction) if result.correction else [])]
+        found.append(_with_reason("the Coq proof failed", result.proof.message))
+    if result.correction is not None:
+        found += [f"in the correction, {text}" for text in troubles(result.correction)]
+    return found
+
+
+def _with_reason(text: str, reason: str) -> str:
+    return f"{text}: {reason}" if reason else text
 
 
 def mutants(results: Sequence[Result]) -> str:
@@ -155,8 +163,11 @@ def sign(comparison: Comparison) -> str:
 def relation(comparison: Comparison) -> str:
     """Write a comparison on one line."""
     sides = f"{comparison.left}  {sign(comparison)}  {comparison.right}" if comparison.relation else ""
-    measures = [f"slack {slack(comparison.slack)}"] * (comparison.slack is not None)
-    measures += [f"tolerance {comparison.tolerance:.2g}"] * bool(comparison.tolerance)
+    measures = []
+    if comparison.slack is not None:
+        measures.append(f"slack {slack(comparison.slack)}")
+    if comparison.tolerance:
+        measures.append(f"tolerance {comparison.tolerance:.2g}")
     text = ": ".join(filter(None, (comparison.verdict, comparison.name, sides)))
     return f"{text}  ({', '.join(measures)})" if measures else text
 
@@ -188,8 +199,9 @@ def remarks(result: Result, report: Report) -> list[Row]:
 
 
 def row_status(row: Row) -> str:
+    """Name the status of a row of the catalogue. Only a record of version 1 has rows with checks of their own."""
     if row.confirmed is None:
         return row.status
-    return (
-        "its check FAILED" if not row.confirmed else "checked exactly" if row.status == "checked" else "note, checked"
-    )
+    if not row.confirmed:
+        return "its check FAILED"
+    return "checked exactly" if row.status == "checked" else "note, checked"

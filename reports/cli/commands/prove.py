@@ -74,7 +74,7 @@ def _print(result: "Audit", claims: dict[str, list[str]], shipped: set[str]) -> 
 
     width = max(map(len, result.theorems), default=0)
     for name, fault in result.theorems.items():
-        note = ", ".join(claims.get(name, [] if name in shipped else ["(new in this copy)"]))
+        note = ", ".join(claims.get(name, [])) if name in claims or name in shipped else "(new in this copy)"
         line = f"{name:<{width}}  {'FAILED ' if fault else 'checked'}  {note}"
         out.print(printable(line).rstrip(), style="red" if fault else None)
     failed = {name: fault for name, fault in result.theorems.items() if fault}

@@ -29,5 +29,8 @@ def report(
     # A record does not say whether its claims were selected, so it is taken that they may have been.
     folder = folder_for(stored, path.parent if out is None else out, is_selection=True)
     names = write_report(stored, folder, record=False, tex=latex)
-    print_json(stored) if as_json else print_summary(stored, console.out)
+    if as_json:
+        print_json(stored)
+    else:
+        print_summary(stored, console.out)
     print_location(folder, names)

@@ -64,15 +64,15 @@ def verify(
     from reports.views.files import check_folder, folder_for, print_location, write_report
     from reports.views.terminal import print_summary
 
-    effort = PROFILES[profile.value]
+    settings = PROFILES[profile.value]
     if timeout is not None:
         if math.isnan(timeout) or timeout <= 0:
             raise InvalidInput(f"--timeout {timeout:g} must be a positive number of seconds")
-        effort = dataclasses.replace(effort, timeout=min(timeout, _LONGEST_TIMEOUT))
+        settings = dataclasses.replace(settings, timeout=min(timeout, _LONGEST_TIMEOUT))
     if prove and (list_only or replay is not None):
         raise InvalidInput("--prove goes with a run of the claims, not with --list or --replay")
 
-    with on_interrupt(), Runner(effort, seed, claims or ()) as runner:
+    with on_interrupt(), Runner(settings, seed, claims or ()) as runner:
         if list_only:
             return _list(runner.choose(ids or ()), as_json)
         if replay is not None:
@@ -88,7 +88,10 @@ def verify(
         try:
             names = write_report(report, folder)
         finally:  # the results are worth seeing even if the disk is full
-            print_json(report) if as_json else print_summary(report, console.out)
+            if as_json:
+                print_json(report)
+            else:
+                print_summary(report, console.out)
     print_location(folder, names)
     raise typer.Exit(status or (0 if report.passed else 1))
 
@@ -140,5 +143,8 @@ def _replay(runner: "Runner", ids: list[str], stored: str, as_json: bool) -> Non
         raise InvalidInput(f"--replay takes an input as a report prints it, in single quotes: {error}") from None
     runner.replay(ids[0], case)
     report = runner.report
-    print_json(report) if as_json else print_replay(report.claims[0], console.out)
+    if as_json:
+        print_json(report)
+    else:
+        print_replay(report.claims[0], console.out)
     raise typer.Exit(0 if report.passed else 1)

@@ -3,6 +3,7 @@ import os
 import pickle
 import signal
 import sys
+import threading
 from contextlib import closing
 from pathlib import Path
 
@@ -94,3 +95,14 @@ def test_without_dask_the_error_gives_the_install_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     with pytest.raises(InvalidInput, match="pip install"):
         list(Pool().as_finished(print, [1], scheduler="unused"))
+
+
+def test_from_both_ends_one_worker_takes_the_first_tasks_and_one_the_last():
+    in_step = threading.Barrier(2, timeout=60)
+
+    def take_turns(task, tell):
+        in_step.wait()
+        return threading.get_ident()
+
+    workers = dict(Pool().as_finished(take_turns, range(6), jobs=2, in_threads=True, from_both_ends=True))
+    assert workers[0] == workers[1] == workers[2] != workers[3] == workers[4] == workers[5]

@@ -34,8 +34,6 @@ TRUE = """
 def _(w, c=1): return at_most(np.abs(w).max(), c * np.abs(w).sum())
 """
 EVERY_FAULT = """
-@claim("hangs", statement="s", examples=[{"n": 5}])
-def _(n): return bool(re.match("(a*)*b", "a" * 99))  # inside C, holding the interpreter lock
 @claim("dies-while-shrinking", statement="s", inputs=N)
 def _(n): return os._exit(0) if "seen" in globals() else n < 9 or bool(globals().update(seen=n))
 @claim("correction-dies", statement="s", witnesses=[{}], correction=Correction("t", lambda: os._exit(0)))
@@ -104,7 +102,7 @@ def research_folder(folder):
 
 def test_each_fault_fails_the_run_and_stops_no_other_claim(tmp_path, monkeypatch):
     research_folder(tmp_path)
-    with start(tmp_path, "convcost", *write_claims(tmp_path, EVERY_FAULT + TRUE), "--jobs=2", "--timeout=8") as process:
+    with start(tmp_path, "convcost", *write_claims(tmp_path, EVERY_FAULT + TRUE), "--jobs=2") as process:
         printed, messages = process.communicate()
     assert process.returncode == 1
     assert "noise from a check" in messages
@@ -114,7 +112,6 @@ def test_each_fault_fails_the_run_and_stops_no_other_claim(tmp_path, monkeypatch
 
     results = {result.id: result for result in read_report(tmp_path / "convcost-report" / "report.json").claims}
     assert [(id, result.outcome, result.passed) for id, result in results.items()] == [
-        ("hangs", "inconclusive", False),
         ("dies-while-shrinking", "refuted", False),
         ("correction-dies", "refuted", False),
         ("skips", "skipped", True),
@@ -126,11 +123,9 @@ def test_each_fault_fails_the_run_and_stops_no_other_claim(tmp_path, monkeypatch
         ("miscorrected", "refuted", False),
         ("true", "holds", True),
     ]
-    assert "time limit" in results["hangs"].message
-    assert "my claims.py" in results["hangs"].traceback
-    assert [results[id].counterexample.input for id in ("hangs", "dies", "crashes")] == [{"n": 5}, {"n": 6}, {"n": 9}]
+    assert [results[id].counterexample.input for id in ("dies", "crashes")] == [{"n": 6}, {"n": 9}]
     suite = ElementTree.parse(tmp_path / "convcost-report" / "junit.xml").find("testsuite")
-    assert [suite.get(name) for name in ("tests", "failures", "errors")] == ["11", "6", "3"]
+    assert [suite.get(name) for name in ("tests", "failures", "errors")] == ["10", "5", "3"]
 
     monkeypatch.chdir(tmp_path)
     before = (tmp_path / "convcost-report" / "report.json").read_bytes()
@@ -141,6 +136,19 @@ def test_each_fault_fails_the_run_and_stops_no_other_claim(tmp_path, monkeypatch
         assert (replayed.exit_code, again["outcome"]) == (1, "refuted")
         assert again["counterexample"]["input"] == failure.counterexample.input
     assert (tmp_path / "convcost-report" / "report.json").read_bytes() == before
+
+
+def test_a_check_that_hangs_is_inconclusive_and_its_input_is_reported(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    hangs = """
+@claim("hangs", statement="s", examples=[{"n": 5}])
+def _(n): return bool(re.match("(a*)*b", "a" * 99))  # inside C, holding the interpreter lock
+"""
+    assert invoke(*write_claims(tmp_path, hangs), "--timeout=1").exit_code == 1
+    (result,) = read_report(tmp_path / "convcost-report" / "report.json").claims
+    assert (result.outcome, result.counterexample.input) == ("inconclusive", {"n": 5})
+    assert "time limit of 1 s" in result.message
+    assert "my claims.py" in result.traceback
 
 
 def test_a_seed_fixes_the_inputs_whatever_ran_before(tmp_path, monkeypatch):

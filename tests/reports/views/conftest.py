@@ -49,7 +49,7 @@ def smallest():
 
 @pytest.fixture(scope="session")
 def varied(smallest):
-    """A run that passes, with each source, kind of refutation and standing of a proof."""
+    """A run that passes, with each source, kind of refutation and state of a proof."""
 
     def proof(status, part=""):
         statements = {"main_theorem": COQ} if status == "checked" else {}
