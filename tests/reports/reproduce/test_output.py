@@ -1,5 +1,8 @@
 """Which files `convcost reproduce` may replace."""
 
+import shutil
+from pathlib import Path
+
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
@@ -7,7 +10,9 @@ from typer.testing import CliRunner
 
 from reports.cli import application
 from reports.records.experiment import read_result
+from reports.reproduce.output import check_folder
 from reports.running.pool import Pool
+from theory import InvalidInput
 
 
 @pytest.fixture
@@ -58,3 +63,12 @@ def test_only_our_unedited_files_are_replaced_and_never_by_a_part(figure4, tmp_p
     without_checksum = whole["reproduce.html"].rpartition(b"<!--")[0]  # as the first releases wrote it
     (out / "reproduce.html").write_bytes(without_checksum)
     assert figure4().exit_code == 0
+
+
+def test_the_table_of_an_earlier_release_counts_as_ours(tmp_path):
+    for suffix in (".json", ".csv"):
+        shutil.copy(Path(__file__).parents[2] / "samples" / f"reproduce-v2{suffix}", tmp_path / f"table1{suffix}")
+    check_folder(tmp_path, ["table1"])
+    (tmp_path / "table1.json").unlink()
+    with pytest.raises(InvalidInput, match=r"table1\.csv was not written by convcost"):
+        check_folder(tmp_path, ["table1"])
