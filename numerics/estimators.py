@@ -64,7 +64,8 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
     def _start_fit(self, X: ArrayLike, y: ArrayLike, **checks: bool) -> tuple[Array, NDArray[Any]]:
         """Forget any earlier fit, so that one that fails leaves no stale model. Return the checked samples and y."""
         for name in _FITTED:
-            vars(self).pop(name, None)
+            if hasattr(self, name):
+                delattr(self, name)
         refuse_masked("X", X)
         refuse_masked("y", y)
         x, targets = validate_data(self, X, y, allow_nd=True, dtype=np.float64, **checks)

@@ -130,17 +130,22 @@ class Network:
 
     def __call__(self, x: ArrayLike) -> Array:
         """Run the two layers on one input of shape (R, *spatial), or on a batch of shape (..., R, *spatial)."""
-        inputs, sample = real_array("x", x), self.architecture.shape
-        if inputs.shape[-len(sample) :] != sample:
-            raise InvalidInput(f"x has shape {inputs.shape}; its last axes must be (R, *spatial) = {sample}")
-        conv, linear, scale = self._unit_weights()
-        size, patches = binary_scale(inputs), Patches(self.architecture)
-        batch = inputs.reshape(-1, *sample) / size
-        each = max(linear.size, batch[0].size if patches.prefers_fft(len(conv)) else patches.side * patches.positions)
-        parts = np.array_split(batch, min(len(batch), 1 + len(batch) * each // _HIDDEN_ENTRIES))
+        inputs, sample_shape = real_array("x", x), self.architecture.shape
+        if inputs.shape[-len(sample_shape) :] != sample_shape:
+            raise InvalidInput(f"x has shape {inputs.shape}; its last axes must be (R, *spatial) = {sample_shape}")
+        conv, linear, weight_scale = self._unit_weights()
+        input_scale = binary_scale(inputs)
+        batch = inputs.reshape(-1, *sample_shape) / input_scale
+
+        # The largest array that one sample needs is its hidden layer, its transform or its matrix of patches.
+        patches = Patches(self.architecture)
+        work_entries = batch[0].size if patches.prefers_fft(len(conv)) else patches.side * patches.positions
+        entries = len(batch) * max(linear.size, work_entries)
+        parts = np.array_split(batch, min(len(batch), 1 + entries // _HIDDEN_ENTRIES))
+
         outputs = np.concatenate([patches.hidden(conv, part).reshape(len(part), -1) @ linear.ravel() for part in parts])
-        outputs = _rescaled("output", outputs, scale, size, plus=self.bias)
-        return outputs.reshape(inputs.shape[: -len(sample)])[()]
+        outputs = _rescaled("output", outputs, weight_scale, input_scale, plus=self.bias)
+        return outputs.reshape(inputs.shape[: -len(sample_shape)])[()]
 
     def compress(self) -> "Network":
         """Return a network with the same predictor and bias from fewer channels, at no greater cost.

@@ -46,6 +46,8 @@ def induced_norm(
     """
     if not isinstance(w, Tensor):
         raise InvalidInput(f"w must be a torch.Tensor, not a {type(w).__name__}; numerics.induced_norm takes arrays")
+    if w.layout != torch.strided:
+        raise InvalidInput("w is sparse, so make it dense with .to_dense()")
     batch = whole_number("batch_axes", batch_axes, least=0)
     if batch >= max(w.ndim, 1):
         raise InvalidInput(f"w has shape {tuple(w.shape)}; it needs a spatial axis after batch_axes={batch}")
@@ -66,7 +68,9 @@ def induced_norm(
 
     # torch.compile must not trace the solver. Saying so loads the compiler, which takes a second, so it is said only
     # to a compiler that is already loaded.
-    norms = torch.compiler.disable(_norms) if "torch._dynamo" in sys.modules else _norms
+    norms = _norms
+    if "torch._dynamo" in sys.modules:
+        norms = torch.compiler.disable(_norms)  # type: ignore[no-untyped-call]
     values: Tensor = norms(w, batch, solve)
     return values
 

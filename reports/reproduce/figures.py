@@ -54,7 +54,7 @@ def _weight_norms(figure: Figure, plan: Plan, result: Result, histories: Sequenc
             _against_loss(column[-1], cells, by_variant=not is_table)
     for axes in grid[:, 0]:
         axes.set_ylabel("weight norm at unit margin")
-    entries = {}  # one for each label, however many panels use it
+    entries: dict[str, Any] = {}  # one for each label, however many panels use it
     for axes in grid.flat:
         handles, labels = axes.get_legend_handles_labels()
         entries.update(zip(labels, handles, strict=True))

@@ -147,7 +147,7 @@ def make_plans(names: Sequence[str], source: str | None, options: Options) -> li
             return True
         if "all" not in chosen:
             return False
-        is_grey = images(experiment.task).x.shape[1] == 1
+        is_grey: bool = images(experiment.task).x.shape[1] == 1
         return is_grey == (experiment.task == "mnist")
 
     wanted = filter(is_wanted, EXPERIMENTS.values())

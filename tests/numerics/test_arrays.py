@@ -26,6 +26,11 @@ def test_masked_entries_are_refused_at_any_depth(value):
         real_array("w", value)
 
 
+def test_a_bank_of_kernels_with_masked_entries_is_refused():
+    with pytest.raises(numerics.InvalidInput, match="conv has masked entries"):
+        numerics.merge_channels([[ROW], [ROW]])
+
+
 def test_a_mask_that_hides_nothing_is_accepted():
     assert real_array("w", [np.ma.array([1, 2]), np.ma.array([3, 4], mask=False)]).tolist() == [[1, 2], [3, 4]]
 

@@ -93,6 +93,7 @@ def test_a_second_derivative_is_refused():
         (torch.ones(3), {"batch_axes": 1}, "spatial axis"),
         (torch.ones(3, 3), {"batch_axes": 1, "channel_axis": 0}, "channel_axis=0"),
         (torch.tensor([1.0, torch.nan]), {}, "finite"),
+        (torch.eye(3).to_sparse(), {}, "sparse"),
         (torch.ones(3), {"tol": 2}, "tol=2"),
     ],
 )
