@@ -1,9 +1,9 @@
 """A loss plus the induced norm, which is what that loss plus weight decay comes to in a wide network (Section 1)."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property, partial
-from typing import Any, overload
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, Self, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,11 +16,12 @@ from numerics.learning.evaluation import solve_and_evaluate
 from numerics.learning.interpolation import least_interpolant
 from numerics.learning.norms import norm_of
 from numerics.learning.results import Learned, learned_fields
-from numerics.learning.solving import Learner
+from numerics.learning.solving import Learner, LossBracket
 from numerics.learning.task import Task
+from numerics.narrow.loss import least_objective
 from numerics.network import Network
 from numerics.norm import induced_norm
-from numerics.solution import checked_tolerance, solver_tolerance
+from numerics.solution import Width, checked_tolerance, solver_tolerance
 from numerics.solver.interior_point import Progress
 from numerics.solver.losses import Hinge, Interpolation, Logistic, Loss, Squared
 from theory.architecture import Architecture, KernelSize, Padding, Steps
@@ -47,18 +48,25 @@ class Fit(Learned):
 
     @property
     def norm(self) -> float:
-        """The induced norm of `predictor`, to the fit's relative tolerance or 1e-9. It is the cost of `network()`."""
+        """The induced norm of `predictor`, to the fit's relative tolerance or 1e-9. It is the cost of `network()`.
+
+        With too few channels for the convex optimum it is only that cost, which is above the norm.
+        """
         return self._optimal.cost
 
     def certificate(self) -> dict[str, Any]:
         """Return a JSON-ready mapping, samples included, from which `theory.check_certificate` proves the bracket."""
-        weights = self._certificate_weights(2 * (self.penalty or 1.0))
-        stated = {"loss": self.loss, "penalty": self.penalty, **self._witnesses()}
-        return fit_certificate(self._x, self._y, self._optimal, weights, **stated)
+        proof = self._tree or self._wide._certificate_weights(2 * (self.penalty or 1.0))
+        stated = {"loss": self.loss, "penalty": self.penalty, "channels": self.channels, **self._witnesses()}
+        return fit_certificate(self._x, self._y, self._optimal, proof, **stated)
 
-    @cached_property
-    def _optimal(self) -> Network:
-        """The cheapest network for `predictor`.
+    def _search(self, channels: int, progress: Progress | None) -> Self:
+        loss_of = partial(_scaled_loss, self.loss, self.penalty)
+        fields, _ = least_objective(self, loss_of, channels, progress, self.penalty or 1.0)
+        return replace(self, **fields)
+
+    def _cheapest(self) -> Network:
+        """Return the cheapest network of any width for `predictor`.
 
         Where the loss dwarfs the penalty, the objective meets its tolerance long before the solver's network is the
         cheapest for its predictor. The dual point shows whether it is, since 2 <z, w> <= norm(w).
@@ -88,12 +96,14 @@ def fit(  # type: ignore[misc]
     *,
     loss: str,
     penalty: float | Sequence[float] | Array | None = None,
+    channels: int | None = None,
     bias: bool = False,
     channel_axis: int | None = None,
     padding: Padding = "circular",
     stride: Steps = 1,
     dilation: Steps = 1,
     tol: float = 1e-6,
+    max_leaves: int | None = None,
     progress: Progress | None = None,
 ) -> Fit | list[Fit]:
     """Minimise mean_n loss(f_n, y_n) + penalty * `induced_norm(w, kernel_size)`, where f_n = <w, x_n> + b.
@@ -101,7 +111,8 @@ def fit(  # type: ignore[misc]
     `loss` is "squared", (f - y)^2; "logistic", log(1 + exp(-y f)); or "hinge", max(0, 1 - y f). The last two take
     labels as `max_margin` does. "interpolate" takes no penalty, and minimises the norm subject to f = y. b is free if
     `bias`, and else 0. A sequence of penalties gives a list of fits in its order, each solved from the last. Raises
-    NotConverged unless upper - lower <= tol * upper.
+    NotConverged unless upper - lower <= tol * upper, once every penalty has been tried. `channels` and `max_leaves` are
+    those of `induced_norm`.
 
     >>> round(fit([[1, 0, 0, 0]], [3], 1, loss="squared", penalty=0.5).value, 4)
     5.0
@@ -114,19 +125,32 @@ def fit(  # type: ignore[misc]
     architecture = Architecture.of(data.shape, kernel_size, padding, stride, dilation)
     targets, classes = _targets(name, y, len(data.x), biased)
     task = Task(data, targets, norm_of(architecture), biased, labelled=classes is not None)
+    width = Width.checked(channels, max_leaves)
+    convex_progress = width.convex_progress(architecture, progress)
 
+    def finished(found: LossBracket, penalty: float | None) -> Fit:
+        fields = learned_fields(task, found, architecture, tol, penalty or 1.0)
+        wide = Fit(**fields, classes=classes, loss=name, penalty=penalty, _max_leaves=width.max_leaves)
+        return wide._with_channels(width.channels, progress)
+
+    fits: dict[float | None, Fit] = {}
     if penalties is None:
-        found = least_interpolant(task, solver_tolerance(tol), progress)
-        return Fit(**learned_fields(task, found, architecture, tol), classes=classes, loss=name, penalty=None)
+        fits[None] = finished(least_interpolant(task, solver_tolerance(tol), convex_progress), None)
+    else:
+        learner = Learner(task.rows, task.norm, biased, convex_progress)
+        for each in sorted(set(penalties.ravel().tolist()), reverse=True):
+            scaled_loss = _scaled_loss(name, each, task)
+            found = solve_and_evaluate(task, scaled_loss, partial(learner.solve, scaled_loss), solver_tolerance(tol))
+            fits[each] = finished(found, each)
 
-    learner = Learner(task.rows, task.norm, biased, progress)
-    fits: dict[float, Fit] = {}
-    for each in sorted(set(penalties.ravel().tolist()), reverse=True):
-        scaled_loss = LOSSES[name](task.targets, _loss_weight(each, task))
-        found = solve_and_evaluate(task, scaled_loss, partial(learner.solve, scaled_loss), solver_tolerance(tol))
-        fields = learned_fields(task, found, architecture, tol, each)
-        fits[each] = Fit(**fields, classes=classes, loss=name, penalty=each)
-    return [fits[each] for each in penalties.tolist()] if penalties.ndim else fits[float(penalties)]
+    result: Fit | list[Fit]
+    if penalties is not None and penalties.ndim:
+        result = [fits[each] for each in penalties.tolist()]
+    else:
+        (result,) = fits.values()
+    for each_fit in fits.values():
+        each_fit._require_gap(result)
+    return result
 
 
 def _loss_name(loss: object) -> LossName:
@@ -165,9 +189,11 @@ def _targets(loss: LossName, y: ArrayLike, samples: int, biased: bool) -> tuple[
     return signs, classes
 
 
-def _loss_weight(penalty: float, task: Task) -> float:
-    """Return the weight of the summed loss beside a norm of weight 1, in the solvers' units."""
+def _scaled_loss(name: LossName, penalty: float | None, task: Task) -> Loss:
+    """Return the summed loss in the solvers' units, with its weight beside a norm of weight 1."""
+    if penalty is None:
+        return LOSSES[name](task.targets)
     weight = task.scale * task.unit / len(task.rows) / penalty
     if not 1 / _WEIGHT_RANGE < weight < _WEIGHT_RANGE:
         raise InvalidInput(f"penalty={penalty:g} is out of all proportion to the size of the data; rescale one of them")
-    return weight
+    return LOSSES[name](task.targets, weight)

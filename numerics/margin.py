@@ -1,7 +1,7 @@
 """Max-margin predictors: the least norm subject to y_n (<w, x_n> + b) >= 1 for all n (Section 5, Appendix E.3)."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,7 +16,8 @@ from numerics.learning.results import Learned, callers_bracket, learned_fields
 from numerics.learning.solving import LossBracket
 from numerics.learning.task import Task
 from numerics.learning.working_set import widest_margin
-from numerics.solution import Bracketed, checked_tolerance, solver_tolerance
+from numerics.narrow.loss import least_objective
+from numerics.solution import Bracketed, Width, checked_tolerance, solver_tolerance
 from numerics.solver.interior_point import Progress
 from numerics.solver.losses import Margin
 from theory.architecture import Architecture, Indices, KernelSize, Padding, Steps
@@ -36,13 +37,20 @@ class MaxMargin(Learned):
 
     @property
     def alpha(self) -> Array:
-        """The multiplier of each sample's constraint. They add up to `lower`, and sum_n alpha_n y_n x_n = 2 `dual`."""
+        """The multiplier of each sample's constraint. They add up to `lower`, and sum_n alpha_n y_n x_n = 2 `dual`.
+
+        With too few channels for the convex optimum they are the best network's, and add up to about `upper`.
+        """
         return frozen(2 * np.abs(self._weights))
 
     def certificate(self) -> dict[str, Any]:
         """Return a JSON-ready mapping, samples included, from which `theory.check_certificate` proves the bracket."""
-        alpha = self._certificate_weights(1.0) * self._y
-        return margin_certificate(self._x, self._y, self._optimal, alpha, **self._witnesses())
+        proof = self._tree or self._wide._certificate_weights(1.0) * self._y
+        return margin_certificate(self._x, self._y, self._optimal, proof, channels=self.channels, **self._witnesses())
+
+    def _search(self, channels: int, progress: Progress | None) -> Self:
+        fields, found = least_objective(self, lambda task: Margin(task.targets), channels, progress)
+        return replace(self, **fields, support=found.primal.support)
 
     def _described(self) -> list[str]:
         return [*super()._described(), f"support={len(self.support)} of {len(self._y)} samples"]
@@ -61,12 +69,14 @@ def max_margin(
     y: ArrayLike,
     kernel_size: KernelSize,
     *,
+    channels: int | None = None,
     bias: bool = False,
     channel_axis: int | None = None,
     padding: Padding = "circular",
     stride: Steps = 1,
     dilation: Steps = 1,
     tol: float = 1e-6,
+    max_leaves: int | None = None,
     progress: Progress | None = None,
 ) -> MaxMargin:
     """Minimise `induced_norm(w, kernel_size)` subject to y_n (<w, x_n> + b) >= 1, where b is free if `bias` and else 0.
@@ -74,7 +84,7 @@ def max_margin(
     x[n] is a sample, and `channel_axis` is an axis of x. y takes two values, of which the larger number or the later
     word stands for +1; labels that are all +1 or all -1 are taken as they are. The predictor has a sample's shape, and
     its least margin is 1 to rounding. Raises NotSeparable, with a witness, if no such w exists, and NotConverged unless
-    upper - lower <= tol * upper.
+    upper - lower <= tol * upper. `channels` and `max_leaves` are those of `induced_norm`.
 
     >>> round(max_margin([[1, 0, 0, 0], [0, 0, -1, 0]], [1, 0], 1).value ** 2, 3)
     32.0
@@ -83,9 +93,13 @@ def max_margin(
     labels = two_classes(y, len(data.x))
     architecture = Architecture.of(data.shape, kernel_size, padding, stride, dilation)
     task = Task(data, labels.signs, norm_of(architecture), checked_flag("bias", bias), labelled=True)
-    found = _solve(task, tol, progress)
+    width = Width.checked(channels, max_leaves)
+    found = _solve(task, tol, width.convex_progress(architecture, progress))
     fields = learned_fields(task, found, architecture, tol)
-    return MaxMargin(**fields, classes=labels.classes, support=found.primal.support)
+    wide = MaxMargin(**fields, classes=labels.classes, support=found.primal.support, _max_leaves=width.max_leaves)
+    result = wide._with_channels(width.channels, progress)
+    result._require_gap(result)
+    return result
 
 
 def l2_margin(x: ArrayLike, y: ArrayLike, *, channel_axis: int | None = None, tol: float = 1e-6) -> BaselineMargin:

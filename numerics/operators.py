@@ -13,7 +13,7 @@ from numerics.patches import Patches
 from numerics.programs.problem import Problem
 from numerics.programs.solving import solve
 from numerics.sdp import MAX_SIDE
-from numerics.solution import MIN_TOL, checked_tolerance, widened
+from numerics.solution import MIN_TOL, checked_tolerance, require_gap, widened
 from theory.architecture import Architecture, KernelSize, Padding, Steps
 from theory.errors import InvalidInput
 
@@ -78,9 +78,9 @@ def prox(
         return channels_restored(w, channel_axis)
     found = solve(Problem(architecture, w / scale, ridge), max(tol**2, MIN_TOL / 10), None)
     if found.gap > tol:
-        # The pixels that no tap reads add a constant to the objective. `widened` raises if the gap is too wide even so.
+        # The pixels that no tap reads add a constant to the objective. The gap may be too wide even so.
         unread = float(np.square(signal - w).sum()) / 2 / step / scale
-        widened(found.lower + unread, found.upper + unread, step * scale, tol)
+        require_gap(*widened(found.lower + unread, found.upper + unread, step * scale), tol)
     return channels_restored(w - found.primal.residual * scale * convolution.read, channel_axis)
 
 

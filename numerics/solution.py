@@ -1,18 +1,21 @@
-"""What `induced_norm` and `max_margin` return in common: a bracket, with the witnesses of both ends."""
+"""What `induced_norm`, `max_margin` and `fit` return in common: a bracket, with the witnesses of both ends."""
 
 import math
 import numbers
-from dataclasses import dataclass, field
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
 from numerics.arrays import Array, Shape, channels_first, frozen
+from numerics.certificates import Tree
 from numerics.channels.compression import realise
-from numerics.channels.search import best_network
+from numerics.channels.counts import channel_bound
 from numerics.errors import NotConverged
 from numerics.network import Network
+from numerics.solver.interior_point import Progress
 from numerics.threads import threads_for
 from theory.architecture import Architecture, whole_number
 from theory.errors import InvalidInput
@@ -20,6 +23,7 @@ from theory.errors import InvalidInput
 # Each end of a bracket is moved out by this much, relative, which covers the rounding in evaluating it.
 ROUNDING = 2e-14
 MIN_TOL = 1e-12  # a narrower bracket would be mostly that
+_ADVICE = "Ask for a larger tol"
 
 
 def checked_tolerance(tol: float) -> float:
@@ -29,24 +33,26 @@ def checked_tolerance(tol: float) -> float:
     return float(tol)
 
 
-def widened(
-    lower: float, upper: float, scale: float, tol: float, advice: str = "Ask for a larger tol"
-) -> tuple[float, float]:
-    """Return a bracket at the caller's scale and with room for rounding, or raise if it is wider than `tol`."""
+def widened(lower: float, upper: float, scale: float) -> tuple[float, float]:
+    """Return a bracket at the caller's scale, with room for rounding."""
     lower, upper = float(min(lower, upper)) * (1 - ROUNDING), float(upper) * (1 + ROUNDING)
-    met = upper - lower <= tol * upper < math.inf
     if lower and not np.finfo(float).tiny <= lower * scale < np.finfo(float).max / 2:
         raise InvalidInput(
             f"the answer, about {lower:.3g} * {scale:.3g}, is outside float64's range; rescale the input"
         )
-    if not met:
+    return lower * scale, upper * scale
+
+
+def require_gap(lower: float, upper: float, tol: float, advice: str = _ADVICE, result: object = None) -> None:
+    """Raise NotConverged, with this `result`, if the bracket is wider than `tol`."""
+    if not upper - lower <= tol * upper < math.inf:
         raise NotConverged(
             f"the solver stopped at a relative gap of {1 - lower / upper:.1e}, short of tol={tol:g}; the value lies in "
-            f"[{lower * scale!r}, {upper * scale!r}]. {advice}",
-            lower * scale,
-            upper * scale,
+            f"[{lower!r}, {upper!r}]. {advice}",
+            lower,
+            upper,
+            result,
         )
-    return lower * scale, upper * scale
 
 
 def solver_tolerance(tol: float) -> float:
@@ -90,9 +96,47 @@ class Bracketed:
         return f"{type(self).__name__}({', '.join(self._described())})"
 
 
+class Width(NamedTuple):
+    """A caller's `channels`, where None is any number, and `max_leaves`, where None leaves the limit to the search."""
+
+    channels: int | None
+    max_leaves: int | None
+
+    @classmethod
+    def checked(cls, channels: int | None, max_leaves: int | None) -> Self:
+        """Return the two arguments, or raise InvalidInput."""
+        return cls(
+            None if channels is None else whole_number("channels", channels),
+            None if max_leaves is None else whole_number("max_leaves", max_leaves),
+        )
+
+    def convex_progress(self, architecture: Architecture, progress: Progress | None) -> Progress | None:
+        """Return what the convex solver reports to. Until a search has found a network, the gap is 1."""
+        if progress is None or self.channels is None or suffices(self.channels, architecture):
+            return progress
+        return lambda _: progress(1.0)
+
+
+def suffices(channels: int, architecture: Architecture) -> bool:
+    """Say whether a theorem shows that so many channels attain the convex optimum, whatever the data."""
+    return channels >= channel_bound(architecture.inputs, architecture)
+
+
+class Searched(NamedTuple):
+    """What a search adds to the `wide` result: its best `network`, and the `tree` if it raised the lower bound."""
+
+    wide: Any
+    network: Network
+    tree: Tree | None
+    leaves: int
+
+
 @dataclass(frozen=True, eq=False, repr=False)
-class Solution(Bracketed):
-    """A bracket on a least weight cost. `dual` is a z of shape (R, *spatial) with T(z) <= I that gives `lower`.
+class Solution(Bracketed, ABC):
+    """A bracket on a least weight cost, over networks with `channels` channels, or with any number if that is None.
+
+    `dual` is a z of shape (R, *spatial) with T(z) <= I that gives `lower`. Where there are too few channels for the
+    convex optimum, no one z gives `lower`. It is then the Lagrange multiplier of the best network.
 
     `_kernels` (C, R, *kernel) realise the predictor at a cost of `upper` or less, with the linear layer `_linear` or,
     where a solver has eliminated that, with the least one.
@@ -103,6 +147,17 @@ class Solution(Bracketed):
     _kernels: Array
     _channel_axis: int | None
     _linear: Array | None = field(default=None, kw_only=True)
+    _tol: float = field(kw_only=True)
+    _max_leaves: int | None = field(default=None, kw_only=True)
+    _searched: Searched | None = field(default=None, kw_only=True)
+    channels: int | None = field(default=None, kw_only=True)
+
+    _advice: ClassVar[str] = _ADVICE
+
+    @property
+    def leaves(self) -> int:
+        """The number of leaves that the search for few channels made. It is 1 if no search was needed."""
+        return 1 if self._searched is None else self._searched.leaves
 
     @property
     def kernel_size(self) -> Shape:
@@ -110,23 +165,50 @@ class Solution(Bracketed):
         return self.architecture.kernel_size
 
     def network(self, channels: int | None = None) -> Network:
-        """Return a network that realises `predictor`.
+        """Return a network that attains `upper`, and whose predictor is `predictor`.
 
-        By default it is optimal, to the tolerance, with as few channels as are known to suffice: those that
-        `Network.compress` states. With `channels`, it has exactly that many. If those are too few for the
-        optimal network, it is the best that a search finds, and its cost, which may exceed `upper`, is only an upper
-        bound on the least for that number. Raises NotRealizable if the search finds none.
+        It has the call's number of channels or, if the call gave none, as few as are known to suffice: those that
+        `Network.compress` states. With `channels`, return the network of the same call with that number instead: the
+        best that the search finds, even if it cannot close the gap. Raises NotRealizable if it finds none.
         """
+        if channels is not None and whole_number("channels", channels) != self.channels:
+            return self._with_channels(int(channels), None).network()
+        optimal = self._optimal
+        if self.channels is not None:
+            spare = self.channels - optimal.channels
+            conv, linear = (np.pad(a, [(0, spare)] + [(0, 0)] * (a.ndim - 1)) for a in (optimal.conv, optimal.linear))
+            optimal = Network._of(self.architecture, conv, linear)
+        return self._finished(optimal)
+
+    def _with_channels(self, channels: int | None, progress: Progress | None) -> Self:
+        """Return the result of the same call with this number of channels, whether or not it meets the tolerance."""
+        wide = self._wide
         if channels is None:
-            return self._finished(self._optimal)
-        count, optimal = whole_number("channels", channels), self._optimal
-        if count < optimal.channels:
-            optimal = Network._of(
-                self.architecture, *best_network(self.architecture, optimal.conv, self._w, optimal.cost, count)
+            return wide
+        if suffices(channels, self.architecture):
+            return replace(wide, channels=channels)
+        if channels >= wide._optimal.channels:
+            result = replace(wide, channels=channels)
+        else:
+            with threads_for(self.architecture.side):
+                result = wide._search(channels, progress)
+        if progress:
+            progress(1 - result.lower / result.upper if result.upper else 0.0)
+        return result
+
+    @abstractmethod
+    def _search(self, channels: int, progress: Progress | None) -> Self:
+        """Return the result for fewer channels than this one, which is for any number, needs."""
+
+    def _require_gap(self, result: object) -> None:
+        """Raise NotConverged, with this `result`, if the bracket is wider than the call's tolerance."""
+        advice = self._advice
+        if self._searched is not None:
+            advice = (
+                f"The search with channels={self.channels} had reached max_leaves={self.leaves}. Raise that or tol, or "
+                "take the best network and this bracket from the error's .result"
             )
-        spare = count - optimal.channels
-        conv, linear = (np.pad(a, [(0, spare)] + [(0, 0)] * (a.ndim - 1)) for a in (optimal.conv, optimal.linear))
-        return self._finished(Network._of(self.architecture, conv, linear))
+        require_gap(self.lower, self.upper, self._tol, advice, result)
 
     def _finished(self, network: Network) -> Network:
         """Return a network that realises `predictor` in the form that the caller gets."""
@@ -140,8 +222,21 @@ class Solution(Bracketed):
     def _cost(self) -> float:
         return self.upper
 
+    @property
+    def _wide(self) -> Self:
+        """The result whose dual point is the proof where there is no tree."""
+        return self if self._searched is None else self._searched.wide
+
+    @property
+    def _tree(self) -> Tree | None:
+        return None if self._searched is None else self._searched.tree
+
     @cached_property
     def _optimal(self) -> Network:
+        return self._cheapest() if self._searched is None else self._searched.network
+
+    def _cheapest(self) -> Network:
+        """Return the cheapest network of any width for `predictor`."""
         return self._realised()
 
     def _realised(self) -> Network:
@@ -151,4 +246,5 @@ class Solution(Bracketed):
         return Network._of(self.architecture, *layers)
 
     def _described(self) -> list[str]:
-        return [*super()._described(), f"kernel_size={self.kernel_size}", f"shape={self.predictor.shape}"]
+        described = [*super()._described(), f"kernel_size={self.kernel_size}", f"shape={self.predictor.shape}"]
+        return described if self.channels is None else [*described, f"channels={self.channels}"]

@@ -9,12 +9,17 @@ class InvalidInput(ValueError):
 
 
 class NotConverged(RuntimeError):
-    """A solver missed its tolerance. Where it brackets a value, `lower` and `upper` are its best valid bracket."""
+    """A solver missed its tolerance. Where it brackets a value, `lower` and `upper` are its best valid bracket.
 
-    def __init__(self, message: str, lower: float = -math.inf, upper: float = math.inf) -> None:
+    For a norm, a margin or a fit, `result` is what the call would have returned, with that bracket. Its network and its
+    certificate are valid. It is None if the solver reached no network.
+    """
+
+    def __init__(self, message: str, lower: float = -math.inf, upper: float = math.inf, result: Any = None) -> None:
         super().__init__(message)
         self.lower = lower
         self.upper = upper
+        self.result = result
 
 
 class NegativeSpectrum(InvalidInput):

@@ -40,12 +40,18 @@ def evaluated(task: Task, loss: Loss, found: LossBracket, tol: float) -> LossBra
     """Return the bracket of `found`'s witnesses in the solvers' units, exactly enough to show a gap of `tol`."""
     primal = _with_representable_bias(task, found.primal, tol)
     upper = upper_bound(task, loss, primal, exact=False) if found.upper < math.inf else math.inf
-    lower, dual = _lower_bound(task, loss, found.dual)
+    lower, dual = lower_bound(task, loss, found.dual)
     quick = Bracket(lower, upper, dual, primal)
     if quick.gap <= tol or found.upper == math.inf:
         return quick
     lower, dual = _exact_lower_bound(task, loss, found.dual)
     return Bracket(lower, upper_bound(task, loss, primal, exact=True), dual, primal).joined(quick)
+
+
+def attained(task: Task, loss: Loss, primal: Primal, tol: float) -> tuple[float, Primal]:
+    """Return the upper bound of a primal point alone, from exact sums, and the point that the caller gets."""
+    primal = _with_representable_bias(task, primal, tol)
+    return upper_bound(task, loss, primal, exact=True), primal
 
 
 def residuals(task: Task, primal: Primal, *, exact: bool) -> tuple[Array, Array]:
@@ -64,7 +70,7 @@ def upper_bound(task: Task, loss: Loss, primal: Primal, *, exact: bool) -> float
     return loss.worst_case(*residuals(task, primal, exact=exact), primal.cost)
 
 
-def _lower_bound(task: Task, loss: Loss, dual: Dual) -> tuple[float, Dual]:
+def lower_bound(task: Task, loss: Loss, dual: Dual) -> tuple[float, Dual]:
     """Return a lower bound from a feasible z, allowing for its distance from the exact a @ x."""
     a = dual.a
     errors = np.abs(a @ task.rows - dual.z) + rounding(task.rows.T, a)

@@ -76,13 +76,15 @@ class ReducedLoss(LossPoint):
         self.value = self._u_squared + self._inner_value()
 
     @classmethod
-    def cold_start(cls, features: Features, program: Program) -> Self:
-        """Start from random kernels, enough to fit the samples, at a length that balances the two layers."""
+    def cold_start(cls, features: Features, program: Program, kernels: Array | None = None) -> Self:
+        """Start from these kernels, or random ones enough to fit the samples, at a length that balances the layers."""
         a, samples, loss = features.patches.architecture, program.samples, program.loss
         count, v_size = len(loss.y), features.eliminated.size
-        needed = math.ceil(min(math.prod(a.shape) / v_size, count / v_size + a.inputs))
-        kernels = np.random.default_rng(1).standard_normal((min(needed + 1, features.moved.size), features.moved.size))
-        kernels /= np.linalg.norm(kernels)
+        if kernels is None:
+            needed = math.ceil(min(math.prod(a.shape) / v_size, count / v_size + a.inputs))
+            shape = (min(needed + 1, features.moved.size), features.moved.size)
+            kernels = np.random.default_rng(1).standard_normal(shape)
+        kernels = kernels / np.linalg.norm(kernels)
         matrix = features.gram(features.moved.spectrum(kernels))
 
         # N outputs of size 1, from samples of mean square length E, take a trace of about sqrt(N D / E).

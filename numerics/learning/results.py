@@ -1,7 +1,8 @@
 """What `max_margin` and `fit` return in common, and the way back to it from the solvers' units."""
 
+import math
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,7 +14,7 @@ from numerics.learning.summation import exact_product, rounding
 from numerics.learning.task import Task
 from numerics.network import Network
 from numerics.programs.optima import full_kernel_optimum
-from numerics.solution import Solution, widened
+from numerics.solution import Solution, require_gap, widened
 from theory.architecture import Architecture
 from theory.errors import InvalidInput
 
@@ -37,10 +38,11 @@ class Learned(Solution):
     _biased: bool
     _x: Array
     _y: Array
-    _tol: float
     _weights: Array  # the dual variables a, with dual = a @ x
     _weight_tails: Array | None  # a correction below their last digits, where that sum cancels
     _solver_cost: float  # that of the solver's network
+
+    _advice: ClassVar[str] = _ADVICE
 
     def predict(self, x: ArrayLike) -> Array:
         """Return <predictor, x_n> + bias for one sample, or for each of a batch. Its sign is the class."""
@@ -100,16 +102,20 @@ def _outputs(x: Array, w: Array, bias: float) -> Array:
     return outputs
 
 
-def callers_bracket(task: Task, found: LossBracket, tol: float, penalty: float = 1.0) -> tuple[float, float]:
+def callers_bracket(task: Task, found: LossBracket, tol: float) -> tuple[float, float]:
     """Return the bracket in the caller's units, or raise NotConverged if it is wider than `tol`."""
-    return widened(found.lower, found.upper, penalty * task.gain, tol, _ADVICE)
+    lower, upper = widened(found.lower, found.upper, task.gain)
+    require_gap(lower, upper, tol, _ADVICE)
+    return lower, upper
 
 
 def learned_fields(
     task: Task, found: LossBracket, architecture: Architecture, tol: float, penalty: float = 1.0
 ) -> dict[str, Any]:
-    """Return the fields of `Learned` but for `classes`, or raise NotConverged."""
-    lower, upper = callers_bracket(task, found, tol, penalty)
+    """Return the fields of `Learned` but for `classes`, or raise NotConverged if there is no network."""
+    lower, upper = widened(found.lower, found.upper, penalty * task.gain)
+    if upper == math.inf:
+        require_gap(lower, upper, tol, _ADVICE)
     primal, dual, shape = found.primal, found.dual, task.data.shape
     conv, linear = primal.layers
     if conv is None and primal.predictor.any():  # a group norm's solver has no kernels, but Theorem 12 gives them

@@ -83,6 +83,11 @@ class Learner:
             primal = replace(primal, layers=best.primal.layers(primal.source))
             return Bracket(best.lower, best.upper, best.dual.dual, primal)
 
+    def few_kernel_form(self, loss: Loss) -> tuple[Program, Features]:
+        """Return the program in the form that `solve` would try first on a few kernels, with its features."""
+        program = self._program(loss, self._forms(loss)[0])
+        return program, self._features_of(program.samples)
+
     def _zero_optimum(self, loss: Loss) -> LossBracket | None:
         """Return the optimum if it is w = 0, which no interior point reaches."""
         bias, a = loss.at_zero_predictor(self.biased)
@@ -178,12 +183,9 @@ class Learner:
     def _few_kernels(
         self, program: Program, tol: float, earlier: LossPoint | None, progress: Progress | None
     ) -> _PointBracket:
-        assert self.norm.convolution is not None
         if isinstance(program.samples, PivotedQr):
             self._expected_sizes(program.loss)  # this form is slow, so first rule out data that cannot be separated
-        if program.samples not in self._features:
-            self._features[program.samples] = Features(self.norm.convolution, program.samples)
-        features = self._features[program.samples]
+        features = self._features_of(program.samples)
         with np.errstate(over="raise", divide="raise", invalid="raise", under="ignore"):
             if isinstance(earlier, ReducedLoss):
                 start = ReducedLoss.warm_start(features, program, earlier)
@@ -192,6 +194,12 @@ class Learner:
             found = few_kernels.minimise(start, tol, progress)
         self._last = found.dual
         return Bracket(found.lower, found.upper, found.dual, found.primal)
+
+    def _features_of(self, samples: Samples) -> Features:
+        assert self.norm.convolution is not None
+        if samples not in self._features:
+            self._features[samples] = Features(self.norm.convolution, samples)
+        return self._features[samples]
 
     def _expected_sizes(self, loss: Loss) -> tuple[float, Array | float]:
         """Return about as much as tr G and the margins can be at the optimum, or raise NotSeparable."""

@@ -26,6 +26,7 @@ from numerics.solver.interior_point import Progress
 _MAX_STEPS = 300
 _PATIENCE, _PROGRESS = 30, 0.9  # within so many steps the gap must fall to this share of itself
 _VALUE_ROUNDING = 1e-13  # of phi: a smaller predicted fall cannot be checked, and the step is taken unless phi jumps
+_SMOOTHING_FALL = 10  # in a local descent, the most by which one step may change the gap that the smoothing suits
 
 # The trust region. Its radius is relative to |U|.
 _FIRST_RADIUS, _SHRINKAGE, _GROWTH = 0.25, 3, 2
@@ -129,6 +130,37 @@ def minimise(point: ObjectiveT, tol: float, progress: Progress | None) -> Bracke
         except (np.linalg.LinAlgError, FloatingPointError):
             break
     return _confirmed(best)
+
+
+def minimise_locally(point: ObjectiveT, tol: float, cutoff: float) -> ObjectiveT:
+    """Step towards a local minimum, with no new kernels, and return the point with the least upper bound.
+
+    There is no duality gap here, so the relative gradient stands in for it. The descent ends when that is `tol`, or is
+    too small for the upper bound to get below `cutoff`.
+    """
+    no_kernels = _Eigenpairs(0.0, np.zeros(0), np.zeros((0, point.kernels.shape[1])))
+    best, radius, gap = point, _FIRST_RADIUS, 1.0
+    milestone, waited = math.inf, 0
+    for _ in range(_MAX_STEPS):
+        try:
+            with np.errstate(over="raise", divide="raise", invalid="raise", under="ignore"):
+                point = point.with_less_smoothing(gap)
+                best = min(best, point, key=lambda each: each.upper)
+                gradient = float(np.linalg.norm(_descent_direction(point)) / np.linalg.norm(point.kernels))
+                if max(gradient, gap) <= tol or cutoff < (1 - max(gradient, gap)) * point.upper < math.inf:
+                    break
+                gap = min(max(gradient, gap / _SMOOTHING_FALL, tol), _SMOOTHING_FALL * gap, 1.0)
+                if gradient > tol:
+                    point, radius = _trust_region_step(point, radius, no_kernels, gap, tol)
+        except (np.linalg.LinAlgError, FloatingPointError):
+            break
+        if gap < _PROGRESS * milestone:
+            milestone, waited = gap, 0
+        else:
+            waited += 1
+        if waited > _PATIENCE:
+            break
+    return min(best, point, key=lambda each: each.upper)
 
 
 def _confirmed(bracket: Bracket[ObjectiveT, ObjectiveT]) -> Bracket[ObjectiveT, ObjectiveT]:

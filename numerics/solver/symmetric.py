@@ -1,10 +1,12 @@
 """Symmetric matrices as vectors."""
 
 import math
+from functools import cached_property
 
 import numpy as np
 
 from numerics.arrays import Array
+from theory.architecture import Indices
 
 
 class UpperTriangle:
@@ -21,7 +23,12 @@ class UpperTriangle:
         return np.asarray(matrix[..., self.rows, self.columns] * self.weights)
 
     def matrix(self, vector: Array) -> Array:
-        """Undo `vector`, for one matrix."""
-        matrix = np.empty((self.side, self.side))
-        matrix[self.rows, self.columns] = matrix[self.columns, self.rows] = vector / self.weights
-        return matrix
+        """Undo `vector`."""
+        return np.asarray((vector / self.weights).take(self.places, axis=-1))
+
+    @cached_property
+    def places(self) -> Indices:
+        """The place in the vector of each entry of the matrix."""
+        places = np.empty((self.side, self.side), dtype=np.intp)
+        places[self.rows, self.columns] = places[self.columns, self.rows] = np.arange(self.size)
+        return places

@@ -152,11 +152,12 @@ def test_one_channel_falls_short(w, kernel, keywords, norm, one_channel):
     result, root = induced_norm(w, kernel, tol=1e-9, **keywords), math.sqrt(len(w))
     assert (result.value / root, result.network().channels) == (pytest.approx(norm, rel=1e-6), 2)
     if one_channel is None:
-        with pytest.raises(NotRealizable, match="failed search"):
+        with pytest.raises(NotRealizable, match="no real factor|failed search"):
             result.network(channels=1)
     else:
-        assert result.network(channels=1).cost / root == pytest.approx(one_channel, rel=1e-6)
-        assert result.network(channels=1).predictor[0] == pytest.approx(w, abs=1e-11)
+        network = induced_norm(w, kernel, channels=1, **keywords).network()
+        assert network.cost / root == pytest.approx(one_channel, rel=1e-6)
+        assert network.predictor[0] == pytest.approx(w, abs=1e-11)
 
 
 @pytest.mark.parametrize("units", [1e-8, 1e-10, 1e-30])

@@ -4,8 +4,8 @@ import numpy as np
 
 from numerics.arrays import Array
 from numerics.backends import convolution_for
-from numerics.channels.kernel_fit import FINE, ROUGH, Descent
 from numerics.channels.projection import projected
+from numerics.narrow.kernel_fit import FINE, ROUGH, Descent
 from theory.architecture import Architecture
 
 _START_RIDGE = 1e-8  # keeps the first V of a projection moderate where the kernels nearly miss part of w

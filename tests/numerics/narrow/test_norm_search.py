@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from numerics import Network, NotRealizable, induced_norm
-from numerics.channels.kernel_fit import KernelFit
+from numerics.narrow.kernel_fit import KernelFit
 from numerics.channels.shift_rank import require_rank_condition
 from numerics.fourier import half_spectrum
 
@@ -10,7 +10,7 @@ CROSS = [[[0, 1, 0], [1, 0, 1], [0, 1, 0]]]
 
 
 def search(w, kernel, channels):
-    result = induced_norm(w, kernel, channel_axis=0)
+    result = induced_norm(w, kernel, channel_axis=0, max_leaves=1)
     network = result.network(channels)
     assert network.channels == channels
     assert np.abs(network.predictor - w).max() <= 1e-11 * np.abs(w).max()
@@ -72,7 +72,7 @@ def test_the_rank_condition_is_the_generic_threshold_in_one_dimension():
                     require_rank_condition(w, (kernel,), channels)
 
 
-@pytest.mark.parametrize(("shape", "kernel", "channels"), [((3, 32), 3, 2), ((3, 16, 16), 3, 2), ((2, 50_000), 4, 1)])
+@pytest.mark.parametrize(("shape", "kernel", "channels"), [((3, 32), 3, 2), ((3, 16, 16), 3, 2), ((3, 50_000), 4, 2)])
 def test_the_error_names_the_rank_condition(shape, kernel, channels):
     with pytest.raises(NotRealizable, match=f"rank condition.* at least {channels + 1} channels"):
         search(np.random.default_rng(4).normal(size=shape), kernel, channels)
@@ -80,7 +80,7 @@ def test_the_error_names_the_rank_condition(shape, kernel, channels):
 
 def test_a_failed_search_is_not_called_impossible():
     with pytest.raises(NotRealizable, match="only a failed search"):
-        search(np.array([[1, 0, 0], [1, 1, 1]]), 2, 1)
+        induced_norm([1, 0, 0, 1], 2, stride=2, channels=1)
 
 
 @pytest.mark.parametrize("channels", [1, 3, 4])

@@ -1,0 +1,47 @@
+"""Where to split a cell.
+
+The relaxation's G is the second moment of a random kernel in the cell. It is split into a mean u and a covariance, and
+the relaxation is exact if the covariance is 0. The cut passes through u, across the direction in which the covariance
+gains most over u alone. Cutting across the direction of the largest variance instead stalls at gaps of about 1e-3.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from numerics.arrays import Array
+from numerics.narrow.relaxation import Relaxed
+
+_LEAST_WEIGHT = 1e-12  # of each row in the cell's axis, so that the axis exists where no multiplier does
+_NO_GAIN = 1e-14  # of tr G: a gain below this is rounding
+
+
+class Cuts(NamedTuple):
+    """For each cell, the `normal` of its cut and the `kernel` u that its G rounds to, both of shape (cells, n)."""
+
+    normal: Array
+    kernel: Array
+
+
+def cuts(relaxed: Relaxed, rows: Array) -> Cuts:
+    """Choose a cut for each cell, whose unit rows are (cells, m, n)."""
+    gram = relaxed.gram
+
+    # The axis c points into the cell. Kernels are scaled to <c, v> = 1 on average, and u = G c is then their mean.
+    axis = rows.mT @ (relaxed.multipliers.sum(axis=2, keepdims=True) + _LEAST_WEIGHT)
+    axis /= np.sqrt(axis.mT @ gram @ axis)
+    mean = gram @ axis
+    covariance = gram - mean @ mean.mT
+    variances, directions = np.linalg.eigh(covariance)
+    root = directions * np.sqrt(np.maximum(variances, 0))[:, None]
+
+    # By the midpoint rule, u costs <A, covariance> more than G does, where A is T(a) halfway between them, less the
+    # multiple of I that keeps the trace. The cut is across the largest term of that sum.
+    gain = relaxed.patch_gram_at(gram - covariance / 2)
+    gain -= np.eye(gram.shape[-1]) * (mean.mT @ gain @ mean) / (mean.mT @ mean)
+    terms, mixtures = np.linalg.eigh(root.mT @ gain @ root)
+    gains = terms[:, -1] > _NO_GAIN * np.trace(gram, axis1=1, axis2=2)
+    across = np.where(gains[:, None, None], gain @ root @ mixtures[:, :, -1:], directions[:, :, -1:])
+
+    normal = across - (across.mT @ mean) * axis
+    return Cuts(normal[:, :, 0], mean[:, :, 0])

@@ -1,0 +1,156 @@
+"""The local search for a margin or a fit: networks with C channels, which give the upper bound.
+
+From each start, the trust-region method of `solver.few_kernels` moves one layer while the other is solved for exactly.
+So it is the objective itself that falls, and the predictor is free to differ from the wide network's.
+
+Under a constraint, the first kernels may admit no linear layer at all. They then descend on a penalty for it, whose
+weight rises until they do.
+"""
+
+import math
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+
+from numerics.arrays import Array
+from numerics.learning.reduced import ReducedLoss
+from numerics.learning.solving import Learner
+from numerics.learning.support import with_support
+from numerics.patches import Patches
+from numerics.solver import few_kernels
+from numerics.solver.gauss_newton import Linearisation, gauss_newton
+from numerics.solver.losses import Hinge, Interpolation, Loss, Margin, Squared
+from numerics.solver.witnesses import Dual, Primal
+
+_MIXED_STARTS, _RANDOM_STARTS = 3, 2
+_CELL_STARTS = 2  # of the kernels that the tree offers at one time
+_ASYMMETRY = 0.01  # the noise in a mixture of the wide kernels, without which it would keep the data's symmetries
+_SHARE_OF_TOLERANCE = 0.5  # is asked of a descent. Its error is far smaller, being of second order
+_PENALTY_WEIGHTS = (1e1, 1e2, 1e3, 1e4, 1e6)  # times the weight at which a penalty starts to resemble its constraint
+_PENALTY_GAP = 1e-4  # a penalised descent stops here
+_FAILURES = (np.linalg.LinAlgError, FloatingPointError)
+
+
+class LossSearch:
+    """The best network found with `channels` channels, for the learner's samples and this loss.
+
+    `primal` holds it, and `dual` its dual variables. Until there is one, `upper` is infinite.
+    """
+
+    primal: Primal
+    dual: Dual
+
+    def __init__(self, learner: Learner, loss: Loss, channels: int, tol: float) -> None:
+        self._program, self._features = learner.few_kernel_form(loss)
+        self._x, self._patches, self._loss, self._tol = learner.x, self._features.patches, loss, tol
+        self.upper = math.inf
+        self.kernels = np.zeros((channels, self._patches.side))
+
+    def start_from(self, wide: Array, a: Array, enough: float) -> None:
+        """Descend from mixtures of the `wide` optimum's flat kernels and random ones, until `upper` is `enough`."""
+        rng, (channels, side) = np.random.default_rng(0), self.kernels.shape
+        _, lengths, directions = np.linalg.svd(wide, full_matrices=False)
+        principal = directions * lengths[:, None] / np.linalg.norm(lengths)
+        mixings = [np.eye(channels, len(principal))]
+        mixings += [rng.standard_normal((channels, len(principal))) for _ in range(_MIXED_STARTS)]
+        noise = rng.standard_normal((len(mixings) + _RANDOM_STARTS, channels, side)) / math.sqrt(side)
+        starts = np.concatenate([mixings @ principal + _ASYMMETRY * noise[: len(mixings)], noise[len(mixings) :]])
+        self.kernels = starts[0]
+        for kernels in starts:
+            if self.upper > enough:
+                self._descend(kernels, a)
+
+    def improve(self, kernels: Array, a: Array) -> None:
+        """See `branch_and_bound.LocalSearch`."""
+        for start, variables in zip(kernels[:_CELL_STARTS], a, strict=False):
+            self._descend(start, variables)
+
+    def _descend(self, kernels: Array, a: Array) -> None:
+        """Descend from flat kernels. `a` holds dual variables that roughly go with them."""
+        architecture = self._patches.architecture
+        if self._features.moved.linear:
+            conv = kernels.reshape(-1, architecture.inputs, *architecture.kernel_size)
+            z = np.reshape(a @ self._x, architecture.shape)
+            kernels = self._patches.hidden(conv, z).reshape(len(conv), -1)
+        if self._reached(kernels) or not self._loss.is_constraint:
+            return
+        # At the wide optimum a = -L'(f) / 2, so this weight gives a penalty slopes of the right size.
+        weight = 2 * float(np.abs(a).max())
+        for factor in _PENALTY_WEIGHTS:
+            if isinstance(self._loss, Margin):
+                point = self._minimised(Hinge(self._loss.y, factor * weight), kernels, _PENALTY_GAP)
+            else:
+                scale = float(np.abs(self._loss.y).max())
+                point = self._minimised(Squared(self._loss.y, factor * weight / scale), kernels, _PENALTY_GAP)
+            if point is None or point.upper > self.upper:  # a penalty's optimum is below its constraint's
+                return
+            kernels = point.kernels
+            if self._reached(kernels):
+                return
+        if point is not None and isinstance(self._loss, Interpolation):
+            self._keep(point)
+
+    def _reached(self, kernels: Array) -> bool:
+        """Descend on the loss itself, keep the result if it is the best, and say whether there was one."""
+        if isinstance(self._loss, Interpolation):
+            unknowns = len(kernels) * self._features.eliminated.size
+            if unknowns < len(self._loss.y):
+                return False
+        point = self._minimised(self._loss, kernels, _SHARE_OF_TOLERANCE * self._tol)
+        if point is None or point.upper == math.inf:
+            return False
+        if point.upper < self.upper:
+            self._keep(point)
+        return True
+
+    def _minimised(self, loss: Loss, kernels: Array, tol: float) -> ReducedLoss | None:
+        with suppress(*_FAILURES), np.errstate(over="raise", divide="raise", invalid="raise", under="ignore"):
+            start = ReducedLoss.cold_start(self._features, self._program._replace(loss=loss), kernels)
+            return few_kernels.minimise_locally(start, tol, self.upper)
+        return None
+
+    def _keep(self, point: ReducedLoss) -> None:
+        primal = with_support(point) if isinstance(self._loss, Margin) else point.recovered.primal
+        conv, linear = point.layers(primal.source)
+        assert conv is not None
+        assert linear is not None
+        if isinstance(self._loss, Interpolation):
+            conv, linear = _interpolating(self._patches, conv, linear, self._x, self._loss.y)
+            cost = 2 * float(np.linalg.norm(conv) * np.linalg.norm(linear))
+            primal = replace(primal, predictor=_predictor(self._patches, conv, linear), cost=cost)
+        outputs = self._x @ primal.predictor
+        upper = self._loss.attained(outputs, primal.cost, primal.bias if self._program.biased else None).value
+        if upper < self.upper:
+            self.upper, self.dual = upper, point.unscaled_dual
+            self.primal = replace(primal, layers=(conv, linear))
+            self.kernels = np.pad(conv, [(0, len(self.kernels) - len(conv)), (0, 0)])
+
+
+def _predictor(patches: Patches, conv: Array, linear: Array) -> Array:
+    a = patches.architecture
+    return patches.predictor(conv.reshape(-1, a.inputs, *a.kernel_size), linear.reshape(-1, *a.positions)).ravel()
+
+
+def _interpolating(patches: Patches, conv: Array, linear: Array, x: Array, y: Array) -> tuple[Array, Array]:
+    """Move both flat layers to a nearby network whose outputs on x are y, or as near to that as is found."""
+    a = patches.architecture
+
+    def layers(both: Array) -> tuple[Array, Array]:
+        return both[: conv.size].reshape(conv.shape), both[conv.size :].reshape(linear.shape)
+
+    def linearise(both: Array) -> Linearisation:
+        u, v = layers(both)
+
+        def forward(step: Array) -> Array:
+            du, dv = layers(step)
+            return x @ _predictor(patches, np.vstack([du, u]), np.vstack([v, dv]))
+
+        def adjoint(residual: Array) -> Array:
+            z = np.reshape(residual @ x, a.shape)
+            du = patches.pull(z, v.reshape(-1, *a.positions))
+            return np.append(du, patches.hidden(u.reshape(-1, a.inputs, *a.kernel_size), z))
+
+        return Linearisation(y - x @ _predictor(patches, u, v), forward, adjoint)
+
+    return layers(gauss_newton(linearise, np.append(conv, linear), float(np.linalg.norm(y)))[0])
