@@ -10,6 +10,7 @@ from scipy import fft
 from numerics.arrays import Array, ComplexArray, Shape
 from numerics.fourier import half_spectrum_weights
 from numerics.machine import BLOCK_ENTRIES
+from numerics.pooling import Pooling
 from theory.architecture import Architecture, Indices
 
 _SHORT_KERNEL = 48  # up to this many taps on an axis, a product with the DFT's matrix beats the FFT
@@ -23,7 +24,7 @@ class Grid:
 
         hidden = to_linear(sum_r x_r conj(u_cr))   pull = to_conv(x_r conj(v_c))   predictor = to_input(sum_c u_cr v_c)
 
-    The input's two transforms carry the 1/sqrt(D).
+    The input's two transforms carry the 1/sqrt(D), and the linear layer's carry the pool.
     """
 
     def __init__(self, architecture: Architecture) -> None:
@@ -31,13 +32,14 @@ class Grid:
         self.shape: Shape = tuple(_period(a, axis) for axis in range(len(a.spatial)))
         self.size = math.prod(self.shape)
         self.axes = tuple(range(-len(self.shape), 0))
-        # On each axis, these are the places on the grid of the kernel's taps and of the linear layer's positions.
+        # On each axis, these are the places on the grid of the kernel's taps and of the convolution's positions.
         self.taps: list[Indices] = []
         self.positions: list[Indices] = []
         for axis, period in enumerate(self.shape):
             before, _ = a.zeros[axis]
             self.taps.append(np.arange(a.kernel_size[axis]) * a.dilation[axis] % period)
-            self.positions.append((np.arange(a.positions[axis]) * a.stride[axis] - before) % period)
+            self.positions.append((np.arange(a.conv_positions[axis]) * a.stride[axis] - before) % period)
+        self._pooling = Pooling(a)
         self._gain = 1 / math.sqrt(a.pixels)
 
     def from_input(self, x: Array) -> ComplexArray:
@@ -54,7 +56,7 @@ class Grid:
 
     def from_linear(self, linear: Array) -> ComplexArray:
         """Transform (..., *positions)."""
-        return self.transform(linear, self.positions)
+        return self.transform(self._pooling.adjoint(linear), self.positions)
 
     def to_input(self, spectrum: ComplexArray) -> Array:
         """Return (..., *spatial)."""
@@ -70,7 +72,7 @@ class Grid:
 
     def to_linear(self, spectrum: ComplexArray) -> Array:
         """Return (..., *positions)."""
-        return self._backward(spectrum, self.positions)
+        return self._pooling.forward(self._backward(spectrum, self.positions))
 
     @cached_property
     def _dfts(self) -> list[ComplexArray] | None:
@@ -127,7 +129,7 @@ def _period(a: Architecture, axis: int) -> int:
         return a.spatial[axis]
     before, _ = a.zeros[axis]
     kernel_span = a.reach[axis] + 1
-    linear_span = (a.positions[axis] - 1) * a.stride[axis] + 1
+    linear_span = (a.conv_positions[axis] - 1) * a.stride[axis] + 1
     least = max(a.spatial[axis] + before, kernel_span + linear_span - 1 - before, kernel_span, linear_span)
     return fft.next_fast_len(least, real=True)
 

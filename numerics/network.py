@@ -1,10 +1,10 @@
-"""The paper's two-layer linear convolutional network (Sections 1.4 and 4), with any padding, stride and dilation."""
+"""The paper's two-layer linear convolutional network (Sections 1.4 and 4), with the options of torch's layers."""
 
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import scipy.fft
@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from numerics.arrays import Array, ComplexArray, Shape, balanced, binary_scale, frozen, real_array
 from numerics.channels.compression import compress
 from numerics.patches import Patches
-from theory.architecture import Architecture, Padding, Steps, Zeros
+from theory.architecture import Architecture, Padding, Pool, Steps, Windows, Zeros
 from theory.errors import InvalidInput
 
 _HIDDEN_ENTRIES = 2**22  # a batch runs in parts, so that it needs little more memory than its inputs
@@ -21,17 +21,19 @@ _HIDDEN_ENTRIES = 2**22  # a batch runs in parts, so that it needs little more m
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)
 class Network:
-    """A convolution with C output channels, followed by a linear layer with one output (eqs. 2 and 10).
+    """A convolution with C output channels, followed by a linear layer (eqs. 2 and 10).
 
     The weights have torch's layout: `conv` is (C, R, *kernel) for R input channels, and `linear` is (C, *positions).
     With D input pixels,
 
-        hidden[c, m] = sum_{r,k} conv[c, r, k] x[r, m stride + k dilation - before] / sqrt(D),
-        network(x) = sum_{c,m} linear[c, m] hidden[c, m] + bias.
+        hidden[c, m] = (sum_{r,k} conv[c, r, k] x[r, m stride + k dilation - before] + conv_bias[c]) / sqrt(D),
+        network(x) = sum_{c,m} linear[c, m] pool(hidden[c])[m] + bias.
 
     `padding` is "circular", where before = 0 and indices wrap, or zeros: "valid", "same", "full", a number, or a number
-    or (before, after) pair for each axis. `shape` is the input's spatial shape, which only a stride leaves open.
-    `bias` is free: it is no part of `cost`. The paper's networks have none.
+    or (before, after) pair for each axis. `shape` is the input's spatial shape, which a stride or a pool leaves
+    open. `pool` is an average pool: the length of its windows, "global", or for each axis one of those or a list of
+    windows (start, stop, divisor). For M outputs, `linear` is (M, C, *positions) and `bias` is (M,).
+    `conv_bias`, of shape (C,), counts in `cost`, and `bias` does not. The paper's networks have neither.
 
     >>> network = Network([[[1, 1]]], [[2, 0, 0, 0]])
     >>> network.predictor.round(12) + 0, network.cost
@@ -40,7 +42,8 @@ class Network:
 
     conv: Array
     linear: Array
-    bias: float
+    bias: Any  # a float, or an array (M,)
+    conv_bias: Array
     architecture: Architecture
 
     def __init__(
@@ -48,37 +51,37 @@ class Network:
         conv: ArrayLike,
         linear: ArrayLike,
         *,
-        bias: float = 0.0,
+        bias: ArrayLike = 0.0,
+        conv_bias: ArrayLike | None = None,
         shape: Steps | None = None,
         padding: Padding = "circular",
         stride: Steps = 1,
         dilation: Steps = 1,
+        pool: Pool = None,
     ) -> None:
         u, v = real_array("conv", conv), real_array("linear", linear)
-        shapes = f"conv has shape {u.shape} and linear has shape {v.shape}"
-        if u.ndim < 3 or v.ndim != u.ndim - 1:
-            raise InvalidInput(f"{shapes}; they must be (C, R, *kernel) and (C, *spatial), with the same spatial axes")
-        if len(u) != len(v):
-            raise InvalidInput(f"{shapes}; the first axis of both holds the output channels, so its lengths must agree")
-        kernel, positions = u.shape[2:], v.shape[1:]
-        spatial = _implied_shape(kernel, positions, padding, stride, dilation) if shape is None else shape
-        sizes = np.array(spatial, dtype=object, ndmin=1).tolist()
-        if len(sizes) != len(kernel):
-            raise InvalidInput(f"shape={shape!r} must be the input's spatial shape, with {len(kernel)} sizes; {shapes}")
-        architecture = Architecture.of((u.shape[1], *sizes), kernel, padding, stride, dilation)
-        if architecture.positions != positions:
-            raise InvalidInput(
-                f"{shapes}, but shape={architecture.spatial} with padding={padding!r}, stride={stride!r} and "
-                f"dilation={dilation!r} gives positions of shape {architecture.positions}"
-            )
-        b = real_array("bias", bias)
-        if b.size != 1:
-            raise InvalidInput(f"bias has shape {b.shape}; it must be one number, which is added to the output")
-        vars(self).update(conv=frozen(u), linear=frozen(v), bias=b.item(), architecture=architecture)
+        architecture = _architecture_of(u.shape, v.shape, shape, padding, stride, dilation, pool)
+        beta = np.zeros(len(u)) if conv_bias is None else real_array("conv_bias", conv_bias)
+        if beta.shape != (len(u),):
+            raise InvalidInput(f"conv_bias has shape {beta.shape}; it needs one number for each of {len(u)} channels")
+        vars(self).update(
+            conv=frozen(u),
+            linear=frozen(v),
+            bias=_checked_bias(bias, architecture.outputs),
+            conv_bias=frozen(beta),
+            architecture=architecture,
+        )
 
     @classmethod
-    def _of(cls, architecture: Architecture, conv: Array, linear: Array, bias: float = 0.0) -> "Network":
-        return cls(conv, linear, bias=bias, shape=architecture.spatial, **architecture.keywords)
+    def _of(
+        cls,
+        architecture: Architecture,
+        conv: Array,
+        linear: Array,
+        bias: ArrayLike = 0.0,
+        conv_bias: Array | None = None,
+    ) -> "Network":
+        return cls(conv, linear, bias=bias, conv_bias=conv_bias, shape=architecture.spatial, **architecture.keywords)
 
     @property
     def shape(self) -> Shape:
@@ -101,6 +104,16 @@ class Network:
         return self.architecture.dilation
 
     @property
+    def pool(self) -> tuple[Windows, ...] | None:
+        """The windows (start, stop, divisor) of the average pool on each axis, or None."""
+        return self.architecture.pool
+
+    @property
+    def outputs(self) -> int | None:
+        """M, the number of outputs, or None for the one output that has no axis."""
+        return self.architecture.outputs
+
+    @property
     def channels(self) -> int:
         """C, the number of output channels."""
         return len(self.conv)
@@ -112,24 +125,36 @@ class Network:
 
     @cached_property
     def cost(self) -> float:
-        """The squared weight norm |conv|^2 + |linear|^2."""
-        layers = (self.conv, self.linear)
+        """The squared weight norm |conv|^2 + |conv_bias|^2 + |linear|^2."""
+        layers = (self.conv, self.linear, self.conv_bias)
         scale = max((binary_scale(layer) for layer in layers if layer.any()), default=1.0)
         return sum(float(np.square(layer / scale).sum()) for layer in layers) * scale * scale
 
     @cached_property
     def predictor(self) -> Array:
-        """The w of shape (R, *spatial) with network(x) = <w, x> + bias (eqs. 3 and 11)."""
+        """The w with network(x) = <w, x> + offset (eqs. 3 and 11), of shape (R, *spatial) or (M, R, *spatial)."""
         conv, linear, scale = self._unit_weights()
-        return frozen(_rescaled("predictor", Patches(self.architecture).predictor(conv, linear), scale))
+        rows = np.array([self._patches().predictor(conv, each) for each in linear])
+        a = self.architecture
+        return frozen(_rescaled("predictor", rows, scale).reshape(*a.output_shape, *a.shape))
+
+    @cached_property
+    def offset(self) -> Any:
+        """The output at x = 0, in the shape of `bias`. It is `bias` plus what `conv_bias` adds through `linear`."""
+        if not self.conv_bias.any():
+            return self.bias
+        beta, linear, scale = self._unit_weights(self.conv_bias)
+        through = linear.reshape(*linear.shape[:2], -1) @ self._patches().constant_row.ravel() @ beta
+        offset = _rescaled("offset", through, scale, plus=self.bias)
+        return offset.item() if self.outputs is None else frozen(offset)
 
     @property
     def fourier_predictor(self) -> ComplexArray:
         """The unitary DFT of each row of `predictor`, in the paper's case sum_c conv^[c, r] linear^[c] (eq. 11)."""
-        return scipy.fft.fftn(self.predictor, axes=range(1, self.linear.ndim), norm="ortho")
+        return scipy.fft.fftn(self.predictor, axes=range(-len(self.shape), 0), norm="ortho")
 
     def __call__(self, x: ArrayLike) -> Array:
-        """Run the two layers on one input of shape (R, *spatial), or on a batch of shape (..., R, *spatial)."""
+        """Run the layers on one input (R, *spatial), or on a batch (..., R, *spatial). M outputs are the last axis."""
         inputs, sample_shape = real_array("x", x), self.architecture.shape
         if inputs.shape[-len(sample_shape) :] != sample_shape:
             raise InvalidInput(f"x has shape {inputs.shape}; its last axes must be (R, *spatial) = {sample_shape}")
@@ -138,14 +163,15 @@ class Network:
         batch = inputs.reshape(-1, *sample_shape) / input_scale
 
         # The largest array that one sample needs is its hidden layer, its transform or its matrix of patches.
-        patches = Patches(self.architecture)
-        work_entries = batch[0].size if patches.prefers_fft(len(conv)) else patches.side * patches.positions
-        entries = len(batch) * max(linear.size, work_entries)
+        patches = self._patches()
+        work_entries = batch[0].size if patches.prefers_fft(len(conv)) else patches.side * patches.conv_positions
+        entries = len(batch) * max(len(conv) * patches.conv_positions, work_entries)
         parts = np.array_split(batch, min(len(batch), 1 + entries // _HIDDEN_ENTRIES))
 
-        outputs = np.concatenate([patches.hidden(conv, part).reshape(len(part), -1) @ linear.ravel() for part in parts])
-        outputs = _rescaled("output", outputs, weight_scale, input_scale, plus=self.bias)
-        return outputs.reshape(inputs.shape[: -len(sample_shape)])[()]
+        columns = linear.reshape(len(linear), -1).T
+        outputs = np.concatenate([patches.hidden(conv, part).reshape(len(part), -1) @ columns for part in parts])
+        outputs = _rescaled("output", outputs, weight_scale, input_scale, plus=self.offset)
+        return outputs.reshape(inputs.shape[: -len(sample_shape)] + self.architecture.output_shape)[()]
 
     def compress(self) -> "Network":
         """Return a network with the same predictor and bias from fewer channels, at no greater cost.
@@ -155,20 +181,29 @@ class Network:
         rest. w = 0 gives one channel of zeros. Each input channel of the predictor is kept to about 1e-13 of its own
         size and the cost rises by 1e-13 at most, typically; past 1e-9 the call raises `NotConverged`.
         """
+        if self.pool is not None or self.outputs is not None or self.conv_bias.any():
+            raise InvalidInput("compress does not take a pool, several outputs or conv_bias")
         smaller = compress(self.architecture, self.conv, self.linear)
         return self if smaller is None else self._of(self.architecture, *smaller, bias=self.bias)
 
-    def _unit_weights(self) -> tuple[Array, Array, float]:
-        """Return balanced weights of size about 1, and the factor that each layer has lost."""
-        conv, linear = balanced(self.conv, self.linear)
-        scale = binary_scale(conv)
-        conv /= scale
+    def _patches(self) -> Patches:
+        return Patches(self.architecture.one_output)
+
+    def _unit_weights(self, first_layer: Array | None = None) -> tuple[Array, Array, float]:
+        """Return `conv`, or another first layer, balanced with `linear` at a size of about 1, and the factor each lost.
+
+        The linear layer is (M, C, *positions), with M = 1 for one output.
+        """
+        by_output = self.linear[None] if self.outputs is None else self.linear
+        first, linear = balanced(self.conv if first_layer is None else first_layer, by_output.swapaxes(0, 1))
+        scale = binary_scale(first)
+        first /= scale
         linear /= scale
-        return conv, linear, scale
+        return first, linear.swapaxes(0, 1), scale
 
     def __reduce__(self) -> tuple[Callable[..., "Network"], tuple[Array, Array]]:
-        build = partial(type(self), bias=self.bias, shape=self.shape, **self.architecture.keywords)
-        return build, (self.conv, self.linear)
+        options = {"bias": self.bias, "conv_bias": self.conv_bias, "shape": self.shape, **self.architecture.keywords}
+        return partial(type(self), **options), (self.conv, self.linear)
 
     def __repr__(self) -> str:
         fields = [
@@ -179,10 +214,63 @@ class Network:
         ]
         if not self.architecture.is_circulant:
             fields += [f"{name}={value!r}" for name, value in self.architecture.keywords.items()]
-        if self.bias:
-            fields.append(f"bias={self.bias:.10g}")
+        if self.outputs is not None:
+            fields.append(f"outputs={self.outputs}")
+        for name, values in (("bias", self.bias), ("conv_bias", self.conv_bias)):
+            if np.any(values):
+                fields.append(f"{name}={_printed(values)}")
         fields.append(f"cost={self.cost:.10g}")
         return f"Network({', '.join(fields)})"
+
+
+def _printed(values: Array | float) -> str:
+    if isinstance(values, float):
+        return f"{values:.10g}"
+    return np.array2string(values, max_line_width=1000, precision=4, separator=", ", threshold=10)
+
+
+def _checked_bias(bias: ArrayLike, outputs: int | None) -> Array | float:
+    """Return a float, or one number for each output. A single number stands for all of them."""
+    b = real_array("bias", bias)
+    if outputs is None:
+        if b.size != 1:
+            raise InvalidInput(f"bias has shape {b.shape}; it must be one number, which is added to the output")
+        return b.item()
+    if b.shape not in ((), (outputs,)):
+        raise InvalidInput(f"bias has shape {b.shape}; it needs one number for each of {outputs} outputs")
+    return frozen(np.full(outputs, b))
+
+
+def _architecture_of(
+    conv: Shape, linear: Shape, shape: Steps | None, padding: Padding, stride: Steps, dilation: Steps, pool: Pool
+) -> Architecture:
+    """Return the architecture of layers with these two shapes, or say how they disagree with the keywords."""
+    shapes = f"conv has shape {conv} and linear has shape {linear}"
+    if len(conv) < 3 or len(linear) not in (len(conv) - 1, len(conv)):
+        raise InvalidInput(
+            f"{shapes}; they must be (C, R, *kernel) and (C, *spatial), with the same spatial axes. "
+            "For M outputs, linear is (M, C, *spatial)"
+        )
+    outputs = linear[0] if len(linear) == len(conv) else None
+    kernel = conv[2:]
+    positions, channels = linear[-len(kernel) :], linear[-len(kernel) - 1]
+    if channels != conv[0]:
+        place = "the first axis of both" if outputs is None else "the first axis of conv and the second of linear"
+        raise InvalidInput(f"{shapes}; {place} holds the output channels, so its lengths must agree")
+    if shape is None and pool is not None:
+        raise InvalidInput("with a pool, linear does not fix the input's spatial shape; give it as shape")
+    spatial = _implied_shape(kernel, positions, padding, stride, dilation) if shape is None else shape
+    sizes = np.array(spatial, dtype=object, ndmin=1).tolist()
+    if len(sizes) != len(kernel):
+        raise InvalidInput(f"shape={shape!r} must be the input's spatial shape, with {len(kernel)} sizes; {shapes}")
+    architecture = Architecture.of((conv[1], *sizes), kernel, padding, stride, dilation, pool, outputs)
+    if architecture.positions != positions:
+        after = "" if pool is None else " after the pool"
+        raise InvalidInput(
+            f"{shapes}, but shape={architecture.spatial} with padding={padding!r}, stride={stride!r} and "
+            f"dilation={dilation!r} gives positions of shape {architecture.positions}{after}"
+        )
+    return architecture
 
 
 def _implied_shape(kernel: Shape, positions: Shape, padding: Padding, stride: Steps, dilation: Steps) -> Shape:
@@ -200,7 +288,7 @@ def _implied_shape(kernel: Shape, positions: Shape, padding: Padding, stride: St
     return spatial
 
 
-def _rescaled(name: str, array: Array, scale: float, other: float = 1.0, *, plus: float = 0.0) -> Array:
+def _rescaled(name: str, array: Array, scale: float, other: float = 1.0, *, plus: Array | float = 0.0) -> Array:
     """Return array * scale^2 * other + plus, for powers of two whose product need not be a float."""
     with np.errstate(over="ignore"):
         result: Array = np.ldexp(array, 2 * round(math.log2(scale)) + round(math.log2(other))) + plus

@@ -7,6 +7,8 @@ B*(U^T V), and for every architecture
     norm(w) = 2 min { nuclear norm of X : B*(X) = w },      dual norm(z) = |B(z)|_2 / 2.
 
 That output is linear in each of x, U and V, and `hidden`, `pull` and `predictor` are its three derivatives.
+
+An average pool P is part of B: its columns are then the windows. Several outputs are left to `Architecture.stacked`.
 """
 
 import math
@@ -28,6 +30,7 @@ from numerics.machine import (
     FLOPS_PER_GATHER,
     FLOPS_PER_MULTIPLY_ADD,
 )
+from numerics.pooling import Pooling
 from numerics.solver import lanczos
 from numerics.solver.cholesky import is_positive_definite
 from numerics.solver.cones import eigenvalues
@@ -55,14 +58,17 @@ class Patches:
     """
 
     def __init__(self, architecture: Architecture) -> None:
-        self.architecture = architecture
+        assert architecture.outputs is None, "take `one_output` or `stacked` first"
+        self.architecture, self.pooling = architecture, Pooling(architecture)
         self.side, self.positions = architecture.side, math.prod(architecture.positions)
-        # With circular padding and no stride, every pixel is a position, and shifting z only permutes B's columns.
-        self.shift_invariant = architecture.padding == "circular" and max(architecture.stride) == 1
+        self.conv_positions = math.prod(architecture.conv_positions)
+        # Where every pixel of a circle is a position, shifting z only permutes B's columns.
+        every_pixel = max(architecture.stride) == 1 and architecture.pool is None
+        self.shift_invariant = architecture.padding == "circular" and every_pixel
         limit = max(_MAX_POSITIONS, _MAX_GROWTH * architecture.pixels)
-        if self.positions > limit:
+        if self.conv_positions > limit:
             raise InvalidInput(
-                f"padding={architecture.padding} gives {architecture.positions} positions, past the limit of "
+                f"padding={architecture.padding} gives {architecture.conv_positions} positions, past the limit of "
                 f"{limit:,} for this input"
             )
         self._root = math.sqrt(architecture.pixels)
@@ -74,31 +80,49 @@ class Patches:
 
     @cached_property
     def table(self) -> Indices:
-        """The flat place in an input that each entry of B reads, (R K, M). R D stands for a zero of padding."""
+        """The flat place in an input that each entry of B reads before any pool. R D stands for a zero of padding."""
         a, pixels = self.architecture, self.architecture.patches()
         places = np.add.outer(np.arange(a.inputs) * a.pixels, pixels)
         places[:, pixels < 0] = a.inputs * a.pixels
-        return places.reshape(self.side, self.positions)
+        return places.reshape(self.side, self.conv_positions)
 
     def matrix(self, z: Array) -> Array:
         """Return B(z), of shape (..., R K, M), for z of shape (..., R, *spatial)."""
         batch = z.shape[: -len(self.architecture.shape)]
         padded = np.zeros((*batch, math.prod(self.architecture.shape) + 1))
         np.divide(z.reshape(*batch, -1), self._root, out=padded[..., :-1])
-        return padded.take(self.table, axis=-1)
+        patches = padded.take(self.table, axis=-1)
+        if self.architecture.pool is None:
+            return patches
+        pooled = self.pooling.forward(patches.reshape(*batch, self.side, *self.architecture.conv_positions))
+        return pooled.reshape(*batch, self.side, self.positions)
 
     def adjoint(self, matrix: Array) -> Array:
         """Return B*(X), of shape (R, *spatial), for X of shape (R K, M)."""
         shape = self.architecture.shape
-        sums = np.bincount(self.table.ravel(), matrix.ravel(), math.prod(shape) + 1)
+        sums = np.bincount(self.table.ravel(), self.unpooled(matrix).ravel(), math.prod(shape) + 1)
         return np.asarray(sums[:-1].reshape(shape) / self._root)
+
+    def unpooled(self, matrix: Array) -> Array:
+        """Return X P^T, which has a column for each position of the convolution, for X with one for each window."""
+        if self.architecture.pool is None:
+            return matrix
+        return self.pooling.adjoint(matrix.reshape(-1, *self.architecture.positions)).reshape(-1, self.conv_positions)
+
+    @cached_property
+    def constant_row(self) -> Array:
+        """The row that a bias in the convolution adds to B, in the shape of `positions`: pooled ones over sqrt(D)."""
+        return self.pooling.forward(np.full(self.architecture.conv_positions, 1 / self._root))
 
     @cached_property
     def operator(self) -> sparse.csr_array:
         """B* as a sparse matrix, from X flattened by rows to a flat predictor."""
         rows, size = self.table.ravel(), math.prod(self.architecture.shape)
         read = np.flatnonzero(rows < size)
-        return sparse.csr_array((np.full(len(read), 1 / self._root), (rows[read], read)), shape=(size, len(rows)))
+        sums = sparse.csr_array((np.full(len(read), 1 / self._root), (rows[read], read)), shape=(size, len(rows)))
+        if self.architecture.pool is None:
+            return sums
+        return sparse.csr_array(sums @ sparse.kron(sparse.eye_array(self.side), self.pooling.matrix, "csr"))
 
     def spread(self, w: Array) -> Array:
         """Return the X of least Frobenius norm with B*(X) = w, which shares each pixel out among its entries."""
@@ -172,7 +196,7 @@ class Patches:
             for axis, taps in enumerate(grid.taps):
                 lags = lags.take(np.subtract.outer(taps, taps), 2 + 2 * axis, mode="wrap")
             return lags.transpose(*range(0, lags.ndim, 2), *range(1, lags.ndim, 2)).reshape(self.side, self.side)
-        if self.side * self.positions <= _TABLE_ENTRIES:
+        if self.side * self.conv_positions <= _TABLE_ENTRIES:
             return pairwise.gram(self.matrix(z))
         units = np.eye(self.side).reshape(self.side, a.inputs, *a.kernel_size)
         rows = [self.pull(z, self.hidden(units[block], z)) for block in self._blocks(self.side)]
@@ -219,7 +243,7 @@ class Patches:
             return False
         by_fft = self._fft_work(channels)
         fft_entries = by_fft / FLOPS_PER_FFT_ENTRY
-        table_is_too_large = self.side * self.positions > max(_TABLE_ENTRIES, fft_entries)
+        table_is_too_large = self.side * self.conv_positions > max(_TABLE_ENTRIES, fft_entries)
         return by_fft < by_table or table_is_too_large
 
     def work(self, channels: int) -> float:
@@ -228,7 +252,7 @@ class Patches:
         return FLOPS_PER_FFT_CALLS + product
 
     def _table_work(self, channels: int) -> float:
-        return self.side * self.positions * (FLOPS_PER_GATHER + FLOPS_PER_MULTIPLY_ADD * channels)
+        return self.side * self.conv_positions * (FLOPS_PER_GATHER + FLOPS_PER_MULTIPLY_ADD * channels)
 
     def _fft_work(self, channels: int) -> float:
         transforms = (channels + 1) * (self.architecture.inputs + 1)

@@ -30,7 +30,7 @@ class Layer:
         self._axis = -1 - len(a.spatial)  # that of the input channels
         self._shape = (1, *a.positions) if linear else (a.inputs, *a.kernel_size)
         self.size = math.prod(self._shape)
-        self.fills_grid = linear and a.padding == "circular" and set(a.stride) == {1}
+        self.fills_grid = linear and patches.shift_invariant
 
     def spectrum(self, weights: Any) -> ComplexArray:
         """Transform the weights, in their own precision."""

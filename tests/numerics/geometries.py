@@ -1,6 +1,7 @@
 """Small architectures of every kind, and their convolution written out from its definition."""
 
 import itertools
+from dataclasses import replace
 
 import numpy as np
 from hypothesis import strategies as st
@@ -26,8 +27,36 @@ def architectures(draw, most_inputs=3):
     return Architecture.of(shape, kernel, pairs if padding == "pairs" else padding, stride, dilation)
 
 
+@st.composite
+def pooled_architectures(draw, most_inputs=3):
+    """On each axis, windows side by side, one window, evenly spaced windows, or any windows at all."""
+    a, pool = draw(architectures(most_inputs)), []
+    for count in a.positions:
+        length, step = draw(st.integers(1, count)), draw(st.integers(1, 3))
+        even = [(start, start + length, length) for start in range(0, count - length + 1, step)]
+        ends = st.lists(st.integers(0, count), min_size=2, max_size=2, unique=True).map(sorted)
+        uneven = st.lists(st.builds(lambda pair, by: (*pair, by), ends, st.integers(1, 4)), min_size=1, max_size=4)
+        pool.append(draw(st.one_of(st.just(min(2, count)), st.sampled_from([length, "global", even]), uneven)))
+    return Architecture.of(a.shape, a.kernel_size, **a.keywords, pool=pool)
+
+
+def pool_matrix(a):
+    """Return the matrix that takes the convolution's flat positions to the pool's windows."""
+    matrix = np.zeros((*a.conv_positions, *a.positions))
+    for place in np.ndindex(a.positions):
+        windows = [a.pool[axis][index] if a.pool else (index, index + 1, 1) for axis, index in enumerate(place)]
+        inside = [slice(start, stop) for start, stop, _ in windows]
+        matrix[(*inside, *place)] = 1 / np.prod([divisor for _, _, divisor in windows])
+    return matrix.reshape(np.prod(a.conv_positions), -1)
+
+
 def patch_tensor(a):
     """Return the array, (R K, M, R D), that takes a flat input to its patches over sqrt(D)."""
+    if a.outputs is not None:
+        one = patch_tensor(a.one_output)
+        return np.einsum("kqp,mn->kmqnp", one, np.eye(a.outputs)).reshape(a.side, a.outputs * one.shape[1], -1)
+    if a.pool is not None:
+        return np.einsum("kmp,mq->kqp", patch_tensor(replace(a, pool=None)), pool_matrix(a))
     tensor = np.zeros((a.inputs, *a.kernel_size, *a.positions, *a.shape))
     for r, tap, position in itertools.product(range(a.inputs), np.ndindex(a.kernel_size), np.ndindex(a.positions)):
         pixel = np.multiply(position, a.stride) + np.multiply(tap, a.dilation)

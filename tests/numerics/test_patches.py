@@ -4,10 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from numerics.patches import Patches
-from tests.numerics.geometries import architectures, patch_tensor
+from tests.numerics.geometries import architectures, patch_tensor, pooled_architectures
 
 
-@given(architectures(), st.booleans())
+@given(architectures() | pooled_architectures(), st.booleans())
 def test_every_product_is_that_of_the_definition(architecture, by_fft):
     rng, patches = np.random.default_rng(0), Patches(architecture)
     patches.prefers_fft = lambda channels: by_fft
@@ -20,5 +20,6 @@ def test_every_product_is_that_of_the_definition(architecture, by_fft):
     assert patches.hidden(conv, z[None]).reshape(2, -1) == pytest.approx(u @ matrix)
     assert patches.pull(z, linear).reshape(2, -1) == pytest.approx(v @ matrix.T)
     assert patches.predictor(conv, linear).ravel() == pytest.approx(np.tensordot(u.T @ v, tensor))
+    assert patches.operator.toarray() == pytest.approx(tensor.reshape(-1, z.size).T)
     assert patches.gram(z) == pytest.approx(matrix @ matrix.T)
     assert patches.spectral_norm(z) == pytest.approx(np.linalg.norm(matrix, 2))

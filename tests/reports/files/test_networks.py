@@ -4,6 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from numerics import Network
 from reports.files.networks import network_bytes, stored_network
 
 SAMPLES = Path(__file__).parents[2] / "samples"
@@ -37,3 +38,19 @@ def test_version_3_without_its_bias_is_refused():
     del sample["bias"]
     with pytest.raises(ValueError, match="has no bias"):
         stored_network(path, sample)
+
+
+def test_a_pool_outputs_and_both_biases_are_kept():
+    rng, pool = np.random.default_rng(0), [2, [(0, 2, 3), (1, 4, 3)]]
+    conv, linear, x = rng.normal(size=(2, 1, 2, 2)), rng.normal(size=(3, 2, 2, 2)), rng.normal(size=(1, 5, 4))
+    network = Network(conv, linear, bias=[1, 2, 3], conv_bias=[4, 5], shape=(5, 4), pool=pool)
+    opened = stored_network(Path("n.npz"), arrays_of(io.BytesIO(network_bytes(network))))
+    assert opened.architecture == network.architecture
+    assert np.array_equal(opened(x), network(x))
+
+
+@pytest.mark.parametrize("rows", [[[0, 0, 1]], [[0.0, 0, 1, 1]], [[7, 0, 1, 1]], [[0, 0, 99, 1]], 2])
+def test_a_damaged_pool_is_refused(rows):
+    path = SAMPLES / "network-v3.npz"
+    with pytest.raises(ValueError, match=r"network-v3\.npz: pool"):
+        stored_network(path, arrays_of(path) | {"pool": np.array(rows)})
