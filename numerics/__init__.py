@@ -15,7 +15,8 @@ from numerics.closed_forms import (
 from numerics.errors import InvalidInput, NegativeSpectrum, NotConverged, NotRealizable, NotSeparable
 from numerics.factor.matrix import merge_channels
 from numerics.factor.scalar import merge_kernels, minimum_phase, spectral_factor
-from numerics.fit import Fit, fit
+from numerics.fit import fit
+from numerics.fit_results import Fit
 from numerics.margin import BaselineMargin, MaxMargin, fourier_l1_margin, l2_margin, max_margin
 from numerics.network import Network
 from numerics.norm import InducedNorm, induced_norm

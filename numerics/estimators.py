@@ -12,7 +12,8 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from numerics.arrays import Array, Shape, refuse_masked
-from numerics.fit import Fit, fit
+from numerics.fit import fit
+from numerics.fit_results import Fit
 from numerics.labels import present_labels
 from theory.architecture import KernelSize, Padding, Steps, whole_number
 from theory.errors import InvalidInput

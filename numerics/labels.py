@@ -18,6 +18,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from numerics.arrays import Array, refuse_masked
+from theory.architecture import Indices
 from theory.errors import InvalidInput
 
 # What numpy, pandas, R and spreadsheets write for a missing value. "none" is left out, since it often names a class.
@@ -55,6 +56,27 @@ def two_classes(y: ArrayLike, samples: int) -> Labels:
         raise InvalidInput(f"y has {len(distinct)} distinct value(s) ({shown}); give two, or only +1, or only -1")
     signs = np.array([1.0 if key == distinct[1] else -1.0 for key in keys])
     return Labels(signs, (classes[0], classes[1]))
+
+
+def several_classes(y: ArrayLike, samples: int, classes: Sequence[Any] | None) -> tuple[Indices, tuple[Any, ...]]:
+    """Return the number of each sample's class, and the classes: those given, or else y's own in ascending order."""
+    labels = present_labels(y)
+    if labels.shape not in ((samples,), (samples, 1)):
+        raise InvalidInput(f"y has shape {labels.shape}; it needs one label for each of the {samples} samples in x")
+    given = labels.ravel().tolist()
+    listed = [] if classes is None else present_labels(list(classes)).ravel().tolist()
+    keys = comparison_keys([*given, *listed])
+    spellings = dict(zip(reversed(keys), reversed([*given, *listed]), strict=True))
+    order = sorted(spellings) if classes is None else keys[samples:]
+    if len(set(order)) < max(len(order), 2):
+        source = "y" if classes is None else "classes"
+        raise InvalidInput(f"{source} has {len(set(order))} distinct value(s); give two classes or more, each once")
+    places = {key: number for number, key in enumerate(order)}
+    for index, key in enumerate(keys[:samples]):
+        if key not in places:
+            raise InvalidInput(f"y[{index}] is {given[index]!r}, which is not among the {len(order)} classes")
+    names = listed or [spellings[key] for key in order]
+    return np.array([places[key] for key in keys[:samples]], dtype=np.intp), tuple(names)
 
 
 def signed_labels(y: ArrayLike, samples: int) -> Array:

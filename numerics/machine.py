@@ -5,6 +5,8 @@ of flops that take as long. The figures are rough. They are constants so that a 
 same on every machine.
 """
 
+import math
+import os
 from typing import NamedTuple
 
 FLOPS_PER_MULTIPLY_ADD = 1.5  # inside a product of a few kernels with a matrix of patches
@@ -38,3 +40,8 @@ class Cost(NamedTuple):
     def plus(self, work: float, memory: float) -> "Cost":
         """Return this cost with more work and more memory."""
         return Cost(self.work + work, self.memory + memory)
+
+
+def physical_memory() -> float:
+    """Return this machine's memory in bytes. It decides only what is refused, and never how a problem is solved."""
+    return float(os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")) if hasattr(os, "sysconf") else math.inf

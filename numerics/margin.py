@@ -20,7 +20,7 @@ from numerics.narrow.loss import least_objective
 from numerics.solution import Bracketed, Width, checked_tolerance, solver_tolerance
 from numerics.solver.interior_point import Progress
 from numerics.solver.losses import Margin
-from theory.architecture import Architecture, Indices, KernelSize, Padding, Steps
+from theory.architecture import Architecture, Indices, KernelSize, Padding, Pool, Steps
 
 # The solver goes at least this far, whatever the tolerance, so that support vectors stand apart from the rest.
 _SUPPORT_GAP = 1e-6
@@ -75,6 +75,7 @@ def max_margin(
     padding: Padding = "circular",
     stride: Steps = 1,
     dilation: Steps = 1,
+    pool: Pool = None,
     tol: float = 1e-6,
     max_leaves: int | None = None,
     progress: Progress | None = None,
@@ -91,7 +92,7 @@ def max_margin(
     """
     data = Data(x, channel_axis)
     labels = two_classes(y, len(data.x))
-    architecture = Architecture.of(data.shape, kernel_size, padding, stride, dilation)
+    architecture = Architecture.of(data.shape, kernel_size, padding, stride, dilation, pool)
     task = Task(data, labels.signs, norm_of(architecture), checked_flag("bias", bias), labelled=True)
     width = Width.checked(channels, max_leaves)
     found = _solve(task, tol, width.convex_progress(architecture, progress))

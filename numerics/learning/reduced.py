@@ -89,7 +89,7 @@ class ReducedLoss(LossPoint):
 
         # N outputs of size 1, from samples of mean square length E, take a trace of about sqrt(N D / E).
         trace = count * math.sqrt(a.pixels / float(np.vdot(samples.x, samples.x)))
-        mu = min(trace / count, loss.dual_limit) if loss.dual_bounds else 0.0
+        mu = min(trace / count, loss.weight / 2) if loss.dual_bounds else 0.0
         variables = DualVariables.cold_start(program, mu)
         earlier_ratio = 0.0
         for _ in range(_MAX_RESCALINGS):
@@ -198,7 +198,7 @@ class ReducedLoss(LossPoint):
     def _on(self, kept: Indices, inner: InnerProblem) -> Self:
         """Return the point with the same kernels on another working set."""
         whole = self.working.whole
-        program = Program(whole.samples.subset(kept), whole.loss.with_targets(whole.loss.y[kept]), whole.biased)
+        program = Program(whole.samples.subset(kept), whole.loss.subset(kept), whole.biased)
         # The normal equations keep their basis whatever the samples are, and so their features.
         forms = (program.samples, self.variables.program.samples)
         same_basis = all(isinstance(samples, NormalEquations) for samples in forms)

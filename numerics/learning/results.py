@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from numerics.arrays import Array, real_array
+from numerics.arrays import Array, channels_first, real_array
 from numerics.errors import NotConverged
 from numerics.learning.solving import LossBracket
 from numerics.learning.summation import exact_product, rounding
@@ -30,11 +30,13 @@ _ADVICE = (
 class Learned(Solution):
     """A predictor learned from samples, with its `bias`, which is 0 unless one was asked for.
 
-    `classes` holds the label that stands for -1 and then the one that stands for +1, or is None for real targets.
+    `classes` holds the label that stands for -1 and then the one that stands for +1. For cross-entropy it has the label
+    of each output, and for real targets it is None. With M outputs, `predictor`, `bias` and `dual` have a first axis of
+    that length.
     """
 
-    bias: float
-    classes: tuple[Any, Any] | None
+    bias: Any  # a float, or an array (M,)
+    classes: tuple[Any, ...] | None
     _biased: bool
     _x: Array
     _y: Array
@@ -45,28 +47,37 @@ class Learned(Solution):
     _advice: ClassVar[str] = _ADVICE
 
     def predict(self, x: ArrayLike) -> Array:
-        """Return <predictor, x_n> + bias for one sample, or for each of a batch. Its sign is the class."""
-        samples, shape = real_array("x", x), self.predictor.shape
+        """Return <predictor, x_n> + bias for one sample, or for each of a batch. Several outputs are the last axis."""
+        outputs = self.architecture.output_shape
+        samples, shape = real_array("x", x), self.predictor.shape[len(outputs) :]
         if samples.shape[-len(shape) :] != shape:
             raise InvalidInput(f"x has shape {samples.shape}; its last axes must be those of a sample, {shape}")
-        outputs = _outputs(samples.reshape(-1, self.predictor.size), self.predictor.ravel(), self.bias)
-        return outputs.reshape(samples.shape[: -len(shape)])[()]
+        flat = _outputs(samples.reshape(-1, math.prod(shape)), self.predictor, self.bias)
+        return flat.reshape(samples.shape[: -len(shape)] + outputs)[()]
+
+    @property
+    def _w(self) -> Array:
+        if self.architecture.outputs is None:
+            return super()._w
+        return np.array([channels_first("w", each, self._channel_axis) for each in self.predictor])
 
     @property
     def _cost(self) -> float:
         return self._solver_cost
 
     def _finished(self, network: Network) -> Network:
-        """Add the bias, and refuse a network whose outputs on the samples are not those of `predict`."""
-        network = Network._of(self.architecture, network.conv, network.linear, self.bias)
-        expected = _outputs(self._x.reshape(len(self._x), -1), self._w.ravel(), self.bias)
+        return self._agreeing(Network._of(self.architecture, network.conv, network.linear, self.bias))
+
+    def _agreeing(self, network: Network) -> Network:
+        """Return the network, or refuse it if its outputs on the samples are not those of `predict`."""
+        expected = _outputs(self._x.reshape(len(self._x), -1), self._w, self.bias)
         allowed = max(self._tol, _NETWORK_ROUNDING) * self._output_sizes(expected)
-        errors = np.abs(network(self._x) - expected)
+        errors = np.abs(network(self._x).reshape(expected.shape) - expected)
         if (errors > allowed + 4 * np.spacing(np.abs(expected))).any():
-            worst = int((errors - allowed).argmax())
+            worst = int((errors - allowed).max(axis=1).argmax())
             raise NotConverged(
                 f"no network of floats was found with this predictor's outputs: that of sample {worst}, counted from "
-                f"0, is off by {errors[worst]:.2g}. A convolution mixes the features, and they reach "
+                f"0, is off by {errors[worst].max():.2g}. A convolution mixes the features, and they reach "
                 f"{np.abs(self._x[worst]).max():.2g} there. Use .predict, or centre and rescale the features",
                 self.lower,
                 self.upper,
@@ -94,12 +105,14 @@ class Learned(Solution):
         return np.array([weights, lost + factor * self._weight_tails])
 
 
-def _outputs(x: Array, w: Array, bias: float) -> Array:
-    """Return x @ w + bias, with exact sums where their terms cancel."""
-    outputs = x @ w + bias
-    cancelling = rounding(x, w) > _OUTPUT_ROUNDING * np.abs(outputs)
-    outputs[cancelling] = exact_product(x[cancelling], w, bias)
-    return outputs
+def _outputs(x: Array, predictor: Array, bias: Array | float) -> Array:
+    """Return the outputs (N, M) on flat samples, with exact sums where their terms cancel."""
+    w, biases = predictor.reshape(-1, x.shape[1]), np.atleast_1d(bias)
+    outputs = x @ w.T + biases
+    cancelling = rounding(x, w.T) > _OUTPUT_ROUNDING * np.abs(outputs)
+    for output, samples in enumerate(cancelling.T):
+        outputs[samples, output] = exact_product(x[samples], w[output], biases[output])
+    return np.asarray(outputs)
 
 
 def callers_bracket(task: Task, found: LossBracket, tol: float) -> tuple[float, float]:

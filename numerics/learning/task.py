@@ -1,6 +1,7 @@
 """A caller's problem in the solvers' units, where the samples and the targets have a size of about 1."""
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -33,7 +34,7 @@ class Task:
         self.rows = x / self._spread
         self.scale = self._x_scale * self._spread
 
-        self.shift = float(np.median(y)) if biased and not labelled else 0.0
+        self.shift: Any = np.median(y, axis=0) if biased and not labelled else 0.0  # one number for each output
         self.unit = binary_scale(y - self.shift)
         self.targets = (y - self.shift) / self.unit
 

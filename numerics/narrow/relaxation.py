@@ -122,7 +122,7 @@ class Cells:
         orthants = [OrthantPair(ones * trace / side, ones / (2 * count))]
         a = np.tile(_RETREAT * a, (cells, 1, 1))
         if loss.dual_bounds:
-            clearance = min(trace / len(loss.y) * _CLEARANCE, loss.dual_limit / 4)
+            clearance = np.minimum(trace / len(loss.y) * _CLEARANCE, loss.dual_limit / 4)
             size = np.clip(loss.y * a, clearance, loss.dual_limit - clearance)
             slack = np.concatenate([size, loss.dual_limit - size], axis=1)[:, : loss.dual_bounds]
             orthants.append(OrthantPair(clearance / slack, slack))

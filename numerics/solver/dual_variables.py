@@ -64,7 +64,7 @@ class DualVariables:
     def cold_start(cls, program: Program, mu: float, margins: Array | float = 1.0) -> Self:
         """Return a start with z = 0 and slack * multiplier = mu, for outputs that may grow as large as `margins`."""
         samples, loss, _ = program
-        size = np.minimum(mu / 2 / margins, np.full_like(loss.y, loss.dual_limit / 2))
+        size = np.minimum(mu / 2 / margins, np.ones_like(loss.y) * loss.dual_limit / 2)
         slack = _slacks(loss, size)
         return cls(program, np.zeros_like(size), np.zeros(samples.rank), 0.0, mu / slack, slack)
 
@@ -72,7 +72,7 @@ class DualVariables:
     def warm_start(cls, program: Program, a: Array, bias: float, mu: float) -> Self:
         """Return a start near `a`, moved inside its bounds, with slack * multiplier = mu."""
         samples, loss, _ = program
-        least = min(mu, loss.dual_limit / 2)
+        least = np.minimum(mu, loss.dual_limit / 2)
         slack = np.clip(_slacks(loss, loss.y * a), least, loss.dual_limit - least)
         if loss.dual_bounds:
             a = loss.y * slack[0]

@@ -77,7 +77,7 @@ def _smoothing_step(variables: DualVariables, step: DualStep, mu: float, gram_di
     return DualVariables(variables.program, variables.a, c, bias, mu / slack, slack)
 
 
-def _within_box(old: Array, proposed: Array, limit: float) -> Array:
+def _within_box(old: Array, proposed: Array, limit: Array | float) -> Array:
     """Return slacks of the lower and the upper bound that add up to `limit`, keeping that of the nearer bound.
 
     A variable near one bound moves no further than the middle, which stops it from jumping to and fro.

@@ -3,7 +3,8 @@
 The Fenchel dual of that problem has a variable a_n for each sample. It maximises the dual objective -L*(-2a), where L*
 is the convex conjugate, subject to a bound on the dual norm of sum_n a_n x_n. At the optimum a = -L'(f) / 2.
 
-The solvers know a loss only through the class `Loss`. To add one, subclass it here and name it in `fit.LOSSES`.
+The solvers know a loss only through the class `Loss`. To add one, subclass it here and name it in `LOSSES`. A
+`SmoothLoss` also gives its derivatives in f, and may then have M outputs for each sample: y, f and a are (N, M).
 """
 
 import copy
@@ -15,6 +16,7 @@ import numpy as np
 from scipy import special
 
 from numerics.arrays import Array
+from theory.architecture import Indices
 
 _EPSILON = float(np.finfo(float).eps)
 _INTERPOLATION_RESIDUAL = 1e-11  # relative: a predictor that misses its targets by more gives no upper bound
@@ -28,8 +30,35 @@ class Attained(NamedTuple):
     bias: float
 
 
+class Hessian(NamedTuple):
+    """Half of L's second derivative. For sample n it is diag(diagonal[n]) - coupling[n] coupling[n]^T."""
+
+    diagonal: Array
+    coupling: Array | None = None
+
+    def times(self, df: Array) -> Array:
+        """Return the product with a change in the outputs, of shape (N, M)."""
+        product = self.diagonal * df
+        if self.coupling is not None:
+            product -= self.coupling * np.einsum("nm,nm->n", self.coupling, df)[:, None]
+        return product
+
+    def own(self) -> Array:
+        """Return the second derivative in each output by itself."""
+        return self.diagonal if self.coupling is None else np.maximum(self.diagonal - self.coupling**2, 0)
+
+    def total(self) -> Array:
+        """Return the sum over the samples, which is the (M, M) Hessian in the bias."""
+        total = np.diag(self.diagonal.sum(axis=0))
+        return total if self.coupling is None else total - self.coupling.T @ self.coupling
+
+    def subset(self, kept: Indices) -> "Hessian":
+        """Return the Hessian for some of the samples."""
+        return Hessian(self.diagonal[kept], None if self.coupling is None else self.coupling[kept])
+
+
 class Loss(ABC):
-    """`weight` times a sum over the samples, whose targets are y."""
+    """`weight` times a sum over the samples, whose targets are y. Each counts as often as its entry of `repeats`."""
 
     # Whether y holds labels, +1 or -1, and the loss falls as y f grows. Otherwise it depends on f - y alone.
     takes_labels: ClassVar[bool] = False
@@ -40,10 +69,17 @@ class Loss(ABC):
     # Whether a sample with y f >= 1 has no loss, so that only the support vectors matter.
     has_support_vectors: ClassVar[bool] = False
 
-    def __init__(self, y: Array, weight: float = math.inf) -> None:
+    def __init__(self, y: Array, weight: float = math.inf, repeats: Array | float = 1.0) -> None:
         self.y = y
         self.weight = weight
-        self.dual_limit = weight / 2
+        self.repeats = repeats
+        self.sample_weights = weight * repeats
+        self.dual_limit = self.sample_weights / 2
+
+    def subset(self, kept: Indices) -> Self:
+        """Return the sum over some of the samples."""
+        repeats = self.repeats[kept] if isinstance(self.repeats, np.ndarray) else self.repeats
+        return type(self)(self.y[kept], self.weight, repeats)
 
     def with_targets(self, y: Array) -> Self:
         """Return the same loss, of the same weight, for other targets."""
@@ -84,30 +120,46 @@ class Loss(ABC):
         """
         return cost + self.value(self.y + residuals - self.y * errors)
 
+    def _sum(self, terms: Array) -> float:
+        """Return the weighted sum of a term for each sample, or for each output of each."""
+        return float(np.sum(self.sample_weights * terms))
 
-class Squared(Loss):
+
+class SmoothLoss(Loss):
+    """A loss with two derivatives in f. With several outputs, `repeats` is a column."""
+
+    @abstractmethod
+    def derivatives(self, f: Array) -> tuple[Array, Hessian]:
+        """Return a = -L'(f) / 2 and L''(f) / 2, for f of shape (N, M)."""
+
+
+class Squared(SmoothLoss):
     """(f - y)^2."""
 
     def value(self, f: Array) -> float:
-        return self.weight * float(np.square(f - self.y).sum())
+        return self._sum(np.square(f - self.y))
 
     def dual_value(self, a: Array) -> float:
-        return float(a @ (2 * self.y - a / self.weight))
+        return float(np.vdot(a, 2 * self.y - a / self.sample_weights))
 
     def worst_case(self, residuals: Array, errors: Array, cost: float) -> float:
-        return cost + self.weight * float(np.square(np.abs(residuals) + errors).sum())
+        return cost + self._sum(np.square(np.abs(residuals) + errors))
 
     def outputs(self, a: Array) -> Array:
-        return self.y - a / self.weight
+        return self.y - a / self.sample_weights
 
     def dual_curvature(self, a: Array) -> Array:
-        return np.full_like(a, 1 / self.weight)
+        return np.ones_like(a) / self.sample_weights
+
+    def derivatives(self, f: Array) -> tuple[Array, Hessian]:
+        return self.sample_weights * (self.y - f), Hessian(self.sample_weights * np.ones_like(f))
 
     def at_zero_predictor(self, biased: bool) -> tuple[float, Array]:
         if not biased:
-            return 0.0, self.weight * self.y
-        mean = float(self.y[0] + (self.y - self.y[0]).mean())  # this form is exact if y is constant
-        return mean, self.weight * (self.y - mean)
+            return 0.0, self.sample_weights * self.y
+        # This form of the weighted mean is exact if y is constant.
+        mean = float(self.y[0]) + self._sum(self.y - self.y[0]) / self._sum(np.ones_like(self.y))
+        return mean, self.sample_weights * (self.y - mean)
 
 
 class Hinge(Loss):
@@ -118,27 +170,27 @@ class Hinge(Loss):
     has_support_vectors = True
 
     def value(self, f: Array) -> float:
-        return self.weight * float(np.maximum(1 - self.y * f, 0).sum())
+        return self._sum(np.maximum(1 - self.y * f, 0))
 
     def at_zero_predictor(self, biased: bool) -> tuple[float, Array]:
         a = self.dual_limit * self.y
         if not biased:
             return 0.0, a
-        return float(np.sign(self.y.sum())), with_zero_sum(a)
+        return float(np.sign(self._sum(self.y))), with_zero_sum(a)
 
 
-class Logistic(Loss):
+class Logistic(SmoothLoss):
     """log(1 + exp(-y f)), for y = +1 or -1. Its dual objective is the entropy of p = y a / `dual_limit`."""
 
     takes_labels = True
     dual_bounds = 2
 
     def value(self, f: Array) -> float:
-        return self.weight * float(np.logaddexp(0, -self.y * f).sum())
+        return self._sum(np.logaddexp(0, -self.y * f))
 
     def dual_value(self, a: Array) -> float:
         p = np.clip(self.y * a / self.dual_limit, 0, 1)
-        return self.weight * float((special.entr(p) - special.xlog1py(1 - p, -p)).sum())
+        return self._sum(special.entr(p) - special.xlog1py(1 - p, -p))
 
     def outputs(self, a: Array) -> Array:
         return np.asarray(-self.y * special.logit(self._probability(a)))
@@ -147,13 +199,47 @@ class Logistic(Loss):
         p = self._probability(a)
         return 1 / (self.dual_limit * p * (1 - p))
 
+    def derivatives(self, f: Array) -> tuple[Array, Hessian]:
+        wrong, right = special.expit(-self.y * f), special.expit(self.y * f)
+        return self.dual_limit * self.y * wrong, Hessian(self.dual_limit * wrong * right)
+
     def at_zero_predictor(self, biased: bool) -> tuple[float, Array]:
-        bias = float(special.logit(np.mean(self.y > 0))) if biased else 0.0
+        bias = math.log(self._sum(1 + self.y) / self._sum(1 - self.y)) if biased else 0.0
         return bias, self.dual_limit * self.y * special.expit(-self.y * bias)
 
     def _probability(self, a: Array) -> Array:
         """Return p, the probability that the model gives to the wrong label, kept below 1."""
         return np.minimum(self.y * a / self.dual_limit, 1 - _EPSILON)
+
+
+class CrossEntropy(SmoothLoss):
+    """log(sum_m exp(f_m)) - f_k for the true class k, where each row of y is 1 at k and 0 elsewhere.
+
+    Its dual objective is the entropy of the probabilities p = y - a / `dual_limit`. Those of the wrong classes are kept
+    apart throughout, since 1 minus their sum would lose their digits.
+    """
+
+    takes_labels = True
+
+    def value(self, f: Array) -> float:
+        shifted = f - f.max(axis=1, keepdims=True)
+        true = np.einsum("nm,nm->n", shifted, self.y)
+        wrong = np.einsum("nm,nm->n", np.exp(shifted), 1 - self.y)
+        return self._sum((np.log1p(np.expm1(true) + wrong) - true)[:, None])
+
+    def dual_value(self, a: Array) -> float:
+        p = np.maximum(-a / self.dual_limit, 0)
+        wrong = np.minimum(p.sum(axis=1, keepdims=True), 1)
+        return self._sum(special.entr(p)) - self._sum(special.xlog1py(1 - wrong, -wrong))
+
+    def worst_case(self, residuals: Array, errors: Array, cost: float) -> float:
+        return cost + self.value(self.y + residuals + (1 - 2 * self.y) * errors)
+
+    def derivatives(self, f: Array) -> tuple[Array, Hessian]:
+        p = special.softmax(f, axis=1)
+        wrong = p * (1 - self.y)
+        a = self.dual_limit * (self.y * wrong.sum(axis=1, keepdims=True) - wrong)
+        return a, Hessian(self.dual_limit * p, np.sqrt(self.dual_limit) * p)
 
 
 class Margin(Loss):
@@ -195,6 +281,16 @@ class Interpolation(Loss):
 
     def worst_case(self, residuals: Array, errors: Array, cost: float) -> float:
         return cost + self.weight * float(np.linalg.norm(np.abs(residuals) + errors))
+
+
+# The losses that `fit` takes.
+LOSSES: dict[str, type[Loss]] = {
+    "squared": Squared,
+    "logistic": Logistic,
+    "hinge": Hinge,
+    "cross_entropy": CrossEntropy,
+    "interpolate": Interpolation,
+}
 
 
 def with_zero_sum(a: Array) -> Array:

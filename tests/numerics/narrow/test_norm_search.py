@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from numerics import Network, NotRealizable, induced_norm
-from numerics.narrow.kernel_fit import KernelFit
 from numerics.channels.shift_rank import require_rank_condition
 from numerics.fourier import half_spectrum
+from numerics.narrow.kernel_fit import KernelFit
 
 CROSS = [[[0, 1, 0], [1, 0, 1], [0, 1, 0]]]
 

@@ -1,0 +1,167 @@
+"""What `fit` returns."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, Self, cast
+
+import numpy as np
+
+from numerics.arrays import Array
+from numerics.certificates import fit_certificate
+from numerics.learning.newton_cg.solving import SharedBracket
+from numerics.learning.results import Learned
+from numerics.learning.task import Task
+from numerics.narrow.loss import least_objective
+from numerics.network import Network
+from numerics.norm import induced_norm
+from numerics.solution import widened
+from numerics.solver.interior_point import Progress
+from numerics.solver.losses import LOSSES, Loss
+from theory.architecture import Architecture, whole_number
+from theory.certificates.problem import LossName
+from theory.errors import InvalidInput
+
+_WEIGHT_RANGE = 1e100  # of the loss beside the norm, at unit scale: the solvers square it, and it must not overflow
+_FINEST_NORM_TOL = 1e-9  # `induced_norm` can be relied on down to this tolerance
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Fit(Learned):
+    """The least mean `loss` plus `penalty` times the induced norm, and a `predictor` and `bias` that attain `upper`."""
+
+    loss: str
+    penalty: float | None
+    _sample_weight: Array | None  # as the caller gave it, for the samples `_x`, which are those of positive weight
+
+    @property
+    def norm(self) -> float:
+        """The induced norm of `predictor`, to the fit's relative tolerance or 1e-9. It is the cost of `network()`.
+
+        With too few channels for the convex optimum, or with `conv_bias`, it is only that cost.
+        """
+        return self._optimal.cost
+
+    def certificate(self) -> dict[str, Any]:
+        """Return a JSON-ready mapping, samples included, from which `theory.check_certificate` proves the bracket."""
+        if self._sample_weight is not None or self.architecture.pool is not None:
+            raise InvalidInput("there is no certificate for sample weights or a pool")
+        proof = self._tree or self._wide._certificate_weights(2 * (self.penalty or 1.0))
+        stated = {"penalty": self.penalty, "channels": self.channels, **self._witnesses()}
+        return fit_certificate(self._x, self._y, self._optimal, proof, loss=cast(LossName, self.loss), **stated)
+
+    def _search(self, channels: int, progress: Progress | None) -> Self:
+        loss_of = partial(scaled_loss, self.loss, self.penalty, self._sample_weight)
+        fields, _ = least_objective(self, loss_of, channels, progress, self.penalty or 1.0)
+        return replace(self, **fields)
+
+    def _cheapest(self) -> Network:
+        """Return the cheapest network of any width for `predictor`.
+
+        Where the loss dwarfs the penalty, the objective meets its tolerance long before the solver's network is the
+        cheapest for its predictor. The dual point shows whether it is, since 2 <z, w> <= norm(w).
+        """
+        tol = max(self._tol, _FINEST_NORM_TOL)
+        if 2 * float(np.vdot(self.dual, self._w)) >= (1 - tol) * self._solver_cost:
+            return self._realised()
+        axes = {"channel_axis": 0} if self.architecture.outputs is None else {"output_axis": 0, "channel_axis": 1}
+        norm = induced_norm(self._w, self.kernel_size, tol=tol, **axes, **self.architecture.keywords)
+        return norm.network() if norm.upper < self._solver_cost else self._realised()
+
+    def _described(self) -> list[str]:
+        described = [*super()._described(), f"loss={self.loss!r}", f"penalty={self.penalty!r}"]
+        return described if self.architecture.outputs else [*described, f"bias={self.bias:.10g}"]
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class SharedFit(Fit):
+    """A fit with several outputs or with penalised biases. Its solver gives the whole network, biases included."""
+
+    _network: Network
+    _conv_bias: bool
+    _bias_penalty: float
+
+    def network(self, channels: int | None = None) -> Network:
+        """Return a network that attains `upper`, with as few channels as `Network.compress` leaves, or `channels`."""
+        optimal, wanted = self._optimal, self.channels if channels is None else whole_number("channels", channels)
+        if wanted is not None:
+            self._require_enough(wanted)
+            spare = wanted - optimal.channels
+            conv, conv_bias = (_padded(layer, 0, spare) for layer in (optimal.conv, optimal.conv_bias))
+            linear = _padded(optimal.linear, len(self.architecture.output_shape), spare)
+            optimal = Network._of(self.architecture, conv, linear, optimal.bias, conv_bias)
+        return self._agreeing(optimal)
+
+    def certificate(self) -> dict[str, Any]:
+        """Return a JSON-ready mapping, samples included, from which `theory.check_certificate` proves the bracket."""
+        raise InvalidInput("there is no certificate for several outputs or penalised biases")
+
+    def _with_channels(self, channels: int | None, progress: Progress | None) -> Self:
+        if channels is None:
+            return self
+        self._require_enough(channels)
+        return replace(self, channels=channels)
+
+    def _require_enough(self, channels: int) -> None:
+        if channels < self._optimal.channels:
+            raise InvalidInput(
+                f"channels={channels} is fewer than the {self._optimal.channels} of the optimal network that was found. "
+                "The search over narrower networks takes one output, and neither conv_bias nor bias_penalty"
+            )
+
+    def _cheapest(self) -> Network:
+        if self._conv_bias:
+            return self._realised()
+        cheapest = super()._cheapest()
+        return Network._of(self.architecture, cheapest.conv, cheapest.linear, self.bias)
+
+    def _realised(self) -> Network:
+        return self._network.compress()
+
+
+def _padded(layer: Array, axis: int, spare: int) -> Array:
+    """Add channels of zeros along an axis."""
+    return np.pad(layer, [(0, spare if each == axis else 0) for each in range(layer.ndim)])
+
+
+def shared_fields(task: Task, found: SharedBracket, architecture: Architecture, penalty: float) -> dict[str, Any]:
+    """Return the fields of a `SharedFit` that come from its solver, in the caller's units."""
+    primal, dual, outputs = found.primal, found.dual, architecture.output_shape
+    lower, upper = widened(found.lower, found.upper, penalty * task.gain)
+    offsets = task.unit * (primal.offset - primal.predictor @ task.centre) + task.shift
+    biases = offsets if task.biased else task.unit * primal.bias  # with a free bias, no channel needs one
+    root_gain, channels = math.sqrt(task.gain), len(primal.conv)
+    conv = root_gain * primal.conv.reshape(channels, architecture.inputs, *architecture.kernel_size)
+    linear = root_gain * primal.linear.reshape(*outputs, channels, *architecture.positions)
+    network = Network._of(architecture, conv, linear, biases.reshape(outputs), root_gain * primal.conv_bias)
+    predictors = np.array([task.data.arranged(task.predictor(w)) for w in primal.predictor])
+    return {
+        "lower": lower,
+        "upper": upper,
+        "predictor": predictors if outputs else predictors[0],
+        "bias": offsets if outputs else float(offsets[0]),
+        "architecture": architecture,
+        "dual": dual.z.reshape(*outputs, *architecture.shape),
+        "_network": network,
+        "_kernels": conv,
+        "_channel_axis": task.data.axis,
+        "_x": task.data.x,
+        "_weights": dual.a.reshape(-1, *outputs) / task.scale,
+        "_weight_tails": None,
+        "_solver_cost": network.cost,
+    }
+
+
+def scaled_loss(name: str, penalty: float | None, sample_weight: Array | None, task: Task) -> Loss:
+    """Return the summed loss in the solvers' units, with its weight beside a norm of weight 1."""
+    if penalty is None:
+        return LOSSES[name](task.targets)
+    terms = len(task.targets) if name == "cross_entropy" else task.targets.size  # those that the mean is over
+    weight = task.scale * task.unit / terms / penalty
+    if not 1 / _WEIGHT_RANGE < weight < _WEIGHT_RANGE:
+        raise InvalidInput(f"penalty={penalty:g} is out of all proportion to the size of the data; rescale one of them")
+    if sample_weight is None:
+        return LOSSES[name](task.targets, weight)
+    repeats = sample_weight / sample_weight.max()
+    repeats /= repeats.mean()
+    return LOSSES[name](task.targets, weight, repeats if task.targets.ndim == 1 else repeats[:, None])
