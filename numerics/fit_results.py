@@ -105,7 +105,7 @@ class SharedFit(Fit):
     def _require_enough(self, channels: int) -> None:
         if channels < self._optimal.channels:
             raise InvalidInput(
-                f"channels={channels} is fewer than the {self._optimal.channels} of the optimal network that was found. "
+                f"channels={channels} is fewer than the {self._optimal.channels} of the optimal network found. "
                 "The search over narrower networks takes one output, and neither conv_bias nor bias_penalty"
             )
 

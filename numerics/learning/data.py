@@ -47,8 +47,8 @@ def require_memory(shape: tuple[int, ...], outputs: int = 1, patch_entries: int 
     available = physical_memory()
     if needed > available:
         raise InvalidInput(
-            f"{count:,} samples of shape {tuple(shape[1:])} with {outputs} output(s) need about {needed / 2**30:.3g} GiB "
-            f"of memory to solve, and this machine has {available / 2**30:.3g}; use fewer or smaller samples"
+            f"{count:,} samples of shape {tuple(shape[1:])} with {outputs} output(s) need about {needed / 2**30:.3g} "
+            f"GiB of memory to solve, and this machine has {available / 2**30:.3g}; use fewer or smaller samples"
         )
 
 
