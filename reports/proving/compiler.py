@@ -11,7 +11,7 @@ from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, ThreadPo
 from dataclasses import dataclass
 from pathlib import Path
 
-from numerics.threads import core_count
+from reports.cores import core_count
 from reports.proving.sources import LIBRARY, Development, holds_statements
 from theory.errors import InvalidInput
 

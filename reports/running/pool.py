@@ -12,8 +12,8 @@ from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
 from typing import Any, TypeVar
 
-from numerics.threads import core_count
 from reports.console import err
+from reports.cores import core_count
 from reports.running.process import Failure, Process, Tell
 from theory.errors import InvalidInput
 
