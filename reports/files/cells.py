@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from numerics.labels import is_present
@@ -20,6 +21,8 @@ _NAME = re.compile(r"^\D+$|[^\W\d_]{3}|^[^\W\d_OolI]|^\d+x\d+$|^\d{4}-\d\d-\d\d"
 _COMMENT = re.compile(r"\s*(%|#(?!N/A|NV\b|[A-Z/0]+[!?]))")  # #N/A and #DIV/0! are a spreadsheet's errors
 _EMPTY_ROW = re.compile(r'(?!""$)[\s,;|"]*')  # a lone "" is how pandas writes a missing value in a single column
 _REMARK = re.compile(r"\s#(\s.*)?$")
+_PIECE = 4000  # characters of a long line that are split at once
+_stripped = lru_cache(maxsize=1024)(str.strip)  # so that equal cells, such as pixels, share one string
 
 
 class Line(NamedTuple):
@@ -50,14 +53,24 @@ def split(text: str, delimiter: str) -> list[str]:
         if before.count('"') % 2 == 0 and any(map(is_number, split(before, delimiter))):
             text = before
     if delimiter == " ":
-        text = " ".join(text.split())
+        text = re.sub(r"\s\s+|[^\S ]", " ", text.strip())
     try:
-        cells = [cell.strip() for cell in next(csv.reader([text], delimiter=delimiter, skipinitialspace=True))]
+        pieces = csv.reader(_pieces(text, delimiter), delimiter=delimiter, skipinitialspace=True)
+        cells = [_stripped(cell) for piece in pieces for cell in piece or [""]]
     except csv.Error:  # a cell of over 100,000 characters
         return [text]
     while len(cells) > 1 and not cells[-1]:
         cells.pop()
     return cells
+
+
+def _pieces(text: str, delimiter: str) -> Iterator[str]:
+    """Cut a long line at delimiters, since each cell takes 50 bytes until it is shared. Quotes may hide a delimiter."""
+    start, has_quotes = 0, '"' in text
+    while not has_quotes and (end := text.find(delimiter, start + _PIECE)) >= 0:
+        yield text[start:end]
+        start = end + 1
+    yield text[start:]
 
 
 def lines_of(data: bytes) -> Iterator[Line]:

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
+import numpy as np
 from numpy.typing import NDArray
 
 from reports.files.cells import is_number
@@ -11,11 +12,13 @@ from reports.files.layout import INDEX_NAME, LABEL_NAME, ROW_KEY_NAME, Layout, c
 from reports.files.reading import listed
 from theory.errors import InvalidInput
 
+Columns: TypeAlias = NDArray[np.int32]  # a list would take ten times the memory
+
 _DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?([./])\d\d?\1(\d\d){1,2}$")
 _SUMMARY = re.compile(r"(\w+ )?((sub)?totals?|summ?e?|gesamt|average|avg|mean|median|std|min|max)\W*", re.IGNORECASE)
 
 
-def label_column(layout: Layout, wanted: str | None, columns: list[int]) -> int:
+def label_column(layout: Layout, wanted: str | None, columns: range) -> int:
     """Return the column that --label-column names, or else the one that the header names, or else the last."""
     names, path, index = layout.names, layout.path, layout.options.index
     if wanted is not None:
@@ -29,7 +32,7 @@ def label_column(layout: Layout, wanted: str | None, columns: list[int]) -> int:
             )
         return choices[wanted.casefold()]
     named = [column for column, name in enumerate(names) if LABEL_NAME.fullmatch(name)]
-    if "x" in names and "y" in names and len(columns) > 2 and named != columns[-1:]:
+    if "x" in names and "y" in names and len(columns) > 2 and named != [columns[-1]]:
         named.remove(names.index("y"))
         if not named:
             raise InvalidInput(f"{path}: beside x, y may be a coordinate or the labels; choose with --label-column")
@@ -41,17 +44,17 @@ def label_column(layout: Layout, wanted: str | None, columns: list[int]) -> int:
     return named[0] if named else columns[-1]
 
 
-def index_columns(layout: Layout, table: NDArray[Any], columns: list[int], first: int) -> list[int]:
+def index_columns(layout: Layout, table: NDArray[Any], columns: Columns, first: int) -> list[int]:
     """Return those of `columns` that the header or --index marks as no data. Ask for a flag where one may be either."""
     flag = layout.options.index
     if flag is False or len(columns) < 2:
-        return columns if flag else []
+        return columns.tolist() if flag else []
     names = layout.names
-    marked = [c for c in columns if c < len(names) and _is_marked(names[c], table[0, c], is_first=c == first)]
+    marked = [c for c in range(len(names)) if _is_marked(names[c], table[0, c], is_first=c == first) and c in columns]
     if first in columns and not marked and all(map(_DATE.match, table[:, first])):
         return [first]
     if flag:
-        return marked or columns[:1]
+        return marked or [int(columns[0])]
     for column in marked or ([first] if first in columns else []):
         cells, where = table[:, column].tolist(), f"{layout.path}, column {column + 1}"
         for cell in filter(_SUMMARY.fullmatch, cells):

@@ -14,6 +14,7 @@ INDEX_NAME = re.compile(r"|unnamed: [\d.]+|level_\d+|index|(.*[ _.])?id", re.IGN
 ROW_KEY_NAME = re.compile(  # of a column that names the rows if it holds text, and may be data if it holds numbers
     r"(.*[ _.])?(name|date)|date[ _.].*|(date)?time|timestamp|day|row|sample( #)?|subject|file(name)?", re.IGNORECASE
 )
+_KNOWN_NAME = re.compile("|".join(name.pattern for name in (LABEL_NAME, INDEX_NAME, ROW_KEY_NAME)), re.IGNORECASE)
 
 
 class Layout:
@@ -41,6 +42,10 @@ class Layout:
                 return
         raise InvalidInput(f"{path} holds no numbers below its titles and header")
 
+    def name(self, column: int) -> str:
+        """Return a column's name, which is empty if it has none."""
+        return self.names[column] if column < len(self.names) else ""
+
     def _names_in(self, line: Line) -> list[str]:
         """Return the names in a line, if it is a header."""
         cells, typical = split(line.text, self.delimiter), self.typical.text
@@ -57,7 +62,7 @@ class Layout:
 
     def _is_header_of_numbers(self, line: Line, cells: list[str], below: list[Line]) -> bool:
         """Numbers are a header if --header says so, or if they are 0, 1, 2, ... beside a known name such as label."""
-        known = [cell for cell in cells if any(n.fullmatch(cell) for n in (LABEL_NAME, INDEX_NAME, ROW_KEY_NAME))]
+        known = list(filter(_KNOWN_NAME.fullmatch, cells))
         if any(cell and cell in split(row.text, self.delimiter) for cell in known for row in below):
             known = []  # y among the labels y and n is no name
         numbers = [cell for cell in cells if cell not in known]

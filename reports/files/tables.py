@@ -1,9 +1,8 @@
 """The numbers and labels of a table. docs/commands.md lists the rules; whatever is left out goes on record."""
 
 import re
-import sys
 from contextlib import suppress
-from itertools import islice, takewhile
+from itertools import islice, product, takewhile
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,7 @@ from numpy.typing import NDArray
 from numerics.arrays import Array
 from numerics.labels import is_present
 from reports.files.cells import Line, find_delimiter, is_number, lines_of, split
-from reports.files.columns import index_columns, label_column
+from reports.files.columns import Columns, index_columns, label_column
 from reports.files.layout import Layout
 from reports.files.reading import Reading, shortened
 from reports.files.table_text import TableText
@@ -48,13 +47,12 @@ class Table:
         self.width = max(layout.width, len(layout.names))
         if ragged:
             self.width = max(len(split(line.text, self.delimiter)) for line in lines_of(data) if self._is_data(line))
-        self.names = layout.names + [""] * (self.width - len(layout.names))
         self.line_numbers: list[int] = []
         cells = (cell for line in lines_of(data) for cell in self._cells(line, ragged))
-        self.cells = np.fromiter(map(sys.intern, cells), dtype=object).reshape(-1, self.width)
+        self.cells = np.fromiter(cells, dtype=object).reshape(-1, self.width)
         self.reading.rows = len(self.cells)
-        margin = next((c for c in range(self.width) if self.names[c] or any(self.cells[:, c])), 0)
-        self.columns = list(range(margin, self.width))
+        margin = next((c for c in range(self.width) if layout.name(c) or any(self.cells[:, c])), 0)
+        self.columns = range(margin, self.width)
 
     def numbers(self) -> Array:
         """Return the numbers, (rows, columns)."""
@@ -63,10 +61,10 @@ class Table:
     def labelled(self, wanted: str | None, *, classes: bool = True) -> tuple[Array, NDArray[Any]]:
         """Return one sample a row, and their labels: numbers or, if they name `classes`, perhaps words."""
         label = label_column(self.layout, wanted, self.columns)
-        self.reading.label_column, self.reading.label_name = label + 1, ascii(self.names[label])[1:-1] or None
+        self.reading.label_column, self.reading.label_name = label + 1, ascii(self.layout.name(label))[1:-1] or None
         x, labels = self._floats(self._data_columns(label)), self.cells[:, label]
         if not classes or all(map(is_number, labels)):
-            return x, self._floats([label]).ravel()
+            return x, self._floats(np.array([label], np.int32)).ravel()
         for row, cell in enumerate(labels):
             if not is_present(cell):
                 raise self._error(row, label, "holds no label")
@@ -100,22 +98,24 @@ class Table:
                 "Fill every cell, start a note with #, or pass --delimiter or --decimal"
             )
         self.line_numbers.append(line.number)
-        return cells + [""] * (self.width - len(cells))
+        cells += [""] * (self.width - len(cells))
+        return cells
 
-    def _data_columns(self, label: int | None) -> list[int]:
+    def _data_columns(self, label: int | None) -> Columns:
         """Return the columns that are neither index nor label, and settle the decimal mark."""
-        others = [column for column in self.columns if column != label]
+        others = np.arange(self.columns.start, self.width, dtype=np.int32)
+        others = others[others != label]
         index = index_columns(self.layout, self.cells, others, self.columns[0])
         for column in index:
-            self.reading.skip(f"column {column + 1} as an index", self.names[column])
-        columns = [column for column in others if column not in index]
-        if not columns:
+            self.reading.skip(f"column {column + 1} as an index", self.layout.name(column))
+        columns = others[~np.isin(others, index)]
+        if not columns.size:
             raise InvalidInput(f"{self.path} has no column of data besides its index or labels")
         self.reading.columns = len(columns)
-        self.mark = self.options.decimal or self._decimal_mark(columns if label is None else [*columns, label])
+        self.mark = self.options.decimal or self._decimal_mark(columns if label is None else np.insert(columns, len(columns), label))
         return columns
 
-    def _decimal_mark(self, columns: list[int]) -> str:
+    def _decimal_mark(self, columns: Columns) -> str:
         """The first number that can be read in one way only decides. 1.240 and 1,240 can be read in two."""
         doubtful: dict[int, int] = {}  # a row for each column
         for row, cells in enumerate(self.cells):
@@ -146,17 +146,18 @@ class Table:
                 "pass --delimiter , for two columns or --decimal , for one"
             )
 
-    def _floats(self, columns: list[int]) -> Array:
+    def _floats(self, columns: Columns) -> Array:
         numbers = np.empty((len(self.cells), len(columns)))
-        step = 1 + _BLOCK_CELLS // len(columns)
-        for start in range(0, len(numbers), step):
-            block = self.cells[start : start + step, columns]
+        height = 1 + _BLOCK_CELLS // len(columns)
+        for top, left in product(range(0, len(numbers), height), range(0, len(columns), _BLOCK_CELLS)):
+            rows, part = slice(top, top + height), slice(left, left + _BLOCK_CELLS)
+            block = self.cells[rows, columns[part]]
             with suppress(ValueError):
                 if self.mark == "." and _PLAIN.fullmatch("".join(block.flat)):
-                    numbers[start : start + step] = block
+                    numbers[rows, part] = block
                     continue
-            for row in range(start, start + len(block)):
-                numbers[row] = [float(self._entry(row, column, real=True)) for column in columns]
+            for row in range(top, top + len(block)):
+                numbers[row, part] = [float(self._entry(row, column, real=True)) for column in columns[part]]
         for row, position in np.argwhere(np.isinf(numbers))[:1]:
             raise self._error(row, columns[position], "is not finite; every entry must be a finite number")
         return numbers

@@ -125,7 +125,7 @@ def test_a_fault_past_the_rows_that_set_the_layout_is_found(table):
 
 
 @pytest.mark.parametrize(("shape", "top"), [((300, 300), 2), ((50, 785), 256), ((2, 30_000), 256)])
-def test_memory_is_16_bytes_a_number_beside_the_text_and_one_row(tmp_path, shape, top):
+def test_text_is_read_in_ten_times_its_size(tmp_path, shape, top):
     values = np.random.default_rng(0).integers(top, size=shape)
     np.savetxt(path := tmp_path / "t.csv", values, fmt="%d", delimiter=",")
     tracemalloc.start()
@@ -135,4 +135,4 @@ def test_memory_is_16_bytes_a_number_beside_the_text_and_one_row(tmp_path, shape
     finally:
         tracemalloc.stop()
     assert np.array_equal(read, values)
-    assert peak < 16 * values.size + 3 * path.stat().st_size + 200 * shape[1]
+    assert peak < 10 * path.stat().st_size
