@@ -67,6 +67,32 @@ class Geometry:
         return len(parse_sizes("--kernel-size", self.kernel_size))
 
 
+@dataclass(frozen=True)
+class Width:
+    """The networks to choose from."""
+
+    channels: Annotated[
+        int | None,
+        typer.Option(min=1, max=10**9, metavar="C", help="Allow only C output channels.", show_default="any number"),
+    ] = None
+    max_leaves: Annotated[
+        int | None,
+        typer.Option(
+            min=1,
+            max=10**9,
+            metavar="N",
+            help="Stop the search for --channels at this many leaves.",
+            show_default="about a minute's worth",
+        ),
+    ] = None
+
+    def keywords(self) -> dict[str, Any]:
+        """Return `channels` and `max_leaves`, for a solver."""
+        if self.max_leaves and not self.channels:
+            raise InvalidInput("--max-leaves limits the search for a given number of channels; give --channels too")
+        return {"channels": self.channels, "max_leaves": self.max_leaves}
+
+
 class Recipe(StrEnum):
     MNIST = "mnist"
     CIFAR10 = "cifar10"
@@ -118,10 +144,6 @@ class SampleOptions:
 class Outputs:
     """What to leave behind, and how to print the result."""
 
-    channels: Annotated[
-        int | None,
-        typer.Option(min=1, max=10**9, metavar="C", help="Also find a network with at most C output channels."),
-    ] = None
     certificate: Annotated[Path | None, typer.Option(metavar="OUT", help="Write a certificate for convcost check.")] = (
         None
     )

@@ -5,17 +5,18 @@ import io
 import json
 import math
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from fractions import Fraction
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from reports.cli.options import Outputs
 from reports.console import err, out, print_json, progress_bar
 from reports.files.atomic import write_together
+from reports.unconverged import best_reached
 from theory.architecture import Architecture
-from theory.errors import InvalidInput
+from theory.errors import InvalidInput, NotConverged
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -23,9 +24,11 @@ if TYPE_CHECKING:
     from numerics.arrays import Array
     from numerics.network import Network
 
-_KEYWORD = re.compile(r"\b(kernel_size|channel_axis|(?:tol|padding|stride|dilation|loss|penalty)(?==))(=?)")
+_KEYWORD = re.compile(r"\b(kernel_size|channel_axis|(?:tol|padding|stride|dilation|loss|penalty|channels)(?==))(=?)")
 _GEOMETRY = ("kernel_size", "padding", "stride", "dilation")
 _MOST_DIGITS = 12  # that are printed of a value; a bracket gets three more
+
+Result = TypeVar("Result")
 
 
 class Solution(Protocol):
@@ -41,7 +44,11 @@ class Solution(Protocol):
     def predictor(self) -> "Array": ...
     @property
     def architecture(self) -> Architecture: ...
-    def network(self, channels: int | None = None) -> "Network": ...
+    @property
+    def channels(self) -> int | None: ...
+    @property
+    def leaves(self) -> int: ...
+    def network(self) -> "Network": ...
     def certificate(self) -> Mapping[str, Any]: ...
 
 
@@ -62,17 +69,16 @@ def require_certifiable(outputs: Outputs, data: "Array", keywords: dict[str, Any
         raise InvalidInput(f"{error}. Without --certificate this problem can still be solved") from None
 
 
-@contextmanager
-def solver_progress(tol: float) -> Iterator[Callable[[float], None]]:
-    """Show how many of the wanted digits the bracket has, and word the library's errors in terms of the flags."""
-    with progress_bar("solving", total=1.0) as update:
+def solve(solver: Callable[..., Result], *data: Any, **keywords: Any) -> tuple[Result, NotConverged | None]:
+    """Run a solver, and show how many of the wanted digits its bracket has. Return the error too if it stops short."""
+    tol = keywords["tol"]
+    with progress_bar("solving", total=1.0) as update, worded_as_flags():
 
         def show(gap: float) -> None:
             digits = math.log(max(gap, tol)) / math.log(tol) if gap < 1 and tol < 1 else 0.0
             update(completed=digits, description=f"solving, gap {gap:.0e}")
 
-        with worded_as_flags():
-            yield show
+        return best_reached(lambda: solver(*data, **keywords, progress=show))
 
 
 @contextmanager
@@ -85,7 +91,8 @@ def worded_as_flags() -> Iterator[None]:
 
 
 def _as_flag(argument: re.Match[str]) -> str:
-    return "--" + argument[1].replace("_", "-") + " " * len(argument[2])
+    flag = "--" + argument[1].replace("_", "-")
+    return f"{flag} " if argument[2] else flag
 
 
 def outward(lower: float | Fraction, upper: float | Fraction, digits: int = 12) -> tuple[decimal.Decimal, ...]:
@@ -97,29 +104,50 @@ def outward(lower: float | Fraction, upper: float | Fraction, digits: int = 12) 
 
 
 def deliver(
-    solution: Solution, name: str, facts: dict[str, Any], outputs: Outputs, *, channel_axis: int | None
+    solution: Solution,
+    stopped: NotConverged | None,
+    name: str,
+    facts: dict[str, Any],
+    outputs: Outputs,
+    *,
+    channel_axis: int | None,
 ) -> None:
     """Write every file that was asked for or none, then print the value as `name`, its bracket and `facts`.
 
-    `channel_axis` is an axis of the predictor.
+    If the solver `stopped` short, that is reported last. `channel_axis` is an axis of the predictor.
     """
     with progress_bar("building the results"):
-        network = solution.network(outputs.channels) if outputs.channels or outputs.save_network else None
+        network = solution.network() if solution.channels or outputs.save_network else None
         write_together(_files(solution, name, network, outputs, channel_axis))
     facts = layer_facts(solution.architecture, outputs) | facts
     if network:
         facts |= {"network_channels": network.channels, "network_cost": network.cost}
-    if outputs.certificate and outputs.channels:
-        facts["certificate_covers"] = (
-            f"the bracket, which is for any number of channels; not the cost found with --channels {outputs.channels}"
-        )
+    if solution.channels:
+        facts["leaves"] = solution.leaves
     if outputs.as_json:
-        print_json({"value": solution.value, "lower": solution.lower, "upper": solution.upper, **facts})
+        print_json({**bracket_facts(solution), "channels": solution.channels, "converged": not stopped, **facts})
     else:
         value, bracket = printed_bracket(solution)
-        print_facts({name: value, "bracket": bracket, **facts})
+        print_facts({name: "not converged" if stopped else value, "bracket": bracket, **facts})
     for path in outputs.paths().values():
         err.print(f"wrote {path}")
+    if stopped:
+        raise shortfall([solution])
+
+
+def shortfall(solutions: Sequence[Solution]) -> NotConverged:
+    """Return the error for results that were delivered with a bracket wider than --tol."""
+    gap = max(1 - each.lower / each.upper for each in solutions if each.upper)
+    advice = "Raise --max-leaves or --tol" if solutions[0].channels else "Raise --tol"
+    return NotConverged(
+        f"the solver stopped at a relative gap of {gap:.1e}, short of --tol. The bracket holds, and the output is for "
+        f"the best network found, which attains its upper end. {advice}"
+    )
+
+
+def bracket_facts(solution: Solution) -> dict[str, float]:
+    """Return the value and its bracket, for JSON."""
+    return {"value": solution.value, "lower": solution.lower, "upper": solution.upper}
 
 
 def layer_facts(layer: Architecture, outputs: Outputs) -> dict[str, Any]:
@@ -131,7 +159,8 @@ def layer_facts(layer: Architecture, outputs: Outputs) -> dict[str, Any]:
 def printed_bracket(solution: Solution) -> tuple[str, str]:
     """Return the value, to the digits that the bracket settles, and the bracket."""
     width = (solution.upper - solution.lower) / solution.upper if solution.upper else 0.0
-    digits = min(_MOST_DIGITS, max(3, math.floor(-math.log10(width)))) if width > 0 else _MOST_DIGITS
+    settled = math.floor(-math.log10(width)) if width > 0 else _MOST_DIGITS
+    digits = min(_MOST_DIGITS, max(3, settled))
     lower, upper = outward(solution.lower, solution.upper, digits + 3)
     return f"{solution.value:.{digits}g}", f"[{lower:g}, {upper:g}]"
 

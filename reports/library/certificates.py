@@ -1,6 +1,7 @@
 """The checker proves what the solvers find, and rejects certificates that state more than is true."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,16 @@ _GEOMETRIES: list[dict[str, Any]] = [
     {"kernel_size": 2, "padding": "same", "dilation": (1, 2)},
     {"kernel_size": (2, 3), "stride": 2},
 ]
+
+_SAMPLES = np.random.default_rng(2).normal(size=(20, 6, 6)), [1, -1] * 10
+
+# One channel costs more than two in each, and each takes another kind of proof.
+_NARROW: dict[str, Callable[..., Any]] = {
+    "a tree for a norm": partial(numerics.induced_norm, [[0, 1, 0], [1, 0, 1], [0, 1, 0]], 2),
+    "a tree for a margin": partial(numerics.max_margin, *_SAMPLES, 2),
+    "the cross relations": partial(numerics.induced_norm, [[1, 1, 0], [0, 1, 1]], 2, channel_axis=0),
+    "the factors of a polynomial": partial(numerics.induced_norm, [0, 1, 1, 0], 2, padding="valid"),
+}
 
 
 def _predictors(seed: int) -> list[dict[str, Any]]:
@@ -63,6 +74,29 @@ def _norm(w: Array, options: dict[str, Any]) -> tuple[numerics.InducedNorm, dict
 )
 def norm_certificates(w: Array, options: dict[str, Any], forgery: float = FORGERY) -> Iterator[Comparison]:
     yield from _judged(*_norm(w, options), forgery)
+
+
+@cached
+def _narrow(case: str) -> tuple[Any, dict[str, Any]]:
+    result = _NARROW[case](channels=1, tol=TOL)
+    return result, result.certificate()
+
+
+@claim(
+    "self-certificate-channels",
+    statement="A certificate for one channel proves the solver's bracket, and no bound beyond the value. It proves "
+    "nothing for two channels, nor once a cone is left out.",
+    examples=lambda: [{"case": case} for case in _NARROW],
+    mutants={"true bounds are rejected too": {"forgery": -FORGERY}},
+)
+def narrow_certificates(case: str, forgery: float = FORGERY) -> Iterator[Comparison]:
+    result, certificate = _narrow(case)
+    yield from _judged(result, certificate, forgery)
+    problem, witnesses = certificate["problem"], certificate["witnesses"]
+    yield fact(not _accepts(certificate | {"problem": problem | {"channels": 2}}), "it is rejected for two channels")
+    if "tree" in witnesses:
+        cut = witnesses | {"tree": witnesses["tree"][:-1]}
+        yield fact(not _accepts(certificate | {"witnesses": cut}), "a tree without its last leaf is rejected")
 
 
 @claim(

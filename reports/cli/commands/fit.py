@@ -1,20 +1,23 @@
 """`convcost fit`."""
 
 import re
+from collections.abc import Callable
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from reports.cli.options import BiasOption, DataArgument, Geometry, Outputs, SampleOptions, TolOption
+from reports.cli.options import BiasOption, DataArgument, Geometry, Outputs, SampleOptions, TolOption, Width
 from reports.cli.solving import (
+    bracket_facts,
     deliver,
     layer_facts,
     picture_bytes,
     print_facts,
     printed_bracket,
     require_certifiable,
-    solver_progress,
+    shortfall,
+    solve,
 )
 from reports.console import err, out, print_json
 from reports.files.atomic import write_together
@@ -40,31 +43,36 @@ def fit(
         list[str] | None, typer.Option(metavar="P", help="The weight of the norm. Several, as in 1,0.1, give a path.")
     ] = None,
     bias: BiasOption = False,
+    width: Width,
     tol: TolOption = 1e-6,
     outputs: Outputs,
     source: SampleOptions,
 ) -> None:
-    """Minimise a mean loss plus a multiple of the induced norm, as weight decay does in a wide network."""
+    """Minimise a mean loss plus a multiple of the induced norm, as weight decay does in a network."""
     import numerics
 
     penalties = _numbers(penalty) if penalty else []
-    single = [flag for flag in outputs.paths() if flag != "--plot"] + ["--channels"] * bool(outputs.channels)
+    single = [flag for flag in outputs.paths() if flag != "--plot"]
     if len(penalties) > 1 and single:
         raise InvalidInput(f"{single[0]} is for one fit, and --penalty names {len(penalties)}; give just one")
     outputs.check(data, source.labels)
     samples = source.read(data, classes=loss in (Loss.LOGISTIC, Loss.HINGE))
     keywords: dict[str, Any] = {"loss": loss.value, "bias": bias, "channel_axis": samples.channel_axis, "tol": tol}
-    keywords |= geometry.keywords(samples.spatial_axes)
+    keywords |= geometry.keywords(samples.spatial_axes) | width.keywords()
     facts: dict[str, Any] = {"samples": len(samples.x), **samples.readings}
     require_certifiable(outputs, samples.x, keywords, batch_axes=1)
-    with solver_progress(tol) as show:
-        wanted = penalties if len(penalties) > 1 else next(iter(penalties), None)
-        result: Any = numerics.fit(samples.x, samples.y, **keywords, penalty=wanted, progress=show)
+    keywords["penalty"] = penalties if len(penalties) > 1 else next(iter(penalties), None)
+    solver: Callable[..., Fit | list[Fit]] = numerics.fit
+    result, stopped = solve(solver, samples.x, samples.y, **keywords)
     if isinstance(result, list):
+        if outputs.as_json:
+            facts |= {"channels": width.channels, "converged": not stopped}
         _deliver_path(result, {"loss": loss.value, **facts}, outputs, bias)
+        if stopped:
+            raise shortfall(result)
     else:
         facts = {"loss": loss.value, **_members(result, bias), **facts}
-        deliver(result, "objective", facts, outputs, channel_axis=samples.predictor_axis)
+        deliver(result, stopped, "objective", facts, outputs, channel_axis=samples.predictor_axis)
 
 
 def _numbers(texts: list[str]) -> list[float]:
@@ -86,13 +94,14 @@ def _deliver_path(path: list["Fit"], facts: dict[str, Any], outputs: Outputs, bi
         write_together({outputs.plot: picture_bytes(draw_path(path), outputs.plot)})
     facts = layer_facts(path[0].architecture, outputs) | facts
     if outputs.as_json:
-        brackets = ({"value": each.value, "lower": each.lower, "upper": each.upper} for each in path)
-        print_json({"path": [b | _members(each, bias) for b, each in zip(brackets, path, strict=True)], **facts})
+        print_json({"path": [bracket_facts(each) | _members(each, bias) for each in path], **facts})
     else:
-        out.print(f"{'penalty':<11} {'objective':<14} {'norm':<11} {'bias        ' * bias}bracket")
+        bias_heading = f"{'bias':<12}" if bias else ""
+        out.print(f"{'penalty':<11} {'objective':<14} {'norm':<11} {bias_heading}bracket")
         for each in path:
             value, bracket = printed_bracket(each)
-            out.print(f"{each.penalty:<11g} {value:<14} {each.norm:<11.4g} {f'{each.bias:<11.4g} ' * bias}{bracket}")
+            bias_cell = f"{each.bias:<11.4g} " if bias else ""
+            out.print(f"{each.penalty:<11g} {value:<14} {each.norm:<11.4g} {bias_cell}{bracket}")
         print_facts(facts)
     if outputs.plot:
         err.print(f"wrote {outputs.plot}")

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from reports.cli.options import BiasOption, DataArgument, Geometry, Outputs, SampleOptions, TolOption
-from reports.cli.solving import deliver, require_certifiable, solver_progress
+from reports.cli.options import BiasOption, DataArgument, Geometry, Outputs, SampleOptions, TolOption, Width
+from reports.cli.solving import deliver, require_certifiable, solve
 
 
 def margin(
@@ -11,6 +11,7 @@ def margin(
     *,
     geometry: Geometry,
     bias: BiasOption = False,
+    width: Width,
     tol: TolOption = 1e-6,
     outputs: Outputs,
     source: SampleOptions,
@@ -20,10 +21,10 @@ def margin(
 
     outputs.check(data, source.labels)
     samples = source.read(data)
-    keywords: dict[str, Any] = geometry.keywords(samples.spatial_axes) | {"channel_axis": samples.channel_axis}
+    keywords: dict[str, Any] = {"bias": bias, "channel_axis": samples.channel_axis, "tol": tol}
+    keywords |= geometry.keywords(samples.spatial_axes) | width.keywords()
     require_certifiable(outputs, samples.x, keywords, batch_axes=1)
-    with solver_progress(tol) as show:
-        result = max_margin(samples.x, samples.y, **keywords, bias=bias, tol=tol, progress=show)
+    result, stopped = solve(max_margin, samples.x, samples.y, **keywords)
     facts: dict[str, Any] = {"bias": result.bias} if bias else {}
     facts |= {"samples": len(samples.x), "support": [int(n) for n in result.support], **samples.readings}
-    deliver(result, "max-margin norm", facts, outputs, channel_axis=samples.predictor_axis)
+    deliver(result, stopped, "max-margin norm", facts, outputs, channel_axis=samples.predictor_axis)

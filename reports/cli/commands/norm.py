@@ -5,8 +5,8 @@ from typing import Annotated, Any
 
 import typer
 
-from reports.cli.options import Geometry, KeyOption, Outputs, TolOption, parse_sizes
-from reports.cli.solving import deliver, require_certifiable, solver_progress
+from reports.cli.options import Geometry, KeyOption, Outputs, TolOption, Width, parse_sizes
+from reports.cli.solving import deliver, require_certifiable, solve
 from reports.files.reading import TextOptions
 
 
@@ -15,6 +15,7 @@ def norm(
     *,
     geometry: Geometry,
     channel_axis: Annotated[int | None, typer.Option(metavar="A", help="The axis of the input channels.")] = None,
+    width: Width,
     tol: TolOption = 1e-6,
     outputs: Outputs,
     key: KeyOption = None,
@@ -31,9 +32,8 @@ def norm(
         file, text, key=key, shape=sizes, channel_axis=channel_axis, axes=geometry.axes
     )
     keywords = (given.architecture.keywords if given else {}) | geometry.keywords(w.ndim - (axis is not None))
-    keywords["channel_axis"] = axis
+    keywords |= {"channel_axis": axis, "tol": tol, **width.keywords()}
     require_certifiable(outputs, w, keywords)
-    with solver_progress(tol) as show:
-        result = induced_norm(w, **keywords, tol=tol, progress=show)
+    result, stopped = solve(induced_norm, w, **keywords)
     facts: dict[str, Any] = {"cost_as_given": given.cost} if given else {}
-    deliver(result, "induced norm", facts | {"read": reading}, outputs, channel_axis=axis)
+    deliver(result, stopped, "induced norm", facts | {"read": reading}, outputs, channel_axis=axis)

@@ -146,7 +146,7 @@ def test_plots(shape, plot, start):
         ("cross.csv -k 2 --delimiter ,,", "one character"),
         ("cross.csv -k 2 --shape " + "1," * 70 + "9", "axes"),
         ("cross.csv -k 2 --key w", "read as text"),
-        ("cross.csv -k 1 --channel-axis 0 --channels 1 --certificate a.json", "rank condition"),
+        ("cross.csv -k 1 --channel-axis 0 --channels 1 --certificate a.json", "no network with one channel"),
         ("cross.csv -k 2 --certificate ./cross.csv", "would overwrite the input"),
         ("cross.csv -k 2 --certificate link.json", "would overwrite the input"),
         ("cross.csv -k 2 --certificate a.png --plot a.png", "both name"),
@@ -159,6 +159,7 @@ def test_plots(shape, plot, start):
         ("cut.npz -k 1", "damaged"),
         ("empty.npy -k 1", "empty"),
         ("cross.csv -k 2 --channels 99999999999999999999", "--channels"),
+        ("cross.csv -k 2 --max-leaves 9", "give --channels too"),
         ("deep.npy -k 1", "40 axes"),
         ("nan.npy -k 1", "nan.npy[1] is nan"),
     ],
@@ -255,16 +256,51 @@ def test_the_output_says_what_was_read():
     assert "3 rows x 3 columns" in run("norm cross.csv -k 1").stdout
 
 
-@pytest.mark.parametrize("line", ["norm cross.csv -k 2", "margin s.csv -k 2"])
-def test_a_certificate_beside_a_narrow_network_says_what_it_covers(line):
-    Path("s.csv").write_text("0.5,0,1,1\n0,1.5,1,-1\n")
-    assert "any number of channels" in run(f"{line} --channels 1 --certificate c.json").stdout
-    assert (
-        "not the cost found with --channels 1"
-        in solved(f"{line} --channels 1 --certificate c.json")["certificate_covers"]
-    )
-    assert "certificate_covers" not in solved(f"{line} --certificate c.json")
-    assert "any number of channels" in run("check c.json").stdout
+@pytest.mark.parametrize(
+    ("line", "solver"),
+    [
+        ("margin data.npz -k 2 --bias", lambda x, y, **width: numerics.max_margin(x, y, 2, bias=True, **width)),
+        (
+            "fit data.npz -k 2 --loss logistic --penalty 0.01",
+            lambda x, y, **width: numerics.fit(x, y, 2, loss="logistic", penalty=0.01, **width),
+        ),
+        ("norm w.npy -k 2", lambda x, _, **width: numerics.induced_norm(x[0], 2, **width)),
+    ],
+)
+def test_channels_gives_the_least_cost_of_that_width_and_its_proof(line, solver):
+    x, y = np.random.default_rng(2).normal(size=(12, 4, 4)), [1, -1] * 6
+    np.savez("data.npz", x=x, y=y)
+    np.save("w.npy", x[0])
+    answer = solved(f"{line} --channels 1 --certificate c.json")
+    assert answer["value"] == pytest.approx(solver(x, y, channels=1).value)
+    assert (answer["channels"], answer["network_channels"], answer["converged"]) == (1, 1, True)
+    proof = solved("check c.json")
+    assert proof["problem"]["channels"] == 1
+    assert [proof["lower"], proof["upper"]] == pytest.approx([answer["value"]] * 2, rel=3e-6)
+    assert "for networks with 1 output channel" in " ".join(run("check c.json").stdout.split())
+    assert solved(f"{line} --certificate c.json")["channels"] is None
+    assert "any number of channels" in " ".join(run("check c.json").stdout.split())
+
+
+def test_a_search_that_stops_short_prints_and_saves_what_it_reached():
+    line = "norm cross.csv -k 2 --channels 1 --max-leaves 3 --certificate c.json --save-network net.npz"
+    stopped = run(line, 1)
+    assert "not converged" in stopped.stdout
+    assert "--max-leaves" in stopped.stderr
+    answer, proof = json.loads(run(f"{line} --json", 1).stdout), solved("check c.json")
+    assert (answer["converged"], answer["leaves"] <= 3) == (False, True)
+    assert [proof["lower"], proof["upper"]] == pytest.approx([answer["lower"], answer["upper"]])
+    assert 32 / 3 * (1 - 1e-6) < proof["lower"] < 11.31 < proof["upper"]
+    assert solved("norm net.npz -k 2")["cost_as_given"] == pytest.approx(answer["upper"])
+
+
+def test_a_path_of_penalties_takes_channels_and_may_stop_short():
+    np.savez("data.npz", x=np.random.default_rng(2).normal(size=(20, 6, 6)), y=[1, -1] * 10)
+    line = "fit data.npz -k 2 --loss hinge --penalty 0.02,0.01 --channels 1"
+    closed, early = solved(line), json.loads(run(f"{line} --max-leaves 1 --json", 1).stdout)
+    assert (closed["converged"], early["converged"]) == (True, False)
+    for exact, rough in zip(closed["path"], early["path"], strict=True):
+        assert rough["lower"] <= exact["value"] <= rough["upper"] * (1 + 1e-6)
 
 
 @pytest.mark.parametrize("error", [ValueError, RuntimeError, KeyError, np.linalg.LinAlgError])
