@@ -8,7 +8,8 @@ from typing import Any, Literal, TypeAlias
 
 import msgspec
 
-SCHEMA_VERSION: Literal[2] = 2
+SCHEMA_VERSION: Literal[3] = 3
+_CLOSED = 1e-5  # a relative width that the five printed digits do not show
 
 Agreement: TypeAlias = Literal["yes", "no", "unstable"]
 
@@ -23,6 +24,10 @@ class Bracket(msgspec.Struct, frozen=True):
     def value(self) -> float:
         return (self.lower + self.upper) / 2
 
+    @property
+    def is_closed(self) -> bool:
+        return self.upper - self.lower <= _CLOSED * self.upper
+
 
 class Trial(msgspec.Struct, frozen=True, kw_only=True):
     status: str
@@ -33,7 +38,7 @@ class Trial(msgspec.Struct, frozen=True, kw_only=True):
     induced_norm: Bracket | None
 
 
-class Row(msgspec.Struct, frozen=True, kw_only=True):
+class Row(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     """One cell. `value` is the experiment's statistic over all trials; `induced_norm` a mean, or the median trial's."""
 
     variant: str
@@ -52,6 +57,8 @@ class Row(msgspec.Struct, frozen=True, kw_only=True):
     optimum: Bracket | None
     lower_bounds: bool
     """Whether C channels are too few to be known to attain the last two, which are for any number of channels."""
+    own_optimum: Bracket | None = None
+    """The optimum over networks with this cell's C channels. From version 3 on, and left out if there is none."""
     device: str
     seconds: float
     trials: list[Trial]
@@ -71,7 +78,7 @@ class Finding(msgspec.Struct, frozen=True):
 
 
 class Result(msgspec.Struct, frozen=True, kw_only=True):
-    schema_version: Literal[2]
+    schema_version: Literal[2, 3]
     name: str
     title: str
     data: str

@@ -75,6 +75,9 @@ def _against_channels(axes: Axes, rows: Sequence[Row]) -> None:
             axes.plot(place, row.published, "o", color="tab:purple", fillstyle="none", ms=8, label="published")
         if row.induced_norm is not None:
             axes.plot(place, row.induced_norm, "x", color="tab:cyan", label="induced norm")
+        if row.lower_bounds and row.own_optimum:
+            ends = [row.own_optimum.lower, row.own_optimum.upper]
+            axes.plot([place, place], ends, "_-", color="tab:green", ms=14, label="optimum with C channels")
     if rows[0].optimum:
         axes.axhline(rows[0].optimum.value, **_OPTIMUM)
     axes.set_xticks(range(len(rows)), [str(row.channels) for row in rows])

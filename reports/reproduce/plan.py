@@ -2,14 +2,16 @@
 
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 
 import numpy as np
 
+from numerics.channels.counts import channel_bound
 from reports.console import progress_bar
 from reports.reproduce.store import Arrays
 from reports.reproduce.work import Cell, Norm, Optimum, median_trial
+from theory.architecture import Architecture
 from theory.errors import InvalidInput
 from training.data.datasets import Images, Task, load_images
 from training.experiments import EXPERIMENTS, Experiment
@@ -20,6 +22,7 @@ QUICK_TRIALS = 3
 QUICK_EPOCHS = 6000
 QUICK_KERNEL_SIZES = 2
 QUICK_WIDTHS = 2
+QUICK_LEAVES = 32
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,6 +36,7 @@ class Options:
     channels: Sequence[int] = ()
     quick: bool = False
     exact: bool = True
+    max_leaves: int | None = None
     device: str = "auto"
 
 
@@ -107,13 +111,32 @@ class Plan:
         """Return the optimum that is shown beside a cell."""
         return cell.optimum if self.options.exact and self.experiment.kind != "predictors" else None
 
+    def lacks_channels(self, cell: Cell) -> bool:
+        """Say whether a cell has an optimum, and too few channels for a theorem to show that it can attain it."""
+        optimum = self.optimum(cell)
+        if optimum is None:
+            return False
+        inputs = cell.images.x.shape[1]
+        architecture = Architecture.of((inputs, *cell.spatial), cell.kernel_size, optimum.padding)
+        return cell.channels < channel_bound(inputs, architecture)
+
+    def own_optimum(self, cell: Cell) -> Optimum | None:
+        """Return the optimum over the networks with a cell's own number of channels. Only tables search for one."""
+        optimum = self.optimum(cell)
+        if optimum is None or not self.lacks_channels(cell):
+            return optimum
+        if self.experiment.kind != "table":
+            return None
+        max_leaves = self.options.max_leaves or (QUICK_LEAVES if self.options.quick else None)
+        return replace(optimum, channels=cell.channels, max_leaves=max_leaves)
+
     @property
     def optima(self) -> list[Optimum]:
         """The max-margin problems to solve, without repeats."""
         if self.experiment.kind == "optima":
             norms: list[int | str] = [*self.kernel_sizes, *self.experiment.comparisons]
             return [Optimum(self.images, norm) for norm in norms]
-        shown = filter(None, map(self.optimum, self.cells))
+        shown = filter(None, [*map(self.optimum, self.cells), *map(self.own_optimum, self.cells)])
         return list({optimum.name: optimum for optimum in shown}.values())
 
     def norms(self, cell: Cell, trained: Arrays) -> Iterator[tuple[int, Norm]]:

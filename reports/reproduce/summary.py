@@ -7,13 +7,11 @@ from importlib.metadata import version
 import numpy as np
 
 from numerics.arrays import Array
-from numerics.channels.counts import channel_bound
 from reports.records.experiment import SCHEMA_VERSION, Bracket, Finding, Result, Row, Solution, Trial
 from reports.reproduce import findings
 from reports.reproduce.plan import Plan
 from reports.reproduce.store import Arrays
 from reports.reproduce.work import Cell, Optimum, Work
-from theory.architecture import Architecture
 from training.data.datasets import PAPERS_MNIST
 from training.engine.runs import outliers
 from training.experiments import Published
@@ -62,6 +60,7 @@ def _bracket(solved: Arrays) -> Bracket | None:
 def _row(plan: Plan, cell: Cell, done: Mapping[str, Arrays]) -> Row:
     experiment, trained = plan.experiment, done[cell.name]
     kernel, optimum = cell.kernel_size, plan.optimum(cell)
+    own_optimum = plan.own_optimum(cell)
     weight_norms: Array = trained["weight_norm"]
     norms = {trial: _bracket(done[norm.name]) for trial, norm in plan.norms(cell, trained)}
     value = float(findings.STATISTICS[experiment.statistic](weight_norms))
@@ -90,7 +89,8 @@ def _row(plan: Plan, cell: Cell, done: Mapping[str, Arrays]) -> Row:
         median_interval=(_finite(median_low), _finite(median_high)),
         induced_norm=induced_norm,
         optimum=_bracket(done[optimum.name]) if optimum else None,
-        lower_bounds=optimum is not None and cell.channels < _enough_channels(cell, optimum),
+        lower_bounds=plan.lacks_channels(cell),
+        own_optimum=_bracket(done[own_optimum.name]) if own_optimum else None,
         device=str(trained["device"]),
         seconds=float(trained["seconds"]),
         trials=[
@@ -105,12 +105,6 @@ def _row(plan: Plan, cell: Cell, done: Mapping[str, Arrays]) -> Row:
             for trial in range(cell.trials)
         ],
     )
-
-
-def _enough_channels(cell: Cell, optimum: Optimum) -> int:
-    """Return how many channels are known to attain the induced norm, in this cell's architecture."""
-    inputs = cell.images.x.shape[1]
-    return channel_bound(inputs, Architecture.of((inputs, *cell.spatial), cell.kernel_size, optimum.padding))
 
 
 def _solution(plan: Plan, optimum: Optimum, done: Mapping[str, Arrays]) -> Solution:
@@ -143,9 +137,11 @@ def _notes(plan: Plan, rows: list[Row]) -> list[str]:
         notes.append(f"Kernels are cut down to the side of the images, {plan.side}.")
     if any(row.lower_bounds for row in rows):
         notes.append(
-            "The exact values are for any number of channels. Where they are marked ≥, C channels are not known to "
-            "attain them on images, so they are lower bounds for that network."
+            "Values marked ≥ are for any number of channels. C channels are not known to attain them on images, so "
+            "they are lower bounds for that network."
         )
+    if any(row.own_optimum and not row.own_optimum.is_closed for row in rows):
+        notes.append("Where the optimum is a range, the search for C channels stopped early. --max-leaves extends it.")
     if plan.experiment.statistic == "median" and any(row.induced_norm for row in rows):
         notes.append("The induced norm is that of the trial with the median weight norm.")
     if plan.experiment.kind == "predictors":

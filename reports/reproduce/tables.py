@@ -1,6 +1,7 @@
 """A record as rows: in full for CSV, and rounded for the terminal and the page."""
 
 import csv
+import decimal
 import io
 from collections import Counter
 from collections.abc import Sequence
@@ -13,7 +14,7 @@ from training.engine.runs import Status
 def as_csv(result: Result) -> str:
     """Return a line for each cell, or for each solved problem. A number that does not exist is an empty field."""
     if result.rows:
-        lines = [_fields(row, result.statistic) for row in result.rows]
+        lines = [_fields(row, result) for row in result.rows]
     else:
         lines = [_solution_fields(solution) for solution in result.solutions]
     text = io.StringIO()
@@ -31,16 +32,16 @@ def _optimum_fields(optimum: Bracket | None) -> dict[str, float | None]:
     return {"optimum_lower": optimum.lower if optimum else None, "optimum_upper": optimum.upper if optimum else None}
 
 
-def _fields(row: Row, statistic: str) -> dict[str, Any]:
+def _fields(row: Row, result: Result) -> dict[str, Any]:
     statuses = Counter(trial.status for trial in row.trials)
-    return {
+    fields = {
         "variant": row.variant,
         "kernel_size": row.kernel_size,
         "channels": row.channels,
         "published": row.published,
         "published_std": row.published_std,
         "agrees": row.agrees,
-        "statistic": statistic,
+        "statistic": result.statistic,
         "value": row.value,
         "std": row.std,
         "lower_quartile": row.quartiles[0],
@@ -56,6 +57,9 @@ def _fields(row: Row, statistic: str) -> dict[str, Any]:
         "device": row.device,
         "seconds": round(row.seconds, 2),
     }
+    if result.schema_version > 2:  # an older record must still give the table that was written beside it
+        fields |= {f"own_{name}": end for name, end in _optimum_fields(row.own_optimum).items()}
+    return fields
 
 
 def as_text(result: Result) -> tuple[list[str], list[list[str]]]:
@@ -78,6 +82,7 @@ def _solution_text(solution: Solution) -> dict[str, str]:
 
 def _row_text(row: Row, statistic: str, has_variants: bool) -> dict[str, str]:
     at_least = "≥ " if row.lower_bounds else ""
+    any_width = row.optimum.value if row.optimum else None
     descent = "normalised" if row.variant.startswith("normalised") else "protocol"
     statuses = Counter(trial.status for trial in row.trials)
     return {
@@ -88,10 +93,20 @@ def _row_text(row: Row, statistic: str, has_variants: bool) -> dict[str, str]:
         **_value_and_spread(row, statistic),
         "agrees": row.agrees or "",
         "induced norm": _number(row.induced_norm, before=at_least),
-        "optimum": _number(row.optimum.value if row.optimum else None, before=at_least),
+        "optimum": _own_optimum(row.own_optimum) if row.own_optimum else _number(any_width, before=at_least),
+        "for any C": _number(any_width) if row.own_optimum and row.lower_bounds else "",
         "trials": ", ".join(f"{count} {status}" for status, count in statuses.items()),
         "outliers": _outliers(row),
     }
+
+
+def _own_optimum(optimum: Bracket) -> str:
+    """Return the value or, if the search did not close, its bracket rounded outward."""
+    if optimum.is_closed:
+        return _number(optimum.value)
+    lower = decimal.Context(5, decimal.ROUND_FLOOR).create_decimal(optimum.lower)
+    upper = decimal.Context(5, decimal.ROUND_CEILING).create_decimal(optimum.upper)
+    return f"{lower} to {upper}"
 
 
 def outlier_share(result: Result) -> str:

@@ -5,7 +5,7 @@ import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -15,6 +15,7 @@ import training
 from numerics.arrays import Array, Shape
 from reports.reproduce.store import Arrays, name_for
 from reports.running.process import Tell
+from reports.unconverged import best_reached
 from theory.architecture import Padding
 from theory.errors import InvalidInput
 from training.data.datasets import Images
@@ -143,6 +144,8 @@ class Optimum:
     norm: int | str
     zeros: int = 0
     """How many zeros lie right of the image and below it, as in Table 5. With none, the padding is circular."""
+    channels: int | None = None
+    max_leaves: int | None = None
 
     @property
     def padding(self) -> Padding:
@@ -153,6 +156,8 @@ class Optimum:
         facts: list[Any] = [self.images.digest, self.norm, TOLERANCE]
         if self.zeros:
             facts.append(self.padding)
+        if self.channels:
+            facts.append({"channels": self.channels, "max_leaves": self.max_leaves})
         return name_for("optimum", *facts)
 
     @property
@@ -160,12 +165,18 @@ class Optimum:
         return self.norm if isinstance(self.norm, str) else f"K={self.norm}"
 
     def __str__(self) -> str:
-        return f"the max-margin optimum, {self.label}"
+        width = f", C={self.channels}" if self.channels else ""
+        return f"the max-margin optimum, {self.label}{width}"
 
     def run(self) -> Arrays:
         x, y, norm = self.images.x, self.images.y, self.norm
         if isinstance(norm, int):
-            return _solved(lambda: numerics.max_margin(x, y, norm, channel_axis=1, padding=self.padding, tol=TOLERANCE))
+            margin = partial(numerics.max_margin, x, y, norm, channel_axis=1, padding=self.padding, tol=TOLERANCE)
+            if self.channels is None:
+                return _solved(margin)
+            # A search that does not close is no failure: its bracket is shown as it is.
+            search = partial(margin, channels=self.channels, max_leaves=self.max_leaves)
+            return _solved(lambda: best_reached(search)[0])
         solve = numerics.l2_margin if norm == "l2" else numerics.fourier_l1_margin
         return _solved(lambda: solve(x, y, channel_axis=1, tol=TOLERANCE))
 

@@ -30,6 +30,10 @@ def reproduce(
     device: Annotated[str, typer.Option(metavar="D", help="auto, cpu, cuda or cuda:N.")] = "auto",
     quick: Annotated[bool, typer.Option("--quick", help="A first look: few trials, on a corner of the grid.")] = False,
     exact: Annotated[bool, typer.Option(help="Solve for the tables' induced norms and optima.")] = True,
+    max_leaves: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="N", help="Leaves of each search for C channels.", show_default="about a minute's"),
+    ] = None,
     kernel_size: Annotated[
         list[int] | None, typer.Option(min=1, metavar="K", help="Kernel side; repeat for several.", show_default=_OWN)
     ] = None,
@@ -57,6 +61,7 @@ def reproduce(
         channels=channels or (),
         quick=quick,
         exact=exact,
+        max_leaves=max_leaves,
         device=device,
     )
     try:

@@ -24,6 +24,7 @@ from reports.reproduce.approach import small_approach
 from reports.reproduce.output import write_page
 from reports.reproduce.plan import Options, Plan, make_plans
 from reports.reproduce.store import Store
+from reports.reproduce.tables import as_csv
 from reports.running.pool import Pool
 from reports.running.process import Failure
 from theory import InvalidInput
@@ -103,20 +104,36 @@ def test_the_files_and_the_page_show_one_record(reproduce, tmp_path):
     assert "lower bounds" in page
 
 
+@pytest.mark.usefixtures("_no_pictures")
+def test_a_table_shows_the_optimum_for_each_width_or_its_bracket(reproduce, tmp_path):
+    x, y = np.random.default_rng(2).normal(size=(20, 1, 6, 6)), np.array([1, -1] * 10)
+    np.savez(tmp_path / "noise.npz", x=x, y=y)
+    arguments = ["table1", *ONE_CELL, "--channels", "2"]
+    early = reproduce(*arguments, "--max-leaves", "1", data=tmp_path / "noise.npz").stdout
+    assert "12.022 to 12.304" in early
+    assert "stopped early" in early
+    closed = reproduce(*arguments, data=tmp_path / "noise.npz").stdout
+    assert "stopped early" not in closed
+    one, two = read_result(tmp_path / "out" / "table1.json").rows
+    assert (one.own_optimum.value, one.optimum.value) == pytest.approx((12.30396, 12.022573), rel=2e-6)
+    assert two.own_optimum == two.optimum
+
+
 def test_table_5_has_the_optimum_of_its_own_padding(reproduce, performed, tmp_path):
     data = save_images(tmp_path / "colour.npz", inputs=3)
     cells = ["--kernel-size", "1", "--kernel-size", "3", "--channels", "1", "--channels", "27", "--trials", "1"]
+    cells += ["--max-leaves", "1"]
     circular, padded = (
         r["rows"] for r in json.loads(reproduce("table4", "table5", *cells, "--json", data=data).stdout)
     )
-    assert performed.count("Optimum") == 3  # at K=1 nothing is padded
+    assert performed.count("Optimum") == 6  # for any width and for one channel; at K=1 nothing is padded
     assert [row["lower_bounds"] for row in padded] == [True, True, False, False]
     images = load_images(data)
     for row, other in zip(padded, circular, strict=True):
         size = row["kernel_size"]
         optimum = numerics.max_margin(images.x, images.y, size, channel_axis=1, padding=((0, size - 1),) * 2).value
         assert row["optimum"]["upper"] == pytest.approx(optimum)
-        assert optimum < row["value"]
+        assert optimum * (1 - 2e-6) <= row["own_optimum"]["lower"] <= row["own_optimum"]["upper"] < row["value"]
         assert (other["optimum"]["upper"] == pytest.approx(optimum, rel=1e-3)) == (size == 1)
 
 
@@ -137,7 +154,7 @@ def test_work_is_done_once_and_exact_columns_can_follow_later(reproduce, perform
     reproduce("table1", "figure1", *cells, "--no-exact")
     assert performed == ["Cell"] * 2
     first = reproduce("table1", "figure4", *cells, "--json").stdout
-    assert sorted(performed[2:]) == ["Norm"] * 4 + ["Optimum"]
+    assert sorted(performed[2:]) == ["Norm"] * 4 + ["Optimum"] * 2
     assert reproduce("table1", "figure4", *cells, "--json").stdout == first
     assert len(performed) == 7
 
@@ -349,8 +366,10 @@ def test_files_of_version_1_still_open(tmp_path, capsys):
     assert Store(tmp_path).load(name)["weight_norm"].mean() == row.value
 
 
-def test_a_record_of_version_2_opens_unchanged():
-    sample = SAMPLES / "reproduce-v2.json"
+@pytest.mark.parametrize("version", [2, 3])
+def test_a_later_record_opens_unchanged(version):
+    sample = SAMPLES / f"reproduce-v{version}.json"
+    assert ("own_optimum" in as_csv(read_result(sample))) == (version == 3)
     assert json.loads(msgspec.json.encode(read_result(sample))) == json.loads(sample.read_text())
 
 
