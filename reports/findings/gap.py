@@ -1,6 +1,6 @@
 """How much more one channel costs than the SDP's value, on random images and on the paper's MNIST task.
 
-One-channel networks come from a local search, so every gap here is an upper estimate and none is a proof.
+For the random images, one-channel networks come from a local search, so each gap is an upper estimate.
 """
 
 from importlib import resources
@@ -16,9 +16,9 @@ THRESHOLD = 1e-6
 TOLERANCE = 1e-7  # of the SDP's bracket, so that its width cannot pass for a gap
 
 METHOD = (
-    "Gap = (cost of the best one-channel network found) / (lower bound on the SDP's value) - 1, in floating point. "
-    "The network comes from a local search with several starts, so a gap may be overstated and proves nothing. The "
-    "random predictors have independent Gaussian pixels. The controls are 1-D problems, where Theorem 4 leaves no gap."
+    "The gap is the share by which one channel costs more than the SDP's value. For the random predictors, which have "
+    "independent Gaussian pixels, the network comes from a local search in floating point, so a gap may be overstated. "
+    "The controls are 1-D problems, where Theorem 4 leaves no gap."
 )
 
 # Shape, kernel size, and the number of trials in the quick and in the thorough profile.
@@ -35,7 +35,8 @@ SAMPLES = (
 def random_gap(shape: Shape, kernel_size: Shape, trials: int, seed: int) -> RandomGap:
     """Measure the gap on Gaussian predictors of one shape."""
     rng = np.random.default_rng([abs(seed), *shape, *kernel_size])
-    norms = (induced_norm(rng.standard_normal(shape), kernel_size, tol=TOLERANCE) for _ in range(trials))
+    predictors = rng.standard_normal((trials, *shape))
+    norms = (induced_norm(w, kernel_size, tol=TOLERANCE, max_leaves=1) for w in predictors)
     gaps = np.array([norm.network(channels=1).cost / norm.lower - 1 for norm in norms])
     control = sum(1 < k < d for k, d in zip(kernel_size, shape, strict=True)) < 2
     above = int((gaps > THRESHOLD).sum())
@@ -43,7 +44,7 @@ def random_gap(shape: Shape, kernel_size: Shape, trials: int, seed: int) -> Rand
 
 
 def recorded_study() -> MarginStudy:
-    """Return the stored MNIST measurement, which `mnist_gap.margin_study` made."""
+    """Return the stored bounds for the paper's MNIST task, which `mnist_gap.margin_study` made."""
     return msgspec.json.decode(resources.files(__package__).joinpath("mnist_gap.json").read_bytes(), type=MarginStudy)
 
 

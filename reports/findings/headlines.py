@@ -6,7 +6,7 @@ from reports.records.findings import GapStudy, Headline
 def headlines(gap: GapStudy) -> tuple[Headline, ...]:
     """Return the headlines. The figures about the size of the gap come from `gap`."""
     random = max(row.largest for row in gap.random if not row.control)
-    mnist = max(row.gap for row in gap.recorded.rows)
+    mnist = max(gap.recorded.rows, key=lambda row: row.gap)
     return (
         Headline(
             "The main results hold in one dimension, but not for images",
@@ -23,10 +23,11 @@ def headlines(gap: GapStudy) -> tuple[Headline, ...]:
         ),
         Headline(
             "For images, a few channels close the gap, and the gap is small",
-            "R · min(K₁, K₂) channels attain the SDP's value, for R input channels. The best single channel found "
-            f"costs at most {random:.2%} more on this run's random images, and {mnist:.3%} more on the paper's "
-            "MNIST task (a recorded measurement), which is too little to show in the paper's tables.",
-            ("channels-suffice-2d", "lemma-7-2d", "rest-2d"),
+            "R · min(K₁, K₂) channels attain the SDP's value, for R input channels, and at 3 × 3 two can be too few. "
+            f"The best single channel found costs at most {random:.2%} more on this run's random images. On the "
+            f"paper's own MNIST task Theorem 4 fails at {' × '.join(map(str, mnist.kernel_size))}, where one channel "
+            f"is proved to cost {mnist.least_gap:.3%} more. That is too little to show in the paper's tables.",
+            ("channels-suffice-2d", "channels-2d-sharp", "lemma-7-2d", "lemma-7-one-channel-2d", "rest-2d"),
         ),
         Headline(
             "Conjecture 10 is true in one dimension",

@@ -12,8 +12,8 @@ _OUTLINE = {
         theorem-12 theorem-12-as-printed""",
     "Section 5. Gradient descent": "hypothesis-1 weight-norm-proxy",
     "Footnote 3. The same results for images": """
-        lemma-5-2d theorem-4-2d corollary-6-2d lemma-7-2d lemma-17a-2d conjecture-10-2d channels-suffice-2d rest-2d
-        hypothesis-1-2d""",
+        lemma-5-2d theorem-4-2d corollary-6-2d lemma-7-2d lemma-17a-2d conjecture-10-2d channels-suffice-2d
+        channels-2d-sharp lemma-7-one-channel-2d rest-2d hypothesis-1-2d""",
     "Beyond the paper. Zero padding and strides": """
         channels-suffice-full channels-suffice-valid-same channels-suffice-stride theorem-4-valid theorem-4-same
         theorem-4-stride""",

@@ -47,32 +47,44 @@ class RandomGap(Struct, frozen=True):
     largest: float
 
 
-class MarginGap(Struct, frozen=True):
-    """The cheapest one-channel network found with unit margin, against the bracket of the max-margin SDP."""
+class MarginGap(Struct, frozen=True, omit_defaults=True):
+    """The least cost of unit margin with any number of channels, and with one. `gap` is one_channel / sdp_lower - 1.
+
+    `one_channel` is the cost of a network. In version 1 nothing was proved, and there is no `one_channel_lower`.
+    """
 
     kernel_size: tuple[int, ...]
     sdp_lower: float
     sdp_upper: float
     one_channel: float
     gap: float
+    one_channel_lower: float | None = None
+
+    @property
+    def least_gap(self) -> float:
+        """The share by which one channel is proved to cost more, or 0."""
+        return max(0.0, (self.one_channel_lower or 0.0) / self.sdp_upper - 1)
 
 
-class MarginStudy(Struct, frozen=True):
-    """A stored measurement on a data set that the package does not ship, with what is needed to repeat it."""
+class MarginStudy(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """Stored bounds for a data set that the package does not ship, with what is needed to prove them again.
 
-    schema_version: Literal[1]
+    Only version 1 has `seed` and `starts`, those of its local search.
+    """
+
+    schema_version: Literal[1, 2]
     label: str
     data: str
     data_sha256: str
     command: str
-    seed: int
-    starts: int
+    seed: int | None = None
+    starts: int | None = None
     versions: dict[str, str]
     rows: tuple[MarginGap, ...]
 
 
 class GapStudy(Struct, frozen=True):
-    """How much one channel loses on images. `random` is measured in the run; `recorded` is not."""
+    """How much one channel loses on images. `random` is measured in the run; `recorded` was proved earlier."""
 
     method: str
     threshold: float

@@ -1,6 +1,5 @@
 """The results that do hold for images: Lemma 7's bounds, and the closed forms of the SDP's value."""
 
-import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,25 +8,12 @@ from flint import arb
 from hypothesis import strategies as st
 
 from numerics.arrays import Array
-from reports import Comparison, at_most, cached, claim, equal, label, strategies
+from reports import Comparison, at_most, claim, equal, label, strategies
 from reports.checking.comparisons import ball
-from reports.paper.support.constructions import nudged_channel
-from reports.paper.support.enclosures import attained, sdp_value, solved, sqrt_ratio
+from reports.paper.support.enclosures import image_spectrum, sdp_value, sqrt_ratio
 from reports.paper.support.inputs import ABOVE, BELOW
 from theory.arithmetic import ball_arrays as balls
 from theory.counterexamples.one_channel import CROSS, LATTICE
-
-
-def image_spectrum(w: Array) -> balls.Balls:
-    """The unitary DFT of the last two axes."""
-    return balls.dft(balls.dft(w).swapaxes(-1, -2)).swapaxes(-1, -2)
-
-
-@cached
-def one_channel_cost(w: Array, kernel: tuple[int, int]) -> arb:
-    """Enclose R_{K,1}(w) between the SDP's value and the cost of the best network found, made exact."""
-    return attained(w, kernel, lambda: nudged_channel(w, solved(w, kernel).network(channels=1).conv), channels=1)
-
 
 IMPULSE = np.eye(1, 12).reshape(3, 4)
 
@@ -52,8 +38,8 @@ IMPULSE = np.eye(1, 12).reshape(3, 4)
     rests_on=["lemma-7-no-ceiling", "channels-suffice-2d"],
     notes=[
         r"So all four bound $\mathcal R_{K,C}$ once $C \ge \min(K_1, K_2)$, and the first three bound it for every "
-        "$C$. For fewer channels no proof of the fourth is known here, as the paper's uses Corollary 6. Each drawn "
-        "image gets a one-channel network that meets it, with the paper's ceiling."
+        "$C$. For fewer channels the paper's proof of the fourth fails, as it uses Corollary 6, but the bound "
+        "holds: see lemma-7-one-channel-2d."
     ],
 )
 def four_bounds_for_images(w: Array, K1: int, K2: int, scales: Any = (1, 1, 1, 1)) -> Iterator[Comparison]:
@@ -68,8 +54,6 @@ def four_bounds_for_images(w: Array, K1: int, K2: int, scales: Any = (1, 1, 1, 1
     yield at_most(value, twice[1] * sqrt_ratio(w.size) * l2, "the ℓ2 upper bound")
     yield at_most(twice[2] * l1, value, "the ℓ1 lower bound")
     yield at_most(value, twice[3] * ratio * l1, "the ℓ1 upper bound")
-    ceiling = sqrt_ratio(math.ceil(w.size / (K1 * K2)))
-    yield at_most(one_channel_cost(w[None], (K1, K2)), 2 * ceiling * l1, "the paper's ℓ1 upper bound, for one channel")
 
 
 FORMS = ("K = 1", "K = D", "patterned")

@@ -15,7 +15,6 @@ _LIFT = 1e-9
 
 # Kernels are rounded to this many bits: an error of 1e-12, against the 3e-5 that the lift keeps from zero.
 _BITS = 40
-_NUDGE_BITS = 14
 
 
 def few_channels(w: Any, conv: Array) -> RationalNetwork:
@@ -29,12 +28,6 @@ def few_channels(w: Any, conv: Array) -> RationalNetwork:
     basis, core = row_mixtures(w)
     small = with_kernels(core, _lifted(np.einsum("sr,cr...->cs...", np.linalg.pinv(basis.astype(float)), conv)))
     return RationalNetwork(np.tensordot(basis, small.conv, (1, 1)).swapaxes(0, 1), small.linear)
-
-
-def nudged_channel(w: Any, conv: Array) -> RationalNetwork:
-    """Return a one-channel network for w, with the kernel `conv` moved by 1e-8 from any zero of its spectrum."""
-    nudge = np.random.default_rng(0).integers(1, 2**_NUDGE_BITS, conv.shape)
-    return with_kernels(w, np.round(conv / binary_scale(conv) * 2**_BITS) + nudge)
 
 
 def square_bank(w: Any, conv: Array) -> RationalNetwork:

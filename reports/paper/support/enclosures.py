@@ -20,6 +20,7 @@ from reports.checking.model import retries
 from reports.paper.support.constructions import few_channels, full_kernel_channel
 from theory import NotConverged, check_certificate
 from theory.architecture import Architecture, KernelSize, kernel_shape
+from theory.arithmetic import ball_arrays as balls
 from theory.counterexamples.channel_counts import channels_needed
 from theory.networks import RationalNetwork
 
@@ -85,6 +86,11 @@ def attains_the_sdp(
         return at_most(needed, channels, "the channels that every network at the SDP's cost has, against C")
     value = least(w, kernel_size, channels, **geometry)
     return equal(value, sdp_value(w, kernel_size, **geometry), f"the least cost with C = {channels} is the SDP's value")
+
+
+def image_spectrum(w: Array) -> balls.Balls:
+    """Enclose the unitary DFT of the last two axes."""
+    return balls.dft(balls.dft(w).swapaxes(-1, -2)).swapaxes(-1, -2)
 
 
 def sqrt_ratio(numerator: int, denominator: int = 1) -> arb:

@@ -48,4 +48,4 @@ def descend(
 def induced_norms(runs: Runs) -> list[numerics.InducedNorm]:
     kernel = runs.architecture.kernel_size
     networks = map(runs.network, range(len(runs.status)))
-    return [numerics.induced_norm(network.predictor, kernel, channel_axis=0) for network in networks]
+    return [numerics.induced_norm(network.predictor, kernel, channel_axis=0, max_leaves=1) for network in networks]

@@ -16,8 +16,9 @@ from reports.checking import families
 from reports.checking.encoding import decode
 from reports.checking.evaluation import check_claim
 from reports.checking.profiles import QUICK
-from reports.paper.support.constructions import nudged_channel
-from reports.paper.support.enclosures import attained, sdp_value
+from reports.paper.our_results.image_channels import one_channel_cost
+from reports.paper.support.enclosures import sdp_value
+from theory import NotConverged, check_certificate
 from theory.counterexamples.one_channel import CROSS
 
 CONJECTURES = runpy.run_path(Path(__file__).parents[2] / "benchmarks" / "false_conjectures.py")["CONJECTURES"]
@@ -75,11 +76,29 @@ def test_sizes_that_the_claim_draws_itself_are_searched_too():
 
 def test_theorem_4_for_images_is_not_green_when_checked_like_theorem_4():
     def check(w):
-        kernel = induced_norm(w, 2, channel_axis=0).network(channels=1).conv
-        return equal(attained(w, 2, lambda: nudged_channel(w, kernel), 1), sdp_value(w, 2))
+        return equal(one_channel_cost(w[0], (2, 2)), sdp_value(w, 2))
 
     easy = {"w": strategies.signals(3).map(lambda row: np.tile(row, (1, 3, 1)))}
     examples = [{"w": np.array([CROSS], dtype=float)}]
     made = claim("c", statement="s", evidence="certified", inputs=easy, examples=examples, source="library")(check)
     result = check_claim(made, dataclasses.replace(QUICK, cases=12, least_cases=10), 0)
     assert (result.outcome, result.message) == ("inconclusive", "1 case stayed undecided, 1 of them listed")
+
+
+@pytest.mark.parametrize("proved", [False, True])
+def test_a_conjecture_about_one_channel_is_refuted_by_brackets(proved):
+    def check(w):
+        sides = [induced_norm(w, 2, channels=channels) for channels in (1, None)]
+        return equal(*(check_certificate(side.certificate()) if proved else side for side in sides))
+
+    made = claim("c", statement="s", evidence="certified" if proved else "numerical", examples=[{"w": CROSS}])(check)
+    assert check_claim(made, QUICK, 0).outcome == "refuted"
+    assert check(CROSS).arithmetic == ("interval" if proved else "float")
+
+
+@pytest.mark.parametrize(("bound", "verdict"), [(10, "violated"), (11, "undecided"), (12, "holds")])
+def test_a_search_that_stopped_early_decides_only_what_its_bracket_does(bound, verdict):
+    with pytest.raises(NotConverged) as stopped:
+        induced_norm(CROSS, 2, channels=1, max_leaves=1)
+    result = stopped.value.result
+    assert at_most(result, bound).verdict == at_most(check_certificate(result.certificate()), bound).verdict == verdict

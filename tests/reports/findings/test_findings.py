@@ -7,18 +7,15 @@ import msgspec
 import numpy as np
 import pytest
 
-from numerics import NotConverged, NotSeparable, max_margin
 from reports.findings import Findings, gather
 from reports.findings.catalogue import COPY
 from reports.findings.gap import THRESHOLD, recorded_study
 from reports.findings.mnist_gap import margin_study
-from reports.findings.one_channel_margin import one_channel_margin
 from reports.records.findings import MarginStudy
 from reports.verify.discovery import paper_claims
-from theory import InvalidInput
 from theory.counterexamples.one_channel import CROSS, frequency_classes, project
 from theory.counterexamples.radicals import exact
-from training.data.datasets import PAPERS_MNIST, load_images
+from training.data.datasets import PAPERS_MNIST, Images, load_images
 
 
 @pytest.fixture(scope="module")
@@ -101,49 +98,23 @@ def test_the_picture_shows_networks_for_its_image(findings):
         assert (network.cost, shown.exact_cost) == (shown.cost, formula)
 
 
-def test_the_margin_search_finds_the_proved_one_channel_optimum():
+def test_the_study_proves_the_known_gap_of_five_images():
     parts = [project(exact(CROSS), k, cosines).astype(float) for k, cosines in frequency_classes(3).items()]
-    samples = np.array([part / np.sum(part**2) for part in parts])
-    found = one_channel_margin(samples, (2, 2), starts=10, seed=0)
-    assert found.cost == pytest.approx(8 * 2**0.5, rel=1e-9)
-    assert found(samples[:, None]).min() == pytest.approx(1, rel=1e-12)
+    x = np.array([part / np.sum(part**2) for part in parts])[:, None]
+    (row,) = margin_study(Images(x, np.ones(5), "", "", digest="0"), sizes=(2, 4)).rows
+    assert (row.sdp_lower, row.sdp_upper) == pytest.approx([32 / 3] * 2, rel=3e-7)
+    assert (row.one_channel_lower, row.one_channel) == pytest.approx([8 * 2**0.5] * 2, rel=3e-7)
+    assert row.gap >= row.least_gap == pytest.approx((9 / 8) ** 0.5 - 1, rel=1e-4)
 
 
-@pytest.mark.parametrize(("shape", "kernel"), [((9,), (3,)), ((8,), (8,)), ((4, 5), (1, 3)), ((5, 4), (3, 1))])
-def test_the_margin_search_meets_the_sdp_where_theorem_4_applies(shape, kernel):
-    rng = np.random.default_rng(2)
-    x, y = rng.standard_normal((6, *shape)), np.array([1, -1] * 3)
-    x[4] = x[0]
-    found = one_channel_margin((x.T * y).T, kernel, starts=5, seed=0)
-    assert found.cost == pytest.approx(max_margin(x, y, kernel, tol=1e-8).value, rel=1e-6)
-
-
-@pytest.mark.parametrize("signed", [[[1, 2, 0], [-1, -2, 0]], [[1, 2, 0], [0, -1, 3], [-1, -1, -3]], [[0, 0, 0]]])
-def test_the_margin_search_refuses_samples_that_nothing_separates(signed):
-    for seed in range(20):
-        with pytest.raises(NotSeparable, match="separa"):
-            one_channel_margin(np.array(signed, float), (2,), starts=1, seed=seed)
-
-
-@pytest.mark.parametrize("width", [1e-3, 1e-6, 1e-8, 1e-10])
-def test_the_margin_search_separates_a_thin_margin_or_says_that_it_did_not(width):
-    signed = np.array([[1, 2, width], [-1, -2, width]])
-    for seed in range(5):
-        try:
-            found = one_channel_margin(signed, (2,), starts=2, seed=seed)
-        except NotConverged:
-            assert width < 1e-6
-        else:
-            assert found(signed[:, None]).min() == pytest.approx(1, rel=1e-14 / width)
-            # The two margins sum to 2 width w[2], and the norm is at least 2 |w^|_1 >= 2 sqrt(D) |w[2]|.
-            assert found.cost * (1 + 1e-14 / width) >= 2 * 3**0.5 / width
-
-
-def test_the_stored_format_opens(cases):
-    sample = (cases.parent / "samples" / "margin-study-v1.json").read_bytes()
-    assert len(msgspec.json.decode(sample, type=MarginStudy).rows) == 5
+@pytest.mark.parametrize(("version", "proved"), [(1, 0), (2, 1)])
+def test_the_stored_formats_open_whole(cases, version, proved):
+    sample = (cases.parent / "samples" / f"margin-study-v{version}.json").read_bytes()
+    study = msgspec.json.decode(sample, type=MarginStudy)
+    assert json.loads(msgspec.json.encode(study)) == json.loads(sample)
+    assert sum(row.least_gap > 0 for row in study.rows) == proved
     with pytest.raises(msgspec.ValidationError, match="schema_version"):
-        msgspec.json.decode(sample.replace(b'"schema_version": 1', b'"schema_version": 2'), type=MarginStudy)
+        msgspec.convert(json.loads(sample) | {"schema_version": 3}, MarginStudy)
 
 
 def test_the_record_is_of_the_papers_task_and_confirms_the_exchanged_values():
@@ -151,18 +122,21 @@ def test_the_record_is_of_the_papers_task_and_confirms_the_exchanged_values():
     assert study.data_sha256 == PAPERS_MNIST
     assert [row.kernel_size[0] for row in study.rows] == [1, 3, 8, 16, 28]
     assert [round(study.rows[end].sdp_upper, 2) for end in (0, -1)] == [9.32, 2.10]
-    assert all(row.gap == row.one_channel / row.sdp_lower - 1 >= 0 for row in study.rows)
+    assert all(row.gap == pytest.approx(row.one_channel / row.sdp_lower - 1, abs=1e-15) for row in study.rows)
+    assert [row.kernel_size[0] for row in study.rows if row.gap > 1e-7] == [16]
 
 
-def test_the_record_is_reproduced_from_the_images(image_file):
-    images, recorded = load_images(image_file("mnist01_paper.npz")), recorded_study().rows
-    for again, row in zip(margin_study(images, sizes=(1, 3, 8), starts=3).rows, recorded, strict=False):
-        assert (again.sdp_upper, again.one_channel) == pytest.approx((row.sdp_upper, row.one_channel), rel=1e-6)
-    found = one_channel_margin(images.x[:, 0] * images.y[:, None, None], (16, 16), starts=2, seed=0)
-    assert found.cost == pytest.approx(recorded[3].one_channel, rel=1e-6)
+@pytest.mark.parametrize("size", [3, 8, 16])
+def test_the_record_is_proved_again_from_the_images(image_file, size):
+    (again,) = margin_study(load_images(image_file("mnist01_paper.npz")), sizes=[size]).rows
+    (row,) = (row for row in recorded_study().rows if row.kernel_size == again.kernel_size)
+    ends = ("sdp_lower", "sdp_upper", "one_channel_lower", "one_channel")
+    assert [getattr(again, end) for end in ends] == pytest.approx([getattr(row, end) for end in ends], rel=3e-7)
+    assert (again.least_gap > 0) == (size == 16)
 
 
-def test_the_study_refuses_colour_images(tmp_path):
-    np.savez(tmp_path / "task.npz", x=np.ones((2, 3, 8, 8)) / 3, y=[0, 1])
-    with pytest.raises(InvalidInput, match="greyscale"):
-        margin_study(load_images(tmp_path / "task.npz"))
+def test_the_manual_names_every_erratum_and_shows_the_recorded_figures(cases, claims):
+    page = (cases.parent.parent / "docs" / "findings.md").read_text(encoding="utf-8")
+    assert [id for id, claim in claims.items() if claim.expected == "refuted" and f"`{id}`" not in page] == []
+    for row in recorded_study().rows:
+        assert f"{row.kernel_size[1]} | {row.sdp_upper:.6f} | {row.one_channel:.6f} |" in page
