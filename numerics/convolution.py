@@ -10,12 +10,14 @@ For fixed kernels, the least |V|^2 + |predictor - w|^2 / ridge over linear layer
     (S(G) + ridge) y = w,    and it is attained at V = U B(y).
 
 Solving this equation is called eliminating V. `Circulant` does so one frequency at a time, since the DFT diagonalises
-the paper's convolution. `Banded` serves any padding, stride and dilation, where S(G) is a banded matrix in the pixels.
+the paper's convolution. `Banded` serves any padding, stride, dilation and pool, where S(G) is a banded matrix in the
+pixels. Under a pool it is singular for every G, and the equation is solved on the predictors that can be realised.
 """
 
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import Literal, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
@@ -212,10 +214,26 @@ class Convolution(Patches, ABC):
         """Return a bound on the norm of w that needs no solve. In the paper's convolution it is 2 sqrt(R D) |w|_2.
 
         Sharing each pixel out among the entries of B that read it gives a matrix that realises w. Its nuclear norm is
-        at most the root of its rank times its Frobenius norm.
+        at most the root of its rank times its Frobenius norm. Under a pool, the bound is for w's realisable part.
         """
-        shared = np.vdot(w, w) / self.reads if self.shift_invariant else np.vdot(w, w / self.reads)
-        return 2 * math.sqrt(min(self.side, self.positions) * self.architecture.pixels * float(shared))
+        shared = np.vdot(w, w) / self.reads if self.shift_invariant else np.vdot(w, self.shared(w))
+        return 2 * math.sqrt(min(self.side, self.positions) * self.architecture.pixels * max(float(shared), 0.0))
+
+    @cached_property
+    def price(self) -> float:
+        """The most that a realisable predictor of length 1 can cost, by `norm_bound`."""
+        a = self.architecture
+        if a.pool is None:
+            return 2 * math.sqrt(a.pixels * a.side)  # with a channel for each tap
+        least = float(self.realisable.eigenvalues.min(initial=math.inf))
+        return 2 * math.sqrt(min(self.side, self.positions) * a.pixels / least)
+
+    @cached_property
+    def lipschitz(self) -> float:
+        """A bound on |B(z)|_2 for every z of length 1."""
+        a = self.architecture
+        reads = self.reads if a.pool is None else a.coverage()
+        return self.pooling.norm_bound * math.sqrt(np.max(reads) / a.pixels)
 
     def rounding_error(self, w: Array) -> float:
         """Return how far rounding may move a bound on the norm of w, or on the value of its prox.
@@ -223,12 +241,22 @@ class Convolution(Patches, ABC):
         An FFT, an SVD or a sum of products is exact for an input that is off by a few units of rounding in length. This
         is the most that such a change can cost. For a smooth w and many taps, it is many units of the norm.
         """
-        return _BACKWARD_ERROR * self.norm_bound(w)
+        if self.architecture.pool is None:
+            return _BACKWARD_ERROR * self.norm_bound(w)
+        return self._pool_error * self.price * float(np.linalg.norm(w))
 
     @property
     def relative_rounding(self) -> float:
         """The most that `rounding_error` can be, as a share of the norm."""
-        return _BACKWARD_ERROR * math.sqrt(min(self.side, self.positions))
+        if self.architecture.pool is None:
+            return _BACKWARD_ERROR * math.sqrt(min(self.side, self.positions))
+        return self._pool_error * self.price * self.lipschitz * math.sqrt(min(self.side, self.positions)) / 2
+
+    @property
+    def _pool_error(self) -> float:
+        """The backward error, with half a unit of rounding more for each term in the sum over a window."""
+        terms = sum(max(stop - start for start, stop, _ in windows) for windows in self.architecture.pool or ())
+        return _BACKWARD_ERROR + terms * 2.0**-53
 
     def residual_cost(self, residual: Array, ridge: float) -> float:
         """Return what a network pays for missing w by `residual`: the ridge's term, or else channels to make it up."""

@@ -2,6 +2,7 @@
 
 The norm of w is 2 min |X|_* over the matrices X = U^T V that realise w. X has a row for each tap of the kernel and a
 column for each position, and sqrt(D) w at a pixel is the sum of the entries of X that read that pixel.
+Under a pool, it has a column for each window, and the sum is weighted.
 """
 
 import math
@@ -12,14 +13,14 @@ import numpy as np
 from cvxpy.atoms.affine.affine_atom import AffAtom
 from cvxpy.atoms.affine.wraps import nonneg_wrap
 from cvxpy.reductions.dcp2cone.canonicalizers import CANON_METHODS
-from numpy.typing import NDArray
-from scipy import sparse
+from scipy import linalg, sparse
 
 from numerics.norm import induced_norm
 from numerics.patches import Patches
-from theory.architecture import Architecture
+from theory.architecture import Architecture, Indices
 
 _VALUE_TOL = 1e-8  # what CVXPY's interior-point solvers reach
+_RANK_NOISE = 1e-12  # a smaller share of the largest singular value of B* is rounding
 
 
 class _InducedNorm(nonneg_wrap):  # type: ignore[misc]
@@ -37,30 +38,35 @@ class _InducedNorm(nonneg_wrap):  # type: ignore[misc]
     def get_data(self) -> list[Any]:
         return [self._architecture]
 
-    def read_pixels(self) -> NDArray[np.bool_]:
-        """Return whether some tap reads each entry of w, with shape (R, *spatial)."""
-        return np.broadcast_to(Patches(self._architecture).read, self._architecture.shape).astype(bool)
+    def unrealisable_directions(self) -> sparse.csr_array:
+        """Return orthonormal rows that span the complement of the realisable flat predictors."""
+        patches = Patches(self._architecture)
+        if self._architecture.pool is not None:
+            triangle = np.linalg.qr(patches.operator.T.toarray(), mode="r")  # it has B's null space, in fewer rows
+            return sparse.csr_array(linalg.null_space(triangle, _RANK_NOISE).T)
+        unread = ~np.broadcast_to(patches.read, self._architecture.shape).ravel()
+        return sparse.eye_array(len(unread), format="csr")[np.flatnonzero(unread)]
 
     def _value_impl(self) -> Any:
         architecture, flat = self._architecture, self.args[1].value
         if flat is None:
             return None
         w = np.reshape(flat, architecture.shape)
-        read_part = w * self.read_pixels()
-        # No network realises a w that is not zero at a pixel that no tap reads. A solver leaves such zeros inexact.
-        if np.abs(w - read_part).max() > math.sqrt(_VALUE_TOL) * max(1.0, np.abs(w).max()):
+        realisable = Patches(architecture).nearest_realisable(w)
+        # The norm of a w that no network realises is infinite, but a solver meets that constraint only roughly.
+        if np.abs(w - realisable).max() > math.sqrt(_VALUE_TOL) * max(1.0, np.abs(w).max()):
             return np.float64(math.inf)
         norm = induced_norm(
-            read_part, architecture.kernel_size, channel_axis=0, tol=_VALUE_TOL, **architecture.keywords
+            realisable, architecture.kernel_size, channel_axis=0, tol=_VALUE_TOL, **architecture.keywords
         )
         return np.float64(norm.value)
 
 
 def _canonical_form(atom: _InducedNorm, args: list[Any], solver_context: Any = None) -> tuple[Any, list[Any]]:
-    """Return what a solver gets in place of the atom: 2 |X|_*, and the constraint that unread pixels are zero."""
+    """Return what a solver gets in place of the atom: 2 |X|_*, and the constraint that w is realisable."""
     nuclear_norm, w = args
-    unread = np.flatnonzero(~atom.read_pixels())
-    return nuclear_norm, [w[unread] == 0] if len(unread) else []
+    directions = atom.unrealisable_directions()
+    return nuclear_norm, [directions @ w == 0] if directions.shape[0] else []
 
 
 CANON_METHODS[_InducedNorm] = _canonical_form
@@ -68,20 +74,36 @@ CANON_METHODS[_InducedNorm] = _canonical_form
 
 def nuclear_form(patches: Patches, w: Any) -> Any:
     """Return 2 min |X|_* over the X that realise w, for a flat affine expression w."""
-    pixel_of_entry = patches.table.ravel()  # an entry that reads the padding has a number past the last pixel
-    count = len(pixel_of_entry)
-    pixels, first_entries = np.unique(pixel_of_entry, return_index=True)
-    inside = pixels < w.size
-    pixels, first_entries = pixels[inside], first_entries[inside]
-
-    # The first entry that reads a pixel is fixed by the sum there, and all other entries are free.
-    root = np.full(len(pixels), math.sqrt(patches.architecture.pixels))
-    to_first_entries = sparse.csr_array((root, (first_entries, pixels)), shape=(count, w.size))
-    entries = to_first_entries @ w
-    free = np.setdiff1d(np.arange(count), first_entries)
+    count = patches.side * patches.positions
+    fixed, to_fixed_entries = _first_readers(patches) if patches.architecture.pool is None else _pivots(patches)
+    entries = to_fixed_entries @ w
+    free = np.setdiff1d(np.arange(count), fixed)
     if len(free):
-        onto_null_space = sparse.eye_array(count) - to_first_entries @ patches.operator
+        onto_null_space = sparse.eye_array(count) - to_fixed_entries @ patches.operator
         entries += onto_null_space.tocsc()[:, free] @ cp.Variable(len(free))
 
     norm = 2 * cp.normNuc(cp.reshape(entries, (patches.side, patches.positions), order="C"))
     return _InducedNorm(norm, w, patches.architecture)
+
+
+def _first_readers(patches: Patches) -> tuple[Indices, sparse.csr_array]:
+    """Return entries of X that realise any w by themselves, and the map from w to such an X. All others are free.
+
+    Without a pool, the first entry that reads each pixel will do.
+    """
+    size = math.prod(patches.architecture.shape)
+    pixel_of_entry = patches.table.ravel()  # an entry that reads the padding has a number past the last pixel
+    pixels, entries = np.unique(pixel_of_entry, return_index=True)
+    pixels, entries = pixels[pixels < size], entries[pixels < size]
+    root = np.full(len(pixels), math.sqrt(patches.architecture.pixels))
+    return entries, sparse.csr_array((root, (entries, pixels)), shape=(len(pixel_of_entry), size))
+
+
+def _pivots(patches: Patches) -> tuple[Indices, sparse.csr_array]:
+    """`_first_readers` for a pool, where a QR factorisation with pivoting chooses the entries."""
+    operator = patches.operator.toarray()
+    q, r, order = linalg.qr(operator, mode="economic", pivoting=True)
+    rank = int((np.abs(r.diagonal()) > _RANK_NOISE * abs(r[0, 0])).sum())
+    to_entries = np.zeros(operator.shape[::-1])
+    to_entries[order[:rank]] = linalg.solve_triangular(r[:rank, :rank], q[:, :rank].T)
+    return order[:rank], sparse.csr_array(to_entries)

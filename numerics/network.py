@@ -1,6 +1,8 @@
 """The paper's two-layer linear convolutional network (Sections 1.4 and 4), with the options of torch's layers."""
 
+import contextlib
 import math
+import numbers
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -12,6 +14,11 @@ from numpy.typing import ArrayLike
 
 from numerics.arrays import Array, ComplexArray, Shape, balanced, binary_scale, frozen, real_array
 from numerics.channels.compression import compress
+from numerics.channels.conv_bias import compress_with_bias
+from numerics.channels.mixing import fewest_channels
+from numerics.channels.weights import Weights
+from numerics.errors import NotConverged
+from numerics.outputs import Stack
 from numerics.patches import Patches
 from theory.architecture import Architecture, Padding, Pool, Steps, Windows, Zeros
 from theory.errors import InvalidInput
@@ -82,6 +89,33 @@ class Network:
         conv_bias: Array | None = None,
     ) -> "Network":
         return cls(conv, linear, bias=bias, conv_bias=conv_bias, shape=architecture.spatial, **architecture.keywords)
+
+    @classmethod
+    def _of_stack(
+        cls,
+        architecture: Architecture,
+        conv: Array,
+        linear: Array,
+        bias: ArrayLike = 0.0,
+        conv_bias: Array | None = None,
+    ) -> "Network":
+        """Return the network of this architecture, given the layers of `architecture.stacked`."""
+        stack = Stack(architecture)
+        return cls._of(architecture, stack.unstacked_conv(conv), stack.swap(linear), bias, conv_bias)
+
+    def _stacked(self) -> "Network":
+        """Return the two layers as a network with one output, of `architecture.stacked`."""
+        stack = Stack(self.architecture)
+        return self._of(stack.architecture, stack.stacked_conv(self.conv), stack.swap(self.linear))
+
+    def _padded(self, channels: int) -> "Network":
+        """Return the same network with so many channels, of which the new ones are zero."""
+        stacked = self._stacked()
+        conv, linear, conv_bias = (
+            np.pad(layer, [(0, channels - self.channels)] + [(0, 0)] * (layer.ndim - 1))
+            for layer in (stacked.conv, stacked.linear, self.conv_bias)
+        )
+        return self._of_stack(self.architecture, conv, linear, self.bias, conv_bias)
 
     @property
     def shape(self) -> Shape:
@@ -173,18 +207,39 @@ class Network:
         outputs = _rescaled("output", outputs, weight_scale, input_scale, plus=self.offset)
         return outputs.reshape(inputs.shape[: -len(sample_shape)] + self.architecture.output_shape)[()]
 
-    def compress(self) -> "Network":
-        """Return a network with the same predictor and bias from fewer channels, at no greater cost.
+    def compress(self, tol: float | None = None) -> "Network":
+        """Return a network with the same predictor, offset and bias from fewer channels, at no greater cost.
 
-        In 1-D at most rank(w) channels are left, one more under "valid" or "same" padding, and min(s, K) times as many
-        under a circular stride s that divides D. A circular image has rank(w) min(K1, K2); docs/networks.md has the
-        rest. w = 0 gives one channel of zeros. Each input channel of the predictor is kept to about 1e-13 of its own
-        size and the cost rises by 1e-13 at most, typically; past 1e-9 the call raises `NotConverged`.
+        In 1-D with circular padding at most rank(w) channels are left, however many outputs there are. "valid" or
+        "same" padding takes one more for each output, and `conv_bias` one more. docs/networks.md has images, strides
+        and pools. w = 0 gives one channel of zeros. Each input channel of the predictor is kept to about 1e-13 of its
+        own size and the cost rises by 1e-13 at most, typically; past 1e-9 the call raises `NotConverged`.
+
+        With `tol`, a short search goes on to fewer channels than are known to suffice. The cost may then rise, and the
+        predictor with the offset may change, by that share.
         """
-        if self.pool is not None or self.outputs is not None or self.conv_bias.any():
-            raise InvalidInput("compress does not take a pool, several outputs or conv_bias")
-        smaller = compress(self.architecture, self.conv, self.linear)
-        return self if smaller is None else self._of(self.architecture, *smaller, bias=self.bias)
+        if tol is None:
+            return self._compressed()
+        if isinstance(tol, bool) or not (isinstance(tol, numbers.Real) and 0 < tol < 1):
+            raise InvalidInput(f"tol={tol!r} must be a number between 0 and 1")
+        best = self
+        with contextlib.suppress(NotConverged):
+            best = self._compressed()
+        stacked = self._stacked()
+        weights = Weights(stacked.conv, self.conv_bias, stacked.linear)
+        found = fewest_channels(self.architecture, weights, float(tol), fewer_than=best.channels)
+        return best if found is None else self._with_weights(found)
+
+    def _compressed(self) -> "Network":
+        stacked = self._stacked()
+        if self.conv_bias.any():
+            found = compress_with_bias(stacked.architecture, Weights(stacked.conv, self.conv_bias, stacked.linear))
+            return self if found is None else self._with_weights(found)
+        layers = compress(stacked.architecture, stacked.conv, stacked.linear)
+        return self if layers is None else self._of_stack(self.architecture, *layers, self.bias)
+
+    def _with_weights(self, weights: Weights) -> "Network":
+        return self._of_stack(self.architecture, weights.conv, weights.linear, self.bias, weights.conv_bias)
 
     def _patches(self) -> Patches:
         return Patches(self.architecture.one_output)

@@ -12,6 +12,7 @@ An average pool P is part of B: its columns are then the windows. Several output
 """
 
 import math
+import reprlib
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any
@@ -20,7 +21,7 @@ import numpy as np
 from scipy import fft, sparse
 
 from numerics import pairwise
-from numerics.arrays import Array
+from numerics.arrays import Array, binary_scale
 from numerics.errors import NotRealizable
 from numerics.grid import Grid
 from numerics.machine import (
@@ -30,7 +31,9 @@ from numerics.machine import (
     FLOPS_PER_GATHER,
     FLOPS_PER_MULTIPLY_ADD,
 )
+from numerics.mixtures import RANK_TOLERANCE, row_lengths
 from numerics.pooling import Pooling
+from numerics.realisable import Realisable
 from numerics.solver import lanczos
 from numerics.solver.cholesky import is_positive_definite
 from numerics.solver.cones import eigenvalues
@@ -40,6 +43,8 @@ from theory.errors import InvalidInput
 # Padding is refused if it gives more positions than the first of these, and more than the second for each pixel.
 # Nearly all of them would read only zeros.
 _MAX_POSITIONS, _MAX_GROWTH = 2**22, 64
+
+_OFF_RANGE = 1e-9  # of its length: a predictor this near to those that a pool allows is taken for one, rounded
 
 _TABLE_ENTRIES = 2**24  # a larger B is not formed if transforms can stand in for it
 _DENSE_EIGENVALUE = 2048  # up to this side of T, LAPACK finds its eigenvalues in a second or so
@@ -126,7 +131,16 @@ class Patches:
 
     def spread(self, w: Array) -> Array:
         """Return the X of least Frobenius norm with B*(X) = w, which shares each pixel out among its entries."""
-        return self.architecture.pixels * self.matrix(w / self.reads)
+        matrix = self.architecture.pixels * self.matrix(self.shared(w))
+        if self.architecture.pool is not None:  # B* B is then ill-conditioned, and a second pass takes out its rounding
+            matrix += self.architecture.pixels * self.matrix(self.shared(w - self.adjoint(matrix)))
+        return matrix
+
+    def shared(self, w: Array) -> Array:
+        """Return the pseudo-inverse of D B* B at w. Without a pool, that divides each pixel by its `reads`."""
+        if self.architecture.pool is None:
+            return w / self.reads
+        return self.realisable.filtered(w, 1 / self.realisable.eigenvalues)
 
     def hidden(self, conv: Array, x: Array) -> Array:
         """Return U B(x), the first layer's output (..., C, *positions), for x of shape (..., R, *spatial)."""
@@ -168,23 +182,55 @@ class Patches:
 
     @cached_property
     def reads(self) -> Array | float:
-        """How many entries of B read each pixel, or 1 where none does. It is one number if all pixels are alike."""
+        """How many entries of B read each pixel, or 1 where none does. It is one number if all pixels are alike.
+
+        Under a pool, an entry counts with the square of its weight. So this is always the diagonal of D B* B.
+        """
         a = self.architecture
+        if a.pool is not None:
+            return np.where(self.read, self.realisable.diagonal, 1.0)
         return float(math.prod(a.kernel_size)) if self.shift_invariant else np.maximum(a.coverage(), 1.0)
 
-    def require_read(self, w: Array) -> None:
-        """Raise NotRealizable if w has weight on a pixel that no tap reads."""
+    @cached_property
+    def realisable(self) -> Realisable:
+        """The range of B* under a pool."""
+        return Realisable(self.architecture)
+
+    def nearest_realisable(self, w: Array) -> Array:
+        """Project signals (..., *spatial) onto the range of B*. B sees only this part of a sample or a dual point."""
+        return np.where(self.read, w, 0.0) if self.architecture.pool is None else self.realisable.project(w)
+
+    def require_realisable(self, w: Array) -> Array:
+        """Return w, (R, *spatial), without any rounding that took it off the range of B*, or raise NotRealizable."""
         if self.shift_invariant:
-            return
+            return w
         unread = w.any(axis=0) & ~self.read
         if unread.any():
-            a = self.architecture
+            step = "stride" if self.architecture.pool is None else "stride or the pool"
             raise NotRealizable(
                 f"w has weight on {int(unread.sum())} pixel(s) that no tap reads, first at "
-                f"{np.argwhere(unread)[0].tolist()}, "
-                f"so no network with kernel_size={a.kernel_size}, padding={a.padding!r}, stride={a.stride} and "
-                f"dilation={a.dilation} realises it. Pad the input, shorten the stride, or set those pixels to zero"
+                f"{np.argwhere(unread)[0].tolist()}, so no network with {self._described()} realises it. "
+                f"Pad the input, shorten the {step}, or set those pixels to zero"
             )
+        if self.architecture.pool is None or not w.any():
+            return w
+        scale = binary_scale(w)
+        unit = w / scale
+        nearest = self.nearest_realisable(unit)
+        distance = float(np.linalg.norm(unit - nearest) / np.linalg.norm(unit))
+        if distance > _OFF_RANGE:
+            raise NotRealizable(
+                f"no network with {self._described()} realises w. The positions in a window share their weight, which "
+                f"allows only a subspace of predictors, and w is {distance:.1e} of its length away from it. "
+                "prox with step=0 and the same keywords gives the nearest one"
+            )
+        is_inside = (row_lengths(unit - nearest) <= RANK_TOLERANCE * row_lengths(unit)).all()
+        return w if is_inside else nearest * scale
+
+    def _described(self) -> str:
+        keywords = {"kernel_size": self.architecture.kernel_size, **self.architecture.keywords}
+        *others, last = (f"{name}={reprlib.repr(value)}" for name, value in keywords.items())
+        return f"{', '.join(others)} and {last}"
 
     def gram(self, z: Array) -> Array:
         """Return T(z) = B(z) B(z)^T, of side R K."""

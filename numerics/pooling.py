@@ -69,6 +69,6 @@ def along_axes(array: Array, matrices: Sequence[Any]) -> Array:
     """Multiply each of the last axes, as a row vector, by its own dense or sparse matrix."""
     for axis, matrix in enumerate(matrices, array.ndim - len(matrices)):
         moved = np.moveaxis(array, axis, -1)
-        product = moved.reshape(-1, moved.shape[-1]) @ matrix
+        product = moved.reshape(math.prod(moved.shape[:-1]), moved.shape[-1]) @ matrix
         array = np.moveaxis(product.reshape(*moved.shape[:-1], matrix.shape[1]), -1, axis)
     return np.ascontiguousarray(array)

@@ -3,7 +3,7 @@
 Z = [U; V][U; V]^T has side RK + D. The constraints touch only its corner M = U V^T, and are written in the signal
 domain, where they are sparse: w[r, d] = sum_k M[(r, k), d - k] / sqrt(D). Their adjoint takes a dual point z to the
 matrix of its shifts, B(z)[(r, k), d] = z[r, d + k] / sqrt(D), and z is feasible when |B(z)|_2 <= 1. With another
-padding, stride or dilation, B is that of `patches`, and D counts its positions.
+padding, stride, dilation or pool, B is that of `patches`, and D counts its positions.
 
 A solver's status is never believed. Its answer is moved onto the constraints, and the bracket is that of the result.
 """
@@ -26,7 +26,7 @@ from numerics.convolution import Convolution
 from numerics.errors import NotConverged
 from numerics.network import Network
 from theory import merge_kernels
-from theory.architecture import Architecture, KernelSize, Padding, Steps
+from theory.architecture import Architecture, KernelSize, Padding, Pool, Steps
 from theory.errors import InvalidInput
 
 # The largest side of Z. A step of SCS is one eigendecomposition of it.
@@ -92,7 +92,7 @@ class SdpSolution:
         """
         channels, inputs, *kernel = self.conv.shape
         if not self.architecture.is_circulant:
-            raise InvalidInput("Theorem 4 needs circular padding and unit steps; Network.compress() serves the others")
+            raise InvalidInput("Theorem 4 needs circular padding, unit steps and no pool; use Network.compress()")
         if inputs > 1 or math.prod(kernel) > max(kernel):
             raise InvalidInput(
                 f"Theorem 4 needs one input channel and a kernel along one axis, not {inputs} and {tuple(kernel)}; "
@@ -118,6 +118,7 @@ def solve_sdp(
     padding: Padding = "circular",
     stride: Steps = 1,
     dilation: Steps = 1,
+    pool: Pool = None,
     tol: float = 1e-6,
     solver: str = "auto",
 ) -> SdpSolution:
@@ -130,7 +131,7 @@ def solve_sdp(
     >>> round(solve_sdp([1, 1, 1, 1], 2).value ** 2, 3)
     32.0
     """
-    return _solve("primal", w, channel_axis, (kernel_size, padding, stride, dilation), tol, solver)
+    return _solve("primal", w, channel_axis, (kernel_size, padding, stride, dilation, pool), tol, solver)
 
 
 def solve_sdp_dual(
@@ -141,6 +142,7 @@ def solve_sdp_dual(
     padding: Padding = "circular",
     stride: Steps = 1,
     dilation: Steps = 1,
+    pool: Pool = None,
     tol: float = 1e-6,
     solver: str = "auto",
 ) -> SdpSolution:
@@ -150,7 +152,7 @@ def solve_sdp_dual(
     |B(z)|_2 <= 1. Z comes from the multipliers. The arguments and result are those of `solve_sdp`, and
     Clarabel reaches larger sizes here.
     """
-    return _solve("dual", w, channel_axis, (kernel_size, padding, stride, dilation), tol, solver)
+    return _solve("dual", w, channel_axis, (kernel_size, padding, stride, dilation, pool), tol, solver)
 
 
 @dataclass(frozen=True)
@@ -239,7 +241,7 @@ def _solve(
     program: str,
     w: ArrayLike,
     channel_axis: int | None,
-    geometry: tuple[KernelSize, Padding, Steps, Steps],
+    geometry: tuple[KernelSize, Padding, Steps, Steps, Pool],
     tol: float,
     solver: str,
 ) -> SdpSolution:
@@ -249,7 +251,7 @@ def _solve(
     if not (isinstance(tol, numbers.Real) and 0 < tol < 1):
         raise InvalidInput(f"tol={tol!r} must be a number between 0 and 1")
     attempts = _attempts(program, solver, a)
-    convolution.require_read(array)
+    array = convolution.require_realisable(array)
     if not array.any():
         conv, linear = np.zeros((1, a.inputs, *a.kernel_size)), np.zeros((1, *a.positions))
         return SdpSolution(0.0, 0.0, program, "none", "optimal", 0.0, a, frozen(conv), frozen(linear), frozen(array))
@@ -367,7 +369,7 @@ def _rechecked(
     roots = math.sqrt(scale) * np.sqrt(length * singular[:, None])
     primal_value = 2 * float(singular.sum())
 
-    z = answer.z.reshape(w.shape) * convolution.read
+    z = convolution.nearest_realisable(answer.z.reshape(w.shape))
     z /= convolution.spectral_norm(z) or 1.0
     dual_value = min(2 * float(np.vdot(z, w)), primal_value)
 

@@ -15,6 +15,7 @@ from numerics.channels.compression import realise
 from numerics.channels.counts import channel_bound
 from numerics.errors import NotConverged
 from numerics.network import Network
+from numerics.outputs import Stack
 from numerics.solver.interior_point import Progress
 from numerics.threads import threads_for
 from theory.architecture import Architecture, whole_number
@@ -173,12 +174,7 @@ class Solution(Bracketed, ABC):
         """
         if channels is not None and whole_number("channels", channels) != self.channels:
             return self._with_channels(int(channels), None).network()
-        optimal = self._optimal
-        if self.channels is not None:
-            spare = self.channels - optimal.channels
-            conv, linear = (np.pad(a, [(0, spare)] + [(0, 0)] * (a.ndim - 1)) for a in (optimal.conv, optimal.linear))
-            optimal = Network._of(self.architecture, conv, linear)
-        return self._finished(optimal)
+        return self._finished(self._optimal if self.channels is None else self._optimal._padded(self.channels))
 
     def _with_channels(self, channels: int | None, progress: Progress | None) -> Self:
         """Return the result of the same call with this number of channels, whether or not it meets the tolerance."""
@@ -241,9 +237,12 @@ class Solution(Bracketed, ABC):
 
     def _realised(self) -> Network:
         """Return the solver's own network, compressed."""
+        stack = Stack(self.architecture)
+        conv, w = stack.stacked_conv(self._kernels), stack.swap(self._w) / stack.gain
+        linear = None if self._linear is None else stack.swap(self._linear)
         with threads_for(self._kernels[0].size):
-            layers = realise(self.architecture, self._kernels, self._linear, self._w, self._cost)
-        return Network._of(self.architecture, *layers)
+            layers = realise(stack.architecture, conv, linear, w, self._cost)
+        return Network._of_stack(self.architecture, *layers)
 
     def _described(self) -> list[str]:
         described = [*super()._described(), f"kernel_size={self.kernel_size}", f"shape={self.predictor.shape}"]

@@ -10,11 +10,13 @@ import torch
 from torch import Tensor
 
 import numerics
-from theory.architecture import KernelSize, Padding, Steps, whole_number
+from theory.architecture import KernelSize, Padding, Pool, Steps, whole_number
 from theory.errors import InvalidInput
 
 # A gradient is less accurate than its value, and finite differences of the value divide its error by their step.
 FLOAT64_TOL = 1e-11
+
+_ROUNDING_UNITS = 8  # of its dtype: what computing a predictor from a network's layers may lose
 
 Solve: TypeAlias = Callable[[Tensor], numerics.InducedNorm]
 
@@ -24,17 +26,20 @@ def induced_norm(
     kernel_size: KernelSize,
     *,
     channel_axis: int | None = None,
+    output_axis: int | None = None,
     batch_axes: int = 0,
     padding: Padding = "circular",
     stride: Steps = 1,
     dilation: Steps = 1,
+    pool: Pool = None,
     tol: float | None = None,
 ) -> Tensor:
     """Return `numerics.induced_norm` of w as a tensor on w's device, which has a gradient.
 
-    The first `batch_axes` axes of w list separate predictors, and are the result's shape. `channel_axis` is an axis of
-    w. Where the norm is not smooth the gradient is a subgradient, and there is no second derivative. The solver runs
-    on the CPU in float64. Without `tol`, it aims for 1e-11 on float64 input, and accepts 1e-6.
+    The first `batch_axes` axes of w list separate predictors, and are the result's shape. `channel_axis` and
+    `output_axis` are axes of w. Where the norm is not smooth the gradient is a subgradient, and there is no second
+    derivative. The solver runs on the CPU in float64. Without `tol`, it aims for 1e-11 on float64 input, and accepts
+    1e-6. With a `pool`, w must be realisable to the rounding of its own dtype, and the gradient is realisable too.
 
     The result has w's dtype, except that float16 and narrower types, whose range a norm soon leaves, give float32. A
     norm past the range of the result's dtype raises `InvalidInput`. Under `torch.compile` the call is a graph break.
@@ -51,17 +56,22 @@ def induced_norm(
     batch = whole_number("batch_axes", batch_axes, least=0)
     if batch >= max(w.ndim, 1):
         raise InvalidInput(f"w has shape {tuple(w.shape)}; it needs a spatial axis after batch_axes={batch}")
-    if channel_axis is not None:
-        axis = whole_number("channel_axis", channel_axis, least=None)
-        if not (-w.ndim <= axis < w.ndim and axis % w.ndim >= batch):
-            raise InvalidInput(f"channel_axis={axis} must be an axis of w, {tuple(w.shape)}, after batch_axes={batch}")
-        channel_axis = axis % w.ndim - batch
-    options: dict[str, Any] = {"channel_axis": channel_axis, "padding": padding, "stride": stride, "dilation": dilation}
+    options: dict[str, Any] = {
+        "channel_axis": _after_batch("channel_axis", channel_axis, w, batch),
+        "output_axis": _after_batch("output_axis", output_axis, w, batch),
+        "padding": padding,
+        "stride": stride,
+        "dilation": dilation,
+        "pool": pool,
+    }
 
     def solve(one: Tensor) -> numerics.InducedNorm:
+        aims_high = one.dtype == torch.float64
+        if pool is not None and not aims_high:
+            one = _without_rounding(one, torch.from_numpy(numerics.prox(one, kernel_size, 0, **options)))
         if tol is not None:
             return numerics.induced_norm(one, kernel_size, tol=tol, **options)
-        if one.dtype == torch.float64:
+        if aims_high:
             with contextlib.suppress(numerics.NotConverged):
                 return numerics.induced_norm(one, kernel_size, tol=FLOAT64_TOL, **options)
         return numerics.induced_norm(one, kernel_size, **options)
@@ -73,6 +83,22 @@ def induced_norm(
         norms = torch.compiler.disable(_norms)  # type: ignore[no-untyped-call]
     values: Tensor = norms(w, batch, solve)
     return values
+
+
+def _after_batch(name: str, given: int | None, w: Tensor, batch: int) -> int | None:
+    """Return an axis of w as an axis of one predictor."""
+    if given is None:
+        return None
+    axis = whole_number(name, given, least=None)
+    if not (-w.ndim <= axis < w.ndim and axis % w.ndim >= batch):
+        raise InvalidInput(f"{name}={axis} must be an axis of w, {tuple(w.shape)}, after batch_axes={batch}")
+    return axis % w.ndim - batch
+
+
+def _without_rounding(w: Tensor, nearest: Tensor) -> Tensor:
+    """Return the `nearest` realisable predictor if w is that, rounded to its dtype, and otherwise w."""
+    allowed = _ROUNDING_UNITS * torch.finfo(w.dtype).eps if w.is_floating_point() else 0.0
+    return nearest if (w.double() - nearest).norm() <= allowed * nearest.norm() else w
 
 
 def _norms(w: Tensor, batch: int, solve: Solve) -> Any:

@@ -1,4 +1,4 @@
-"""The `Convolution` for any padding, stride and dilation."""
+"""The `Convolution` for any padding, stride, dilation and pool."""
 
 import math
 from functools import cached_property
@@ -22,7 +22,7 @@ _ROUNDING = 1e-15  # a predictor is right once each of its rows is this close
 
 
 class Banded(Convolution):
-    """S(G) joins two pixels only if one patch holds both, so it is a banded matrix."""
+    """S(G) joins two pixels only if one patch, or one window of them, holds both, so it is a banded matrix."""
 
     @cached_property
     def band(self) -> Band:
@@ -60,9 +60,9 @@ class Banded(Convolution):
         return PixelDomain(self, self.band)
 
     def gradient_cost(self, channels: int) -> Cost:
-        entries = channels * (self.positions + math.prod(self.architecture.shape))
+        entries = channels * (self.conv_positions + math.prod(self.architecture.shape))
         return Cost(STEPS_WITH_METRIC * 2 * self.work(channels), 8 * _COPIES * entries)
 
     @property
     def signal_entries(self) -> int:
-        return self.side * self.positions
+        return self.side * self.conv_positions

@@ -2,6 +2,8 @@
 
 For kernels U with G = U^T U, the least |V|^2 that realises w is <w, S^-1 w>. S joins two pixels only if one patch holds
 both, so it is banded once the pixels are in a good order. With circular padding and unit steps it is the spectrum.
+
+Under a pool, S is singular. The factor's raised diagonal then leaves an arbitrary part in S^-1 w, which B does not see.
 """
 
 import math
@@ -13,6 +15,7 @@ from scipy.linalg import blas
 
 from numerics.arrays import Array
 from numerics.machine import FLOPS_PER_ASSEMBLY, Cost
+from numerics.pooling import Pooling
 from numerics.solver.cholesky import banded_cholesky
 from theory.architecture import Architecture, Indices
 
@@ -20,21 +23,30 @@ _BLOCK = 64  # rows in a block of the forward substitution, at least: enough for
 
 
 class _Axis:
-    """The pixels of one axis that are read, in an order that keeps those of one patch close together."""
+    """The pixels of one axis that are read, in an order that keeps those that S joins close together.
+
+    S joins the pixels that two taps read at one position, or under a pool at two positions of one window. Their
+    distance, the lag, is a multiple of `_step`.
+    """
 
     def __init__(self, architecture: Architecture, axis: int) -> None:
         self.size, self.taps = architecture.spatial[axis], architecture.kernel_size[axis]
-        self._architecture, self._axis, self._step = architecture, axis, architecture.dilation[axis]
+        self._architecture, self._axis = architecture, axis
         self._wraps = architecture.padding == "circular"
-        # This is how far apart two pixels of one patch can lie in that order. Folding a circle doubles it.
-        self.reach = min(self.size - 1, 2 * (self.taps - 1) if self._wraps else self.taps - 1)
+        self.window = max(stop - start for start, stop, _ in architecture.pool[axis]) if architecture.pool else 1
+        dilation, stride = architecture.dilation[axis], architecture.stride[axis]
+        self._step = dilation if self.window == 1 else math.gcd(dilation, stride)
+        longest = ((self.taps - 1) * dilation + (self.window - 1) * stride) // self._step
+        self.lag_count = min(2 * longest + 1, (2 * self.taps - 1) * (2 * self.window - 1))  # at most
+        # This is how far apart two joined pixels can lie in the order. Folding a circle doubles it.
+        self.reach = min(self.size - 1, 2 * longest if self._wraps else longest)
 
     @cached_property
     def readers(self) -> Indices:
-        """The position at which each tap reads each pixel, (D, K), or -1."""
+        """The position at which each tap reads each pixel, (D, K), or -1. Positions in no window do not count."""
         table = np.full((self.size + 1, self.taps), -1)
-        reads = self._architecture.reads(self._axis)
-        table[reads, np.arange(self.taps)[:, None]] = np.arange(reads.shape[1])
+        used = np.flatnonzero(self._architecture.used_positions(self._axis))
+        table[self._architecture.reads(self._axis)[:, used], np.arange(self.taps)[:, None]] = used
         return table[:-1]
 
     @cached_property
@@ -51,11 +63,40 @@ class _Axis:
 
     @cached_property
     def partners(self) -> Indices:
-        """The place in `pixels` of the pixel that lies l taps from each, for |l| < K, or -1."""
+        """The place in `pixels` of the pixel that lies each lag away from each, or -1."""
         place = np.full(self.size + 1, -1)
         place[self.pixels] = np.arange(len(self.pixels))
-        other = np.add.outer(self.pixels, np.arange(1 - self.taps, self.taps) * self._step)
+        other = np.add.outer(self.pixels, self._lags)
         return np.asarray(place[other % self.size if self._wraps else np.clip(other, -1, self.size)])
+
+    def summed(self, by_taps: Array) -> Array:
+        """Sum an array (tap k, difference j - k, ...) into (pixel, lag, ...), over the taps that read each pixel."""
+        readers = self.readers[self.pixels]
+        if self._architecture.pool is None:
+            return np.tensordot((readers >= 0).astype(np.float64), by_taps, 1)
+        sums = np.zeros((len(readers), len(self._lags), *by_taps.shape[2:]))
+        for weights, lags in zip(self._overlaps, self._lag_table, strict=True):
+            sums[:, np.searchsorted(self._lags, lags)] += np.tensordot(weights[readers], by_taps, 1)
+        return sums
+
+    @cached_property
+    def _lag_table(self) -> Indices:
+        """The lag for each difference of two positions in a window, and each difference of two taps."""
+        positions = np.arange(1 - self.window, self.window) * self._architecture.stride[self._axis]
+        return np.add.outer(positions, np.arange(1 - self.taps, self.taps) * self._architecture.dilation[self._axis])
+
+    @cached_property
+    def _lags(self) -> Indices:
+        return np.unique(self._lag_table)
+
+    @cached_property
+    def _overlaps(self) -> Array:
+        """The entries [m, m + d] of P P^T, with a row for each difference d. A last column of zeros stands for -1."""
+        pool = Pooling(self._architecture).axes[self._axis]
+        products = (pool @ pool.T).tocoo()
+        overlaps = np.zeros((2 * self.window - 1, pool.shape[0] + 1))
+        overlaps[products.col - products.row + self.window - 1, products.row] = products.data
+        return overlaps
 
 
 class Band:
@@ -71,10 +112,11 @@ class Band:
             width = width * axis.size + axis.reach
         self.width = (width + 1) * architecture.inputs  # at least the number of diagonals on and below the main one
         unknowns = math.prod(architecture.shape)
-        lags = math.prod(2 * k - 1 for k in architecture.kernel_size)
+        lags = math.prod(axis.lag_count for axis in self._axes)
         entries = unknowns * architecture.inputs * lags
+        terms = max(axis.taps * (2 * axis.window - 1) for axis in self._axes)  # in each entry
         self.cost = Cost(
-            work=unknowns * self.width**2 + entries * (FLOPS_PER_ASSEMBLY + 2 * max(architecture.kernel_size)),
+            work=unknowns * self.width**2 + entries * (FLOPS_PER_ASSEMBLY + 2 * terms),
             memory=8 * (4 * unknowns * self.width + 5 * entries),
         )
 
@@ -90,7 +132,7 @@ class Band:
     def readers(self) -> Indices:
         """The flat position at which each tap reads each pixel, (unknowns / R, K), or -1."""
         table: Indices = np.zeros((1, 1), dtype=np.intp)
-        for axis, count in zip(self._axes, self.architecture.positions, strict=True):
+        for axis, count in zip(self._axes, self.architecture.conv_positions, strict=True):
             outer, inner = table[:, None, :, None], axis.readers[None, :, None, :]
             table = np.where((outer < 0) | (inner < 0), -1, outer * count + inner).reshape(len(table) * axis.size, -1)
         return table[self.order[:: self.architecture.inputs]]
@@ -125,11 +167,11 @@ class Band:
             order += [i + 1, i + count + 2]
         values = gram.reshape((a.inputs, *a.kernel_size) * 2).transpose(order) / a.pixels
         for axis in (self._axes[i] for i in self._nesting):
-            # The last two axes, taps k and j, become the pixel that k reads and the lag j - k. They move to the front.
+            # The last two axes, taps k and j, become the pixel that k reads and the lag. They move to the front.
             taps = np.arange(axis.taps)
             lags = np.zeros((axis.taps, 2 * axis.taps - 1, *values.shape[:-2]))
             lags[taps[:, None], taps - taps[:, None] + axis.taps - 1] = np.moveaxis(values, (-2, -1), (0, 1))
-            values = np.tensordot((axis.readers[axis.pixels] >= 0).astype(np.float64), lags, 1)
+            values = axis.summed(lags)
         # The pairs (pixel, lag) have come out with the fastest axis first, and `_layout` has it last.
         pairs = np.arange(2 * count).reshape(count, 2)[::-1]
         values = values.transpose(*pairs.ravel(), -2, -1)

@@ -46,8 +46,10 @@ class PixelElimination:
             spend(band.cost.work)
             flat = conv.reshape(len(conv), -1)
             self._inverse = band.factor(flat.T @ flat, ridge).solve
-        else:
+        elif patches.architecture.pool is None:
             self._inverse = _preconditioner(patches, conv, ridge)
+        else:
+            self._inverse = _pool_preconditioner(patches, conv, ridge)
 
     def solve(self, w: Array, tolerance: float = SOLVE_TOLERANCE, guess: Array | None = None) -> Array:
         if w.ndim > len(self._patches.architecture.shape):
@@ -100,3 +102,12 @@ def _preconditioner(patches: Patches, conv: Array, ridge: Array | float) -> Call
         return scale * grid.to_input(divided.reshape(spectrum.shape))
 
     return precondition
+
+
+def _pool_preconditioner(patches: Patches, conv: Array, ridge: Array | float) -> Callable[[Array], Array]:
+    """Invert S + ridge as if G were a multiple of I and the ridge the same at every pixel."""
+    realisable, mean_ridge = patches.realisable, float(np.mean(ridge))
+    strength = float(np.vdot(conv, conv)) / (patches.side * patches.architecture.pixels)
+    outside = 1 / mean_ridge if mean_ridge else 0.0  # the gain off the range of B*
+    gains = 1 / (strength * realisable.eigenvalues + mean_ridge) - outside
+    return lambda w: realisable.filtered(w, gains) + outside * w

@@ -45,7 +45,16 @@ class PixelNewtonSystem:
         return self._bound(w)[1]
 
     def solver(self, route: RouteName) -> NewtonSolver:
-        return {"reduced": self._reduced, "dense": self._dense, "square root": self._square_root}[route]()
+        solve = {"reduced": self._reduced, "dense": self._dense, "square root": self._square_root}[route]()
+        if self._convolution.architecture.pool is None:
+            return solve
+
+        def solve_on_range(right: Array) -> tuple[Array, Array]:
+            # M is singular off the range of B*, and would magnify any rounding there.
+            dz, change = solve(self._convolution.nearest_realisable(right))
+            return self._convolution.nearest_realisable(dz), change
+
+        return solve_on_range
 
     def _bound(self, w: Array) -> tuple[float, Realisation]:
         a = self._convolution.architecture
@@ -148,7 +157,7 @@ class PixelNewtonSystem:
         """Return J^T, with a row for each unknown and a column for each entry of the upper triangle."""
         a, readers, triangle = self._convolution.architecture, self._band.readers, self._triangle
         frames = self._pair.frame.reshape(a.inputs, -1, a.side).mT / math.sqrt(a.pixels)
-        hidden = np.vstack([self._hidden.T, np.zeros(a.side)])  # a tap that does not read a pixel takes the last row
+        hidden = np.vstack([self._convolution.unpooled(self._hidden).T, np.zeros(a.side)])  # the last row stands for -1
         above = triangle.rows * a.side + triangle.columns
         below = triangle.columns * a.side + triangle.rows
         jacobian = np.empty((len(readers), a.inputs, triangle.size))
@@ -164,21 +173,22 @@ class PixelNewtonSystem:
 
         With W = F F^T and C = W B(z), its entry for pixels p and q sums G[k, j] I[m, l] + W[k, j] (B^T C)[m, l]
         + C[k, l] C[j, m] over the taps and positions with p = k + m and q = j + l. The first term is S, and the other
-        two are convolutions in twice as many axes.
+        two are convolutions in twice as many axes. Under a pool, B P^T stands for B.
         """
         a, frame, band = self._convolution.architecture, self._pair.frame, self._band
         grid, axes, taps = doubled_grid(a), len(a.spatial), math.prod(a.kernel_size)
         scaling = (frame @ frame.T).reshape(a.inputs, taps, a.inputs, taps)  # W
-        weighted = (frame @ self._hidden).reshape(a.inputs, taps, -1)  # C
-        overlaps = grid.from_linear((self._hidden.T @ self._hidden).reshape(a.positions * 2))  # B^T C
+        hidden = self._convolution.unpooled(self._hidden)
+        weighted = (frame @ hidden).reshape(a.inputs, taps, -1)  # C
+        overlaps = grid.from_linear((hidden.T @ hidden).reshape(a.conv_positions * 2))  # B^T C
         taps_first = grid.taps[:axes] + grid.positions[:axes]
         positions_first = grid.positions[:axes] + grid.taps[:axes]
-        lefts = [grid.transform(each.reshape(a.kernel_size + a.positions), taps_first) for each in weighted]
+        lefts = [grid.transform(each.reshape(a.kernel_size + a.conv_positions), taps_first) for each in weighted]
 
         pixels = band.order[:: a.inputs]
         matrix = np.empty((len(pixels), a.inputs, len(pixels), a.inputs))
         for s in range(a.inputs):
-            right = grid.transform(weighted[s].T.reshape(a.positions + a.kernel_size), positions_first)
+            right = grid.transform(weighted[s].T.reshape(a.conv_positions + a.kernel_size), positions_first)
             for r in range(s + 1):
                 spectrum = grid.from_conv(scaling[r, :, s].reshape(a.kernel_size * 2))
                 spectrum *= overlaps

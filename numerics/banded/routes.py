@@ -20,7 +20,7 @@ def newton_routes(band: Band, samples: int) -> list[Route]:
         return affordable([Route("dense", _cost_in_samples(a, samples))])
     unknowns = math.prod(a.shape)
     entries = a.side * (a.side + 1) // 2  # of the symmetric matrix T
-    patch_entries = a.side * math.prod(a.positions)
+    patch_entries = a.side * math.prod(a.conv_positions)
 
     # Every route takes the eigenvalues of the cone, multiplies patches, and factors S.
     shared = Cost(
@@ -52,7 +52,7 @@ def newton_routes(band: Band, samples: int) -> list[Route]:
 
 def _cost_in_samples(a: Architecture, samples: int) -> Cost:
     """Return the cost of a step whose Newton matrix is the Gram matrix of T's changes along the samples."""
-    patch_entries = a.side * math.prod(a.positions)
+    patch_entries = a.side * math.prod(a.conv_positions)
     changes_work = samples * patch_entries * (4 * a.side + _PATCH_COPY)
     return Cost(
         work=FLOPS_PER_CONE_CUBE * a.side**3 + changes_work + (samples * a.side) ** 2 / 2,

@@ -17,6 +17,7 @@ from numerics.backends import convolution_for
 from numerics.channels.counts import best_move, channel_bound
 from numerics.channels.merging import merge_circulant, merge_kernels_by, merge_layers_by
 from numerics.channels.projection import projected
+from numerics.circulant.blocks import FrequencyBlocks
 from numerics.errors import NotConverged
 from numerics.fourier import from_half_spectrum, half_spectrum
 from numerics.mixtures import mixed, row_basis, row_lengths
@@ -132,6 +133,12 @@ class _Target:
             kernel = from_half_spectrum(target / np.maximum(root, _FAINT * root.max()), spatial)
             yield self._with_least_linear(kernel[None]), _FACTOR_ERROR
             return
+        if self._enough < len(self._w):  # likewise with a matrix at each frequency, which has fewer columns than rows
+            blocks = FrequencyBlocks(self._convolution.architecture, self._w)
+            roots = np.sqrt(blocks.values)
+            kernels = blocks.kernels(blocks.values / np.maximum(roots, _FAINT * roots.max()))
+            yield self._with_least_linear(kernels), _FACTOR_ERROR
+            return
         principal = _PrincipalKernels(conv)
         for count in sorted({*principal.strong_counts(), principal.count}):
             if count <= self._enough:
@@ -181,7 +188,7 @@ class _Target:
         convolution = self._convolution
         product = conv.reshape(len(conv), -1).T @ linear.reshape(len(conv), -1)
         for _ in range(2):  # the second pass mends a faint row that the first has cancelled
-            product += convolution.spread(self._w - convolution.adjoint(product))
+            product += self._spread(self._w - convolution.adjoint(product))
         # An orthonormal basis of the rows keeps each of them, however faint, and an SVD within it balances the layers.
         rows = np.linalg.qr((row_basis(product) @ product).T)[0].T
         _, values, rotation = np.linalg.svd(product @ rows.T, full_matrices=False)
@@ -189,6 +196,15 @@ class _Target:
         roots = np.sqrt(np.maximum(values, _EPS * values[0]))[:, None]
         u, v = rows @ product.T / roots, rows * roots
         return u.reshape(-1, *conv.shape[1:]), v.reshape(-1, *self._architecture.positions)
+
+    def _spread(self, w: Array) -> Array:
+        """Return `Patches.spread`. Where a pool's axis is too long for it, a kernel for each tap does the same."""
+        convolution = self._convolution
+        a = convolution.architecture
+        if a.pool is None or convolution.realisable.is_small:
+            return convolution.spread(w)
+        taps = np.eye(a.side).reshape(a.side, a.inputs, *a.kernel_size)
+        return convolution.hidden(taps, convolution.eliminate(taps).solve(w)).reshape(a.side, -1)
 
     def _per_input(self, values: Array) -> Array:
         """Return one value for each input channel, shaped to multiply a predictor or a bank of kernels."""

@@ -1,14 +1,12 @@
 """The norms that a loss can be paired with, as the solvers need them.
 
-Each has two constants that bound what rounding can do. For every flat signal e,
+Each has two constants that bound what rounding can do. For every flat signal e that a network can realise,
 
     norm(e) <= price |e|,        2 dual norm(e) <= lipschitz |e|.
 """
 
 import math
 from typing import Any, Protocol
-
-import numpy as np
 
 from numerics.arrays import Array, Shape
 from numerics.backends import convolution_for
@@ -50,6 +48,10 @@ class GroupNorm:
         weight = 1 / self._frequencies.pixels if 1 in axes else 1 / self._frequencies.weight**2
         self._constraint = GroupConstraint(weight, (shape[0], self._frequencies.count), axes)
 
+    def visible(self, x: Array) -> Array:
+        """Return the part of flat samples that a network can see, which is all."""
+        return x
+
     def routes(self, samples: int) -> list[Route]:
         """Return the one way to take an interior-point step, whose arrays are no larger than the samples."""
         return [Route("reduced", Cost(work=samples**2 * math.prod(self.shape)))]
@@ -71,8 +73,16 @@ class PatchNorm:
         self.convolution = convolution
         self.shape = architecture.shape
         self.read = convolution.read
-        self.price = 2 * math.sqrt(architecture.pixels * architecture.side)  # with a channel for each tap
-        self.lipschitz = math.sqrt(np.max(convolution.reads) / architecture.pixels)
+        self.lipschitz = convolution.lipschitz
+
+    @property
+    def price(self) -> float:
+        """The bound for a realisable e. Under a pool it takes a decomposition, so it is found only when needed."""
+        return self.convolution.price
+
+    def visible(self, x: Array) -> Array:
+        """Return the part of flat samples that a network can see, which is their nearest realisable predictor."""
+        return self.convolution.nearest_realisable(x.reshape(-1, *self.shape)).reshape(x.shape)
 
     def routes(self, samples: int) -> list[Route]:
         """Return the ways to take an interior-point step that time and memory allow, cheapest first."""

@@ -35,7 +35,7 @@ def _starting_point(problem: Problem, constraint: PatchConstraint, w: Vector) ->
     """Start with z along w, half way to the boundary, and with G a multiple of I whose size Lemma 7 suggests."""
     a = problem.architecture
     taps = math.prod(a.kernel_size)
-    z: Vector = w / (problem.convolution.reads / taps)  # a pixel that fewer taps read costs more
+    z: Vector = taps * problem.convolution.shared(w)  # a pixel that fewer taps read costs more
     size = math.sqrt(float(np.vdot(w, z).real) * a.pixels / taps / a.side)
     gram = constraint.gram(z)
     shrink = 2 * constraint.largest(gram)

@@ -61,7 +61,8 @@ def expected_cost(problem: Problem) -> Cost:
 
 def _start_count(a: Architecture) -> int:
     """Return how many kernels to start with."""
-    least_regular = a.inputs * math.prod(map(min, a.stride, a.kernel_size))  # fewer leave S singular
+    steps = [s * max(m // count, 1) for s, m, count in zip(a.stride, a.conv_positions, a.positions, strict=True)]
+    least_regular = a.inputs * math.prod(map(min, steps, a.kernel_size))  # fewer leave S singular
     conditions = min(math.prod(a.shape), a.side**2 / 2)
     likely = min(round(_START_RANK * math.sqrt(conditions)), _MOST_KERNELS)
     return min(max(2 * least_regular, likely), 2 * channel_bound(a.inputs, a) + 1, a.side)
@@ -71,7 +72,7 @@ def _random_kernels(problem: Problem) -> Array:
     """Return flat kernels whose |U|^2 is about half the norm, as an optimum's is, if w is like noise."""
     a, w = problem.architecture, problem.w
     kernels = np.random.default_rng(0).standard_normal((_start_count(a), a.side))
-    energy = float(np.vdot(w, w / problem.convolution.reads))
+    energy = float(np.vdot(w, problem.convolution.shared(w)))
     half_norm = math.sqrt(a.inputs * a.pixels * energy * math.sqrt(a.side / a.inputs))
     return np.asarray(kernels * (math.sqrt(half_norm) / np.linalg.norm(kernels)))
 

@@ -1,4 +1,4 @@
-"""The norm and its prox where they have a formula: patches that do not overlap, and a kernel of the input's size."""
+"""The norm and its prox by formula: for patches that do not overlap, a kernel of the input's size, or a global pool."""
 
 import math
 
@@ -6,6 +6,7 @@ import numpy as np
 
 from numerics import pairwise
 from numerics.arrays import Array, binary_scale
+from numerics.circulant.blocks import FrequencyBlocks, block_columns
 from numerics.convolution import Convolution, Realisation
 from numerics.fourier import from_half_spectrum, half_spectrum, half_spectrum_weights
 from numerics.programs.problem import NormBracket, Problem
@@ -21,6 +22,9 @@ def by_formula(problem: Problem) -> NormBracket | None:
     """Return the optimum, if the architecture has a formula for it."""
     if problem.convolution.is_full_size:
         return full_kernel_optimum(problem.w, problem.ridge)
+    columns = block_columns(problem.architecture)
+    if columns is not None:
+        return _block_optimum(problem, columns)
     if _has_disjoint_patches(problem.convolution):
         return _disjoint_optimum(problem)
     return None
@@ -47,9 +51,38 @@ def full_kernel_optimum(w: Array, ridge: float = 0.0) -> NormBracket:
     return _bracket(w, ridge, from_half_spectrum(direction, spatial), conv, linear, cost)
 
 
+def _block_optimum(problem: Problem, columns: int) -> NormBracket:
+    """Theorem 12 with a matrix at each frequency, whose singular values take the place of n[d]."""
+    blocks, root = FrequencyBlocks(problem.architecture, problem.w), math.sqrt(columns)
+    values, threshold = blocks.values, root * problem.ridge
+    kept = np.maximum(values - threshold, 0)
+    significant = values > _RANK_NOISE * values.max()
+    weights = np.divide(values, np.maximum(values, threshold), out=np.zeros_like(values), where=significant)
+    conv = blocks.kernels(np.sqrt(root * kept))
+    return _bracket(problem.w, problem.ridge, blocks.signal(root * weights), conv, None, 2 * root * blocks.total(kept))
+
+
+def least_squares_bracket(problem: Problem) -> NormBracket:
+    """Return the bracket from the X of least Frobenius norm that realises w, for a problem without a ridge.
+
+    It is closed where B* acts on the rows and on the columns of X separately, as under a global pool. Every other X is
+    then this one plus a part that a projection on each side removes, and projections lower the nuclear norm.
+    """
+    a, convolution, w = problem.architecture, problem.convolution, problem.w
+    left, values, right = pairwise.svd(convolution.spread(w))
+    roots = np.sqrt(values)[:, None]
+    conv, linear = (roots * left.T).reshape(-1, a.inputs, *a.kernel_size), (roots * right).reshape(-1, *a.positions)
+    upper = 2 * float(values.sum()) + convolution.norm_bound(w - convolution.predictor(conv, linear))
+
+    significant = values > max(_RANK_NOISE, convolution.relative_rounding) * values[0]
+    z = convolution.shared(convolution.adjoint(left * significant @ right))
+    lower, multiple = problem.lower_bound(w, z, convolution.spectral_bound(z) ** 2)
+    return Bracket(lower, upper, multiple * z, Realisation(conv, linear))
+
+
 def _has_disjoint_patches(convolution: Convolution) -> bool:
     """Say whether B reads no pixel twice, and its zeros of padding fill whole rows and columns."""
-    if np.max(convolution.reads) > 1:
+    if convolution.architecture.pool is not None or np.max(convolution.reads) > 1:
         return False
     a = convolution.architecture
     for axis in range(len(a.spatial)):

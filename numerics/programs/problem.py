@@ -22,7 +22,7 @@ NormBracket: TypeAlias = Bracket[Array, Realisation]
 
 
 class Problem:
-    """The program for a w of shape (R, *spatial) that is non-zero, of moderate size, and zero where no tap reads."""
+    """The program for a w of shape (R, *spatial) that is non-zero, of moderate size, and realisable."""
 
     def __init__(self, architecture: Architecture, w: Array, ridge: float = 0.0) -> None:
         self.architecture, self.w, self.ridge = architecture, w, ridge

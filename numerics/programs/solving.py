@@ -10,11 +10,11 @@ import numpy as np
 from numerics.arrays import Array
 from numerics.convolution import Realisation
 from numerics.errors import NotConverged
-from numerics.machine import MAX_BYTES
+from numerics.machine import MAX_BYTES, Cost
 from numerics.mixtures import mixed, row_basis
 from numerics.programs import low_rank, one_kernel
 from numerics.programs.central_path import solve_by_interior_point
-from numerics.programs.optima import by_formula
+from numerics.programs.optima import by_formula, least_squares_bracket
 from numerics.programs.problem import NormBracket, Problem
 from numerics.solver.bracket import Bracket
 from numerics.solver.interior_point import Progress
@@ -27,6 +27,7 @@ _MIXING_SHARE = 0.9  # of the tolerance is left to the solver once such channels
 _TRIAL_STEPS = (
     5  # a few kernels are tried for the time of so many interior-point steps, of which a solve takes 10 to 20
 )
+_PATCH_COPIES = 6  # arrays of the size of B that a product with its table and an SVD take
 _LAST_RESORT = 3e12  # flops, a few minutes: what a few kernels get where no other method fits
 
 
@@ -45,6 +46,12 @@ def _attempts(problem: Problem, tol: float) -> Iterator[Attempt[Array, Realisati
     a = problem.architecture
     if one_kernel.applies(problem):
         yield Attempt("one kernel", one_kernel.expected_cost(a), partial(one_kernel.solve, problem, tol))
+
+    if a.pool is not None and not problem.ridge:
+        entries = a.side * problem.convolution.conv_positions
+        cost = Cost(work=entries * min(a.side, problem.convolution.positions), memory=8 * _PATCH_COPIES * entries)
+        if cost.fits:
+            yield Attempt("least squares", cost, lambda _: least_squares_bracket(problem))
 
     routes, descent = problem.convolution.newton_routes(), low_rank.expected_cost(problem)
     if not routes and not descent.fits:

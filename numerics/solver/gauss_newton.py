@@ -27,17 +27,24 @@ class Linearisation(NamedTuple):
     adjoint: Callable[[Array], Array]  # r -> f'(x)^T r
 
 
-def gauss_newton(linearise: Callable[[Array], Linearisation], x: Array, unit: float = 1.0) -> tuple[Array, float]:
+def gauss_newton(
+    linearise: Callable[[Array], Linearisation],
+    x: Array,
+    unit: float = 1.0,
+    *,
+    max_steps: int = _MAX_STEPS,
+    max_lsqr_steps: int = _MAX_LSQR_STEPS,
+) -> tuple[Array, float]:
     """Return the iterate from the flat start x whose residual is least, and that residual's length over `unit`."""
     iterates, errors = [], []
-    for _ in range(_MAX_STEPS):
+    for step in range(max_steps + 1):
         residual, forward, adjoint = linearise(x)
         iterates.append(x)
         errors.append(float(np.linalg.norm(residual)) / unit)
         stalled = len(errors) > _PATIENCE and errors[-1] > _PROGRESS * errors[-1 - _PATIENCE]
-        if errors[-1] < _SOLVED or stalled:
+        if errors[-1] < _SOLVED or stalled or step == max_steps:
             break
         jacobian = LinearOperator((residual.size, x.size), forward, adjoint, dtype=np.float64)
-        x = x + lsqr(jacobian, residual, atol=_STEP_ACCURACY**2, btol=_STEP_ACCURACY, iter_lim=_MAX_LSQR_STEPS)[0]
+        x = x + lsqr(jacobian, residual, atol=_STEP_ACCURACY**2, btol=_STEP_ACCURACY, iter_lim=max_lsqr_steps)[0]
     best = errors.index(min(errors))
     return iterates[best], errors[best]

@@ -8,6 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from numerics import Network
+from numerics.channels.counts import channel_bound
+from numerics.patches import Patches
 from tests.numerics.geometries import architectures, patch_tensor, pool_matrix, pooled_architectures
 from theory.architecture import Architecture
 from theory.errors import InvalidInput
@@ -80,3 +82,69 @@ def test_a_bad_pool_is_refused_with_its_cause(pool, cause):
 def test_layers_that_do_not_fit_are_refused(linear, options, cause):
     with pytest.raises(InvalidInput, match=cause):
         Network(np.ones((2, 1, 2)), np.ones(linear), **options)
+
+
+def assert_same_function(small, network, tol):
+    size = np.linalg.norm(np.append(network.predictor, network.offset - network.bias))
+    change = np.append(small.predictor - network.predictor, small.offset - network.offset)
+    assert np.linalg.norm(change) <= tol * size + 1e-14
+    assert np.array_equal(small.bias, network.bias)
+    assert small.cost <= network.cost * (1 + tol)
+    assert small.architecture == network.architecture
+
+
+@given(architectures() | pooled_architectures(), OUTPUTS, st.booleans())
+def test_compress_keeps_the_function_with_the_channels_that_suffice(a, outputs, conv_bias):
+    network = random_network(a, outputs, 14, conv_bias)
+    small = network.compress()
+    assert_same_function(small, network, 1e-9)
+    assert small.channels <= channel_bound(a.inputs, network.architecture) + conv_bias
+    searched = network.compress(1e-6)
+    assert_same_function(searched, network, 1e-6)
+    assert searched.channels <= small.channels
+    assert searched.conv_bias.any() <= conv_bias
+
+
+@pytest.mark.parametrize(
+    ("options", "channels"),
+    [
+        ({}, 2),
+        ({"padding": "valid"}, 2 + 3),
+        ({"padding": "same"}, 2 + 3),
+        ({"padding": "full"}, 2),
+        ({"pool": 2}, 2 * 2),
+        ({"pool": 2, "stride": 2}, 2 * 4),
+        ({"pool": 2, "padding": "valid"}, 2 * 2 + 3),
+        ({"pool": "global"}, 3),
+        ({"pool": [[(0, 2, 2), (2, 5, 3), (5, 7, 2), (7, 9, 2), (9, 20, 11), (20, 24, 4)]]}, 2 * 7),
+    ],
+)
+@pytest.mark.parametrize("conv_bias", [False, True])
+def test_the_counts_for_two_inputs_and_three_outputs(options, channels, conv_bias):
+    network = random_network(Architecture.of((2, 24), 7, **options), 3, 20, conv_bias)
+    assert network.compress().channels <= channels + conv_bias
+
+
+def test_the_search_finds_a_narrow_optimum_that_a_wide_network_hides():
+    # A kernel and its reverse have one spectrum, so they and their linear layers merge into one channel.
+    rng, a = np.random.default_rng(0), Architecture.of((1, 6, 6), 3)
+    kernel, z = rng.normal(size=(1, 3, 3)), rng.normal(size=(4, *a.shape))
+    conv = np.array([kernel, kernel[:, ::-1, ::-1]])
+    network = Network(conv, Patches(a).hidden(conv, z), bias=[1, 2, 3, 4])
+    assert network.compress().channels == 2
+    assert network.compress(1e-7).channels == 1
+    assert_same_function(network.compress(1e-7), network, 1e-7)
+
+
+def test_the_search_drops_weak_channels_within_its_tolerance_only():
+    network = random_network(Architecture.of((1, 8, 8), 3, padding=1, pool=2), 10, 8)
+    sizes = np.array([1, 1, 1, 1e-2, 1e-2, 1e-4, 1e-4, 1e-4])
+    conv, linear = network.conv * sizes[:, None, None, None], network.linear * sizes[:, None, None]
+    network = Network._of(network.architecture, conv, linear, 0.5, network.conv_bias * sizes)
+    assert [network.compress(tol).channels for tol in (1e-10, 1e-6, 1e-2)] == [8, 5, 3]
+
+
+@pytest.mark.parametrize("tol", [0, 1, True, "small", float("nan")])
+def test_a_bad_tolerance_is_refused(tol):
+    with pytest.raises(InvalidInput, match="tol="):
+        Network([[[1.0]]], [[1.0]]).compress(tol)
