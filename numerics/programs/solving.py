@@ -20,6 +20,7 @@ from numerics.solver.bracket import Bracket
 from numerics.solver.interior_point import Progress
 from numerics.solver.planner import Attempt, run_attempts
 from numerics.threads import threads_for
+from theory.architecture import Architecture
 from theory.errors import InvalidInput
 
 _RANK_NOISE = 1e-15  # an input channel that the others explain this well is a mixture of them, and the rest is paid for
@@ -93,3 +94,13 @@ def _solve_on_row_space(problem: Problem, tol: float, progress: Progress | None)
     conv, linear, residual = found.primal
     network = Realisation(mixed(basis.T, conv), linear, unmixed(np.asarray(residual)) if ridge else 0.0)
     return Bracket(found.lower, upper, unmixed(found.dual), network)
+
+
+def refuse_by_shape(architecture: Architecture) -> None:
+    """Raise now the InvalidInput that `solve` would raise for lack of memory, even if w's input channels were alike."""
+    one_input = Architecture.of((1, *architecture.spatial), architecture.kernel_size, **architecture.keywords)
+    problem = Problem(one_input, np.broadcast_to(1.0, one_input.shape))
+    convolution = problem.convolution
+    may_have_formula = one_input.pool is not None or convolution.is_full_size or np.max(convolution.reads) <= 1
+    if not may_have_formula:
+        next(_attempts(problem, tol=1.0))

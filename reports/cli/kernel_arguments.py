@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ _BRACKETED = r"\[([^][(){}]*)\]|\(([^][(){}]*)\)|\{([^][(){}]*)\}"
 _BRACKET = r"[][(){}]"
 # Text that could be a typed kernel: digits, signs, separators and brackets, but no path such as ./3.
 _TYPED = r"(?!\.+/)[-+\N{MINUS SIGN}\d\s.,;/*eEiIjJ[\](){}]*"
+_BYTES_TO_FACTOR = 200  # for each tap: less than its exact value takes, or its samples on the circle in float64
 _SUFFIX = r"\.[A-Za-z]{2,}[0-9]?$"
 
 
@@ -56,12 +58,41 @@ def read_given(arguments: list[str], text: TextOptions, key: str | None, layout:
             given.vectors += split_kernels(list(run))
             continue
         for name in run:
-            array, given.readings[name] = read_exact(Path(name), text, key=key)
+            check = partial(check_shape, name, layout=layout)
+            array, given.readings[name] = read_exact(Path(name), text, key=key, check=check)
             if array.ndim == 3 and len(arguments) == 1:
                 given.block = array
             else:
                 given.vectors += _vectors(name, array, layout)
     return given
+
+
+def check_shape(name: str, shape: tuple[int, ...], layout: KernelsIn | None) -> None:
+    """Refuse an array of kernels that could not be factored, whatever its entries."""
+    from numerics.factor.scalar import MAX_FILTER_TAPS
+    from reports.files.containers import require_room
+
+    taps = shape[tap_axis(name, shape, layout)] if len(shape) < 3 else max(shape[1:])
+    if taps > MAX_FILTER_TAPS:
+        raise InvalidInput(f"{name} has kernels of {taps:,} taps; the limit is {MAX_FILTER_TAPS:,} or less")
+    if len(shape) < 3:
+        require_room(Path(name), shape, _BYTES_TO_FACTOR)
+
+
+def tap_axis(name: str, shape: tuple[int, ...], layout: KernelsIn | None) -> int:
+    """The axis of an array along which each kernel runs."""
+    if layout is not None:
+        return 0 if layout is KernelsIn.COLUMNS else -1
+    if len(shape) != 2:
+        return -1
+    rows, columns = shape
+    if rows == 1 or columns == 1:
+        return shape.index(max(shape))
+    raise InvalidInput(
+        f"{name} could hold {rows:,} kernels of {columns} taps or {columns} of {rows:,}: "
+        "say which with --kernels-in rows or --kernels-in columns. It cannot be one two-dimensional kernel, "
+        "since Lemma 5 is false for images"
+    )
 
 
 def _vectors(name: str, array: NDArray[Any], layout: KernelsIn | None) -> list[Any]:
@@ -70,16 +101,9 @@ def _vectors(name: str, array: NDArray[Any], layout: KernelsIn | None) -> list[A
             f"{name} has shape {array.shape}. A bank (C, R, K) or matrix lags (K, R, R) must be the only argument, "
             "and Lemma 5 is false for images"
         )
-    if array.ndim < 2 or (1 in array.shape and layout is None):
+    if array.ndim < 2:
         return [array.ravel()]
-    rows, columns = array.shape
-    if layout is None:
-        raise InvalidInput(
-            f"{name} could hold {rows:,} kernels of {columns} taps or {columns} of {rows:,}: "
-            "say which with --kernels-in rows or --kernels-in columns. It cannot be one two-dimensional kernel, "
-            "since Lemma 5 is false for images"
-        )
-    return list(array.T if layout is KernelsIn.COLUMNS else array)
+    return list(array.T if tap_axis(name, array.shape, layout) == 0 else array)
 
 
 def split_kernels(arguments: list[str]) -> list[list[str]]:

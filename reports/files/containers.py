@@ -1,6 +1,6 @@
 """Files of arrays, in the formats of numpy, torch, MATLAB and Matrix Market.
 
-Nothing is unpickled, and an array past the limit is refused from its shape, before it is read.
+Nothing is unpickled. An array's shape is known before it is read, so that one which is too large is refused at once.
 """
 
 import io
@@ -16,12 +16,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from numerics.arrays import Shape
+from numerics.machine import physical_memory
 from reports.files.reading import shortened
 from theory.errors import InvalidInput
 
-MAX_ENTRIES = 50_000_000  # of any array: as many as the largest text file holds
-
-_WIDEST_ENTRY = 16  # bytes of a complex number; a longer string counts as several entries
+_BYTES_TO_READ = 16  # for each entry: its copy in float64, and the checks on it
+_NOT_MATRIX_MARKET = "or is not in Matrix Market format"
 _FORTRAN_NUMBER = rb"[-+]?(\d+\.?\d*|\.\d+)([ed][-+]?\d+)?"
 
 
@@ -35,7 +35,7 @@ class Arrays(Mapping[str, NDArray[Any]]):
         self._load = load
 
     def __getitem__(self, name: str) -> NDArray[Any]:
-        _check_size(self.path, self.shapes[name])
+        require_room(self.path, self.shapes[name], _BYTES_TO_READ)
         return self._load(name)
 
     def __contains__(self, name: object) -> bool:
@@ -68,11 +68,18 @@ def read_arrays(path: Path) -> Arrays | None:
 
 def _torch_arrays(path: Path) -> Arrays:
     try:
-        from training.data.tensor_files import load_tensors
+        from training.data.tensor_files import as_array, load_tensors
     except ImportError:
         raise InvalidInput(f"reading {path} needs torch: pip install 'convcost[train]'") from None
-    tensors = load_tensors(path, max_entries=MAX_ENTRIES)
-    return Arrays(path, {name: tensor.shape for name, tensor in tensors.items()}, tensors.__getitem__)
+    tensors = load_tensors(path)
+    advice = "or holds something that is not a plain array of numbers"
+
+    def load(name: str) -> NDArray[Any]:
+        with parsing(path, advice):
+            return as_array(tensors[name])
+
+    with parsing(path, advice):
+        return Arrays(path, {name: tuple(tensor.shape) for name, tensor in tensors.items()}, load)
 
 
 def _numpy_arrays(path: Path) -> Arrays:
@@ -98,8 +105,8 @@ def _npy_shape(path: Path, file: IO[bytes]) -> Shape:
     npy: Any = np.lib.format
     read_header = npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
     shape, _, dtype = read_header(file)
-    if dtype.itemsize > _WIDEST_ENTRY:
-        _check_size(path, (*shape, dtype.itemsize // _WIDEST_ENTRY))
+    if dtype.itemsize > _BYTES_TO_READ:  # long strings
+        require_room(path, shape, dtype.itemsize)
     return tuple(shape)
 
 
@@ -121,13 +128,17 @@ def _matlab_arrays(path: Path) -> Arrays:
 
 
 def _matrix_market_array(path: Path) -> Arrays:
-    """scipy reads a number only as far as it understands it, and 1,5 would be 1. So each line is checked first."""
-    from scipy.io import mminfo, mmread
+    from scipy.io import mminfo
 
-    advice = "or is not in Matrix Market format"
-    with parsing(path, advice):
+    with parsing(path, _NOT_MATRIX_MARKET):
         rows, columns, _, storage, field, symmetry = mminfo(path)
-    _check_size(path, (rows, columns))
+    return Arrays(path, {"": (rows, columns)}, lambda _: _matrix_market(path, storage, field, symmetry), matrices=True)
+
+
+def _matrix_market(path: Path, storage: str, field: str, symmetry: str) -> NDArray[Any]:
+    """scipy reads a number only as far as it understands it, and 1,5 would be 1. So each line is checked first."""
+    from scipy.io import mmread
+
     values = {"pattern": [], "complex": [_FORTRAN_NUMBER] * 2, "integer": [rb"[-+]?\d+"]}.get(field, [_FORTRAN_NUMBER])
     indices = [rb"\d+", rb"\d+"] if storage == "coordinate" else []
     entry = re.compile(rb"\s+".join(indices + values))
@@ -145,20 +156,25 @@ def _matrix_market_array(path: Path) -> Arrays:
                 raise InvalidInput(f"{path}, line {number}: {shown} is not a {field} Matrix Market entry")
             checked.write(plain.replace(b"d", b"e").replace(b"+", b"") + b"\n")
     checked.seek(0)
-    with parsing(path, advice):
+    with parsing(path, _NOT_MATRIX_MARKET):
         matrix: Any = mmread(checked)
     if indices and symmetry != "general" and matrix.tocsr().nnz < matrix.nnz:
         raise InvalidInput(f"{path} is declared {symmetry}, but gives an entry twice; store one triangle only")
-    return Arrays(path, {"": (rows, columns)}, lambda _: _dense(matrix), matrices=True)
+    return _dense(matrix)
 
 
 def _dense(matrix: Any) -> NDArray[Any]:
     return np.asarray(matrix.toarray() if hasattr(matrix, "toarray") else matrix)
 
 
-def _check_size(path: Path, shape: Shape) -> None:
-    if math.prod(shape) > MAX_ENTRIES:
-        raise InvalidInput(f"{path} holds an array of shape {shape}; the limit is {MAX_ENTRIES:,} entries")
+def require_room(path: Path, shape: Shape, entry_bytes: int) -> None:
+    """Refuse an array that would not fit in this machine's memory at so many bytes for each entry."""
+    needed, available = math.prod(shape) * entry_bytes, physical_memory()
+    if needed > available:
+        raise InvalidInput(
+            f"{path} holds an array of shape {shape}, which needs about {needed // 2**30:,} GiB of memory, "
+            f"and this machine has {available / 2**30:.3g}"
+        )
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """Predictors, samples and kernels, from any file that the commands read."""
 
 import math
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -9,15 +10,20 @@ from numpy.typing import NDArray
 
 from numerics.arrays import Array, Shape, channels_first, real_array
 from numerics.labels import two_classes
+from numerics.learning.data import require_memory
 from numerics.network import Network
 from numerics.preprocessing import preprocess
+from numerics.programs.solving import refuse_by_shape
 from reports.files.containers import Arrays, read_arrays
 from reports.files.label_files import read_label_table
 from reports.files.networks import stored_network
 from reports.files.reading import MAX_AXES, Classes, Reading, TextOptions, listed
 from reports.files.table_text import read_table_text
 from reports.files.tables import Table
+from theory.architecture import Architecture
 from theory.errors import InvalidInput
+
+_LARGE = 2**24  # entries; a smaller array is read in a moment, and the solver can refuse it
 
 
 class Predictor(NamedTuple):
@@ -57,10 +63,33 @@ class Samples(NamedTuple):
 
 
 def read_predictor(
-    path: Path, text: TextOptions, *, key: str | None, shape: Shape | None, channel_axis: int | None, axes: int
+    path: Path,
+    text: TextOptions,
+    *,
+    key: str | None,
+    shape: Shape | None,
+    channel_axis: int | None,
+    axes: int,
+    geometry: Callable[[int], dict[str, Any]] | None = None,
 ) -> Predictor:
-    """Read one array, or the predictor of a saved network. A table's one row or column has one axis, if `axes` is 1."""
+    """Read one array, or the predictor of a saved network. A table's one row or column has one axis, if `axes` is 1.
+
+    `geometry` gives the convolution's keywords for a number of spatial axes. With it, a stored array whose norm would
+    take too much memory is refused before it is read.
+    """
     arrays = _arrays(path, key)
+
+    def as_read(stored: Shape) -> Shape:
+        is_line = (arrays is None or arrays.matrices) and len(stored) == 2 and 1 in stored
+        return (math.prod(stored),) if is_line and axes == 1 and channel_axis is None else stored
+
+    def check(stored: Shape) -> None:
+        if geometry:
+            sizes = shape or as_read(stored)
+            channel = None if channel_axis is None else channel_axis % len(sizes)
+            spatial = [size for axis, size in enumerate(sizes) if axis != channel]
+            refuse_by_shape(Architecture.of((1, *spatial), **geometry(len(spatial))))
+
     if arrays is None:
         table = Table(read_table_text(path, text))
         w, reading = table.numbers(), table.reading
@@ -73,24 +102,26 @@ def read_predictor(
         w = network.predictor
         return Predictor(w, 0, Reading(len(w), w[0].size, "a network's predictor"), network)
     else:
-        w, reading = _pick(path, arrays, key)
+        w, reading = _pick(path, arrays, key, check=check)
         w = real_array(str(path), w)
-    if (arrays is None or arrays.matrices) and w.ndim == 2 and 1 in w.shape and axes == 1 and channel_axis is None:
-        w = w.ravel()
+    w = w.reshape(as_read(w.shape))
     return Predictor(_reshaped(path, w[None], shape)[0], channel_axis, reading)
 
 
-def read_exact(path: Path, text: TextOptions, *, key: str | None = None) -> tuple[NDArray[Any], Reading]:
+def read_exact(
+    path: Path, text: TextOptions, *, key: str | None = None, check: Callable[[Shape], None] | None = None
+) -> tuple[NDArray[Any], Reading]:
     """Read kernels or lags without rounding them. A table's one row or column has one axis.
 
     A stored array keeps its type. A table gives strings such as "0.1", "1/3" or "1.5-2j", and "0" after a short row.
+    `check` may refuse a large stored array from its shape, before it is read.
     """
     arrays = _arrays(path, key)
     if arrays is None:
         table = Table(read_table_text(path, text), ragged=True)
         entries, reading = np.array(table.entries(), dtype=object), table.reading
     else:
-        entries, reading = _pick(path, arrays, key)
+        entries, reading = _pick(path, arrays, key, check=check)
         if entries.dtype.kind not in "biufc":
             raise InvalidInput(f"{path} must hold numbers, and its array has the type {entries.dtype}")
     vector = (arrays is None or arrays.matrices) and entries.ndim == 2 and 1 in entries.shape
@@ -126,7 +157,9 @@ def read_samples(
     elif labels is None and len(arrays) == 1:
         raise InvalidInput(f"{path} holds one array; give its labels with --labels FILE, or save x and y in one .npz")
     else:
-        x, reading = _pick(path, arrays, None if len(arrays) == 1 else "x", used=() if labels else ("y",))
+        x, reading = _pick(
+            path, arrays, None if len(arrays) == 1 else "x", used=() if labels else ("y",), check=require_memory
+        )
         x = real_array(f"x in {path}", x)
         if labels is None:
             y, _ = _pick(path, arrays, "y")
@@ -185,8 +218,17 @@ def _arrays(path: Path, key: str | None) -> Arrays | None:
     return arrays
 
 
-def _pick(path: Path, arrays: Arrays, key: str | None, used: tuple[str, ...] = ()) -> tuple[NDArray[Any], Reading]:
-    """Return the only array, or the one named `key`. The others, unless `used` elsewhere, go on record as skipped."""
+def _pick(
+    path: Path,
+    arrays: Arrays,
+    key: str | None,
+    used: tuple[str, ...] = (),
+    check: Callable[[Shape], None] | None = None,
+) -> tuple[NDArray[Any], Reading]:
+    """Return the only array, or the one named `key`. The others, unless `used` elsewhere, go on record as skipped.
+
+    `check` sees the shape of a large array before it is read.
+    """
     matches = [name for name in arrays if key is None or name.lower() == key.lower()]
     if key in matches:
         matches = [key]
@@ -194,7 +236,10 @@ def _pick(path: Path, arrays: Arrays, key: str | None, used: tuple[str, ...] = (
         held = ", ".join(f"{name or 'an array'} {shape}" for name, shape in list(arrays.shapes.items())[:20])
         advice = "choose with --key" if key is None else f"none is named {key}"
         raise InvalidInput(f"{path} holds {held or 'nothing'}; {advice}")
-    name, array = matches[0], arrays[matches[0]]
+    (name,) = matches
+    if check and math.prod(arrays.shapes[name]) > _LARGE:
+        check(arrays.shapes[name])
+    array = arrays[name]
     if array.ndim > MAX_AXES:
         raise InvalidInput(f"{path} holds an array with {array.ndim} axes; the limit is {MAX_AXES}")
     source = f"array {name!r}" if name else None

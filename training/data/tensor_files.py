@@ -11,12 +11,11 @@ from numpy.typing import NDArray
 from theory.errors import InvalidInput
 
 
-def load_tensors(path: str | os.PathLike[str], *, max_entries: int | None = None) -> dict[str, NDArray[Any]]:
-    """Return the tensors in a file as numpy arrays, by name.
+def load_tensors(path: str | os.PathLike[str]) -> dict[str, torch.Tensor]:
+    """Return the tensors in a file by name, as they are stored: one that is sparse or expanded may be huge once dense.
 
     A lone tensor is named "". Nested dictionaries and lists give dotted names, such as "model.conv.weight", and
-    entries that are not tensors are left out. Raises `InvalidInput` for a file that holds no tensor, needs unpickling,
-    or has a tensor with more than `max_entries` entries once it is dense.
+    entries that are not tensors are left out. Raises `InvalidInput` for a file that has no tensor or more than tensors.
     """
     with open(path, "rb") as file, warnings.catch_warnings():
         warnings.simplefilter("ignore")
@@ -27,18 +26,10 @@ def load_tensors(path: str | os.PathLike[str], *, max_entries: int | None = None
                 f"{path} is damaged, or holds more than tensors and is not unpickled; "
                 "save a tensor or a state_dict() with torch.save"
             ) from None
-    try:
-        arrays = {}
-        for name, tensor in _named_tensors(content, ()):
-            if max_entries is not None and tensor.numel() > max_entries:
-                shape = tuple(tensor.shape)
-                raise InvalidInput(f"{path} holds a tensor of shape {shape}; the limit is {max_entries:,} entries")
-            arrays[name] = _as_array(tensor)
-    except (RuntimeError, TypeError) as error:
-        raise InvalidInput(f"{path} holds something that is not a plain array of numbers: {error}") from None
-    if not arrays:
+    tensors = dict(_named_tensors(content, ()))
+    if not tensors:
         raise InvalidInput(f"{path} holds no tensor; save a tensor or a state_dict() with torch.save")
-    return arrays
+    return tensors
 
 
 def _named_tensors(content: object, names: tuple[str, ...]) -> Iterator[tuple[str, torch.Tensor]]:
@@ -49,7 +40,8 @@ def _named_tensors(content: object, names: tuple[str, ...]) -> Iterator[tuple[st
             yield from _named_tensors(item, (*names, str(key)))
 
 
-def _as_array(tensor: torch.Tensor) -> NDArray[Any]:
+def as_array(tensor: torch.Tensor) -> NDArray[Any]:
+    """Return a stored tensor as a dense array."""
     dense = tensor.detach().to_dense()
     # numpy has no bfloat16, and float64 holds every narrower float exactly.
     return (dense.double() if dense.is_floating_point() else dense).numpy(force=True)

@@ -29,7 +29,7 @@ def norm(
     sizes = parse_sizes("--shape", shape) if shape else None
     outputs.check(file)
     w, axis, reading, given = read_predictor(
-        file, text, key=key, shape=sizes, channel_axis=channel_axis, axes=geometry.axes
+        file, text, key=key, shape=sizes, channel_axis=channel_axis, axes=geometry.axes, geometry=geometry.keywords
     )
     keywords = (given.architecture.keywords if given else {}) | geometry.keywords(w.ndim - (axis is not None))
     keywords |= {"channel_axis": axis, "tol": tol, **width.keywords()}

@@ -1,4 +1,3 @@
-import io
 import re
 import zipfile
 from fractions import Fraction
@@ -12,6 +11,7 @@ import scipy.io
 import scipy.sparse
 
 from numerics.labels import signed_labels
+from reports.cli import main
 from reports.files import table_text
 from reports.files.inputs import read_exact, read_predictor, read_samples
 from reports.files.outputs import array_bytes
@@ -87,8 +87,8 @@ def test_a_workbook_says_which_sheet_was_read():
         ("hdf5.mat", "save -v7"),
         ("struct.mat", "real numbers"),
         ("cut.mtx", "Matrix Market"),
-        ("huge.mtx", "the limit is 50,000,000 entries"),
-        ("huge-dense.mtx", "the limit is 50,000,000 entries"),
+        ("huge.mtx", "GiB of memory"),
+        ("huge-dense.mtx", "GiB of memory"),
     ],
 )
 def test_files_that_cannot_be_used(name, message):
@@ -100,8 +100,8 @@ def test_files_that_cannot_be_used(name, message):
     Path("cut.mat").write_bytes(Path("struct.mat").read_bytes()[:150])
     Path("hdf5.mat").write_bytes(b"MATLAB 7.3 MAT-file".ljust(124) + b"\0\2IM")
     Path("cut.mtx").write_text("%%MatrixMarket matrix coordinate real general\n2 2 3\n1 1 0.5\n")
-    Path("huge.mtx").write_text("%%MatrixMarket matrix coordinate real general\n100000 100000 1\n1 1 0.5\n")
-    Path("huge-dense.mtx").write_text("%%MatrixMarket matrix array real general\n100000 100000\n0.5\n")
+    Path("huge.mtx").write_text("%%MatrixMarket matrix coordinate real general\n1000000 1000000 1\n1 1 0.5\n")
+    Path("huge-dense.mtx").write_text("%%MatrixMarket matrix array real general\n1000000 1000000\n0.5\n")
     with pytest.raises(InvalidInput, match=message):
         predictor(name)
 
@@ -140,20 +140,46 @@ def test_matrix_market_numbers_are_read_whole(banner, body, expected):
         assert predictor("w.mtx").w.tolist() == expected
 
 
-def test_an_array_past_the_limit_is_refused_from_its_header():
-    header = io.BytesIO()
-    np.lib.format.write_array_header_1_0(header, {"descr": "<f8", "fortran_order": False, "shape": (20_000, 10_000)})
-    Path("w.npy").write_bytes(header.getvalue())
-    np.savez_compressed("w.npz", small=W)
-    with zipfile.ZipFile("w.npz", "a") as archive:
-        archive.write("w.npy", "large.npy")
-    for name, key in (("w.npy", None), ("w.npz", "large")):
-        with pytest.raises(InvalidInput, match=r"shape \(20000, 10000\); the limit"):
-            predictor(name, key)
-    assert predictor("w.npz", "small").w.tolist() == W.tolist()
-    scipy.io.savemat("w.mat", {"w": scipy.sparse.csc_array((20_000, 10_000))}, do_compression=True)
-    with pytest.raises(InvalidInput, match="the limit"):
+def headers_only(name, **shapes):
+    """Write a .npz whose arrays have no content, so that reading one says that the file is damaged."""
+    with zipfile.ZipFile(name, "w") as archive:
+        for key, shape in shapes.items():
+            with archive.open(f"{key}.npy", "w") as member:
+                np.lib.format.write_array_header_1_0(member, {"descr": "|u1", "fortran_order": False, "shape": shape})
+
+
+@pytest.mark.parametrize(
+    ("shape", "command", "message"),
+    [
+        ((20_000, 10_000), "norm a.npz --key x -k 3", "past the limit of 8"),
+        ((20_000, 10_000), "norm a.npz --key x -k 1", "damaged"),
+        ((10**6, 10**6), "norm a.npz --key x -k 1", "this machine has"),
+        ((20_000, 10_000), "merge a.npz --key x", "--kernels-in"),
+        ((20_000, 10_000), "merge a.npz --key x --kernels-in rows", "this machine has"),
+        ((10**8,), "merge a.npz --key x --float", "100,000,000 taps"),
+        ((200_000, 3072), "margin a.npz -k 3", "memory to solve"),
+        ((200_000, 3072), "fit a.npz -k 3 --loss squared --penalty 1", "memory to solve"),
+        ((20_000, 3072), "margin a.npz -k 3", "damaged"),
+    ],
+)
+def test_only_what_the_command_would_refuse_is_refused_from_its_shape(monkeypatch, capsys, shape, command, message):
+    for module in ("reports.files.containers", "numerics.learning.data"):
+        monkeypatch.setattr(f"{module}.physical_memory", lambda: 16 * 2**30)
+    headers_only("a.npz", x=shape, y=shape[:1])
+    with pytest.raises(SystemExit, match="2"):
+        main(command.split())
+    assert message in " ".join(capsys.readouterr().err.split())
+
+
+def test_a_sparse_or_expanded_array_is_refused_before_it_is_dense():
+    scipy.io.savemat("w.mat", {"w": scipy.sparse.csc_array((10**8, 10_000))}, do_compression=True)
+    with pytest.raises(InvalidInput, match="GiB of memory"):
         predictor("w.mat")
+    torch = pytest.importorskip("torch")
+    torch.save({"large": torch.ones(1).expand(10**6, 10**6), "small": torch.ones(2)}, "w.pt")
+    with pytest.raises(InvalidInput, match="GiB of memory"):
+        predictor("w.pt", "large")
+    assert predictor("w.pt", "small").w.tolist() == [1, 1]
 
 
 @pytest.mark.parametrize(

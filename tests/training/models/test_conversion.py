@@ -12,7 +12,7 @@ from torch.nn.utils import parametrizations, prune
 import numerics
 from tests.numerics.geometries import architectures
 from training import ConvNet, to_layers, to_network
-from training.data.tensor_files import load_tensors
+from training.data.tensor_files import as_array, load_tensors
 
 SHAPES = [
     ((1, 1), (1,)),
@@ -225,14 +225,8 @@ def test_zero_padding_lies_after_the_end():
 def test_tensor_files_load_by_name(tmp_path):
     torch.save({"epoch": 3, "model": {"w": nn.Parameter(torch.ones(2, dtype=torch.bfloat16))}}, tmp_path / "a.pt")
     torch.save(torch.arange(3), tmp_path / "b.pt")
-    assert {name: w.tolist() for name, w in load_tensors(tmp_path / "a.pt").items()} == {"model.w": [1, 1]}
+    assert {name: as_array(w).tolist() for name, w in load_tensors(tmp_path / "a.pt").items()} == {"model.w": [1, 1]}
     assert load_tensors(tmp_path / "b.pt")[""].tolist() == [0, 1, 2]
-
-
-def test_a_tensor_past_the_limit_is_refused_before_it_is_dense(tmp_path):
-    torch.save(torch.ones(1).expand(10**6, 10**6), tmp_path / "a.pt")
-    with pytest.raises(ValueError, match="the limit is 1,000 entries"):
-        load_tensors(tmp_path / "a.pt", max_entries=1000)
 
 
 @pytest.mark.parametrize("content", [nn.Linear(2, 1), {"epoch": 3}, None], ids=["module", "no tensor", "damaged"])
