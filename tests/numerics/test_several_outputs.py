@@ -119,7 +119,7 @@ def test_the_norm_and_the_dual_point_are_those_of_the_predictors(loss, penalty):
 
 
 @pytest.mark.parametrize("loss", SMOOTH)
-def test_rough_blocks_alone_reach_the_same_value(loss, monkeypatch):
+def test_rough_steps_alone_reach_the_same_value(loss, monkeypatch):
     x, y = data((5, 5), 400, loss)
     options = {"loss": loss, "penalty": 1e-3, "padding": "valid", "bias": True, "bias_penalty": 0.01, "conv_bias": True}
     exact = fit(x, y, 3, **options)

@@ -29,7 +29,10 @@ from numerics.solver import conjugate_gradients
 from numerics.solver.cones import SemidefinitePair
 from numerics.solver.interior_point import Direction, Newton, Point
 
-_PREDICTOR_FORCING, _CORRECTOR_FORCING = 0.1, 0.03  # the share of its residual that conjugate gradients may leave
+# The forcing term is the share of its residual that conjugate gradients may leave. Rough steps are much quicker, but
+# can stall where the kernels barely reach the predictors.
+_ROUGH_PREDICTOR_FORCING, _ROUGH_CORRECTOR_FORCING = 0.1, 0.03
+_FINE_FORCING = 1e-5
 _MAX_PRODUCTS = 300  # in one solve
 _MODEL_ERROR = 0.5  # of a step's promised fall: the loss may exceed its quadratic model by this much
 _BACKTRACK, _MAX_BACKTRACKS = 0.6, 20
@@ -99,7 +102,9 @@ class SharedIterate:
         def direction(totals: Sequence[Array], predicted: Direction | None) -> Direction:
             drift, predictor = point.drift(totals[0], predicted)
             offset = whitening.whitened(self._t - program.span.measure(predictor))
-            forcing = _PREDICTOR_FORCING if predicted is None else _CORRECTOR_FORCING
+            forcing = _FINE_FORCING
+            if self._rough:
+                forcing = _ROUGH_PREDICTOR_FORCING if predicted is None else _ROUGH_CORRECTOR_FORCING
             dv, db, g = system.solve(descent - offset, system.cone.adjoint(offset), forcing)
             dz = program.span.signal(whitening.dual_point(dv + offset - system.cone.times(g)))
             whole = _SharedDirection(*point.direction(dz, math.sqrt(2) * g, totals[0], drift))

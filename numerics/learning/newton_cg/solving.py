@@ -21,7 +21,7 @@ from numerics.solver.losses import SmoothLoss
 from numerics.solver.planner import Attempt, run_attempts
 from numerics.threads import threads_for
 
-_ROUGH_WORK = 1e7  # the flops in an exact preconditioner past which a rough one is tried first
+_ROUGH_WORK = 1e7  # if a fine step takes more flops than this, rough steps are tried first
 _START_SHARE = 0.02  # tr G starts at this share of the objective at w = 0, which a good fit lowers about as far
 _START_OUTPUTS = 1e3  # but at no more than the kernels need for outputs of this size
 _LEAST_COST_SHARE = 0.01  # the solver goes no further than this share of its tolerance for the sake of the cost
@@ -70,9 +70,9 @@ class SharedLearner:
         program = SharedProgram(self._span, self._constraint, loss, ridge)
         count, rank = self._span.coefficients.shape
         cost = Cost(work=loss.y.shape[1] * count * rank**2)
-        attempts = [Attempt("exact blocks", cost, partial(self._interior_point, program, False, tol))]
+        attempts = [Attempt("fine steps", cost, partial(self._interior_point, program, False, tol))]
         if cost.work > _ROUGH_WORK:
-            attempts.insert(0, Attempt("rough blocks", cost, partial(self._interior_point, program, True, tol)))
+            attempts.insert(0, Attempt("rough steps", cost, partial(self._interior_point, program, True, tol)))
         with threads_for(rank):
             best = run_attempts(attempts, _SOLVER_SHARE * tol, self._progress)
             assert best is not None  # a cold start has no step that could fail
