@@ -8,7 +8,7 @@ from pathlib import Path
 import cvxpy as cp
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from scipy import special
 
@@ -88,6 +88,10 @@ def test_agrees_with_the_nuclear_norm_in_cvxpy(number):
 
 
 @settings(max_examples=40)
+@example("cross_entropy", LAYERS[5], BIASES[1], 17, 8, 1e-7, 1e-2)
+@example("cross_entropy", LAYERS[6], BIASES[4], 30, 146, 1e-2, 255)
+@example("logistic", LAYERS[6], BIASES[3], 42, 7, 1e-7, 1)
+@example("cross_entropy", LAYERS[6], BIASES[2], 41, 143, 1e-7, 1e-2)
 @given(
     st.sampled_from(SMOOTH),
     st.sampled_from(LAYERS),

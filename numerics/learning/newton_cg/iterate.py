@@ -16,7 +16,7 @@ The biases are one more row of dv. The offset is by how much w exceeds the predi
 import math
 from collections.abc import Sequence
 from itertools import islice
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -29,14 +29,25 @@ from numerics.solver import conjugate_gradients
 from numerics.solver.cones import SemidefinitePair
 from numerics.solver.interior_point import Direction, Newton, Point
 
-# The forcing term is the share of its residual that conjugate gradients may leave. Rough steps are much quicker, but
-# can stall where the kernels barely reach the predictors.
-_ROUGH_PREDICTOR_FORCING, _ROUGH_CORRECTOR_FORCING = 0.1, 0.03
-_FINE_FORCING = 1e-5
 _MAX_PRODUCTS = 300  # in one solve
 _MODEL_ERROR = 0.5  # of a step's promised fall: the loss may exceed its quadratic model by this much
 _BACKTRACK, _MAX_BACKTRACKS = 0.6, 20
 _VALUE_ROUNDING = 1e-13  # of the loss
+
+
+class Steps(NamedTuple):
+    """How carefully to step. A forcing term is the share of its residual that conjugate gradients may leave."""
+
+    name: str
+    rough: bool  # whether the loss's block is approximated
+    predictor_forcing: float
+    corrector_forcing: float
+    longest: float  # step length
+
+
+ROUGH = Steps("rough", True, 0.1, 0.03, 1.0)  # much the quickest, but it can stall where S(G) is nearly singular
+FINE = Steps("fine", False, 1e-5, 1e-5, 1.0)
+SHORT = Steps("short", False, 1e-8, 1e-8, 0.6)  # these stay near the central path, where the loss dwarfs the penalty
 
 
 class _SharedDirection(Direction):
@@ -50,13 +61,13 @@ class SharedIterate:
     """An `interior_point.Iterate`. The predictors are held as their coordinates t in the samples' span, (rank, M)."""
 
     def __init__(
-        self, program: SharedProgram, pair: SemidefinitePair, z: Array, t: Array, bias: Array, rough: bool
+        self, program: SharedProgram, pair: SemidefinitePair, z: Array, t: Array, bias: Array, steps: Steps
     ) -> None:
         span, constraint = program.span, program.constraint
         self.program = program
         self.point = Point(constraint, pair, z)
         self.pairs = (pair,)
-        self._rough = rough
+        self._steps = steps
         self._whitening = Whitening(constraint.matrix(self.point.spectrum, span.basis))
 
         # The upper bound is that of the kernels with their least linear layer, and the best biases.
@@ -76,12 +87,12 @@ class SharedIterate:
         self.lower = max(program.dual_value(self.feasible_a), 0.0)
 
     @classmethod
-    def cold_start(cls, program: SharedProgram, size: float, rough: bool) -> Self:
+    def cold_start(cls, program: SharedProgram, size: float, steps: Steps) -> Self:
         """Start from zero predictors, z = 0 and G = size I."""
         identity, outputs = program.constraint.identity, program.loss.y.shape[1]
         z = np.zeros((program.span.x.shape[1], outputs))
         pair = SemidefinitePair(size * identity, identity)
-        return cls(program, pair, z, program.span.measure(z), np.zeros(outputs), rough)
+        return cls(program, pair, z, program.span.measure(z), np.zeros(outputs), steps)
 
     def layers(self) -> tuple[Array, Array]:
         """Return U, (C, taps), and V, (C, positions * M), which attain `upper` once they are balanced."""
@@ -92,7 +103,7 @@ class SharedIterate:
     def newton(self) -> Newton:
         program, point, whitening = self.program, self.point, self._whitening
         system = _System(
-            LossBlock(program, whitening, self.at_bias.hessian, self._rough),
+            LossBlock(program, whitening, self.at_bias.hessian, self._steps.rough),
             ConeBlock(program, whitening, point.pair, point.z),
             (whitening.rank, point.z.shape[1]),
             program.constraint.taps,
@@ -102,9 +113,7 @@ class SharedIterate:
         def direction(totals: Sequence[Array], predicted: Direction | None) -> Direction:
             drift, predictor = point.drift(totals[0], predicted)
             offset = whitening.whitened(self._t - program.span.measure(predictor))
-            forcing = _FINE_FORCING
-            if self._rough:
-                forcing = _ROUGH_PREDICTOR_FORCING if predicted is None else _ROUGH_CORRECTOR_FORCING
+            forcing = self._steps.predictor_forcing if predicted is None else self._steps.corrector_forcing
             dv, db, g = system.solve(descent - offset, system.cone.adjoint(offset), forcing)
             dz = program.span.signal(whitening.dual_point(dv + offset - system.cone.times(g)))
             whole = _SharedDirection(*point.direction(dz, math.sqrt(2) * g, totals[0], drift))
@@ -116,11 +125,12 @@ class SharedIterate:
     def moved(self, direction: Direction, length: float) -> Self:
         assert isinstance(direction, _SharedDirection)
         dt = self._whitening.factor @ direction.dv
-        length = self._backtracked(self.program.span.coefficients @ dt + direction.db, direction.dv, length)
+        df = self.program.span.coefficients @ dt + direction.db
+        length = self._backtracked(df, direction.dv, min(length, self._steps.longest))
         pair = self.point.pair.moved(direction.steps[0], length)
         z = self.point.z + length * direction.z
         bias = self.at_bias.bias + length * direction.db
-        return type(self)(self.program, pair, z, self._t + length * dt, bias, self._rough)
+        return type(self)(self.program, pair, z, self._t + length * dt, bias, self._steps)
 
     def _backtracked(self, df: Array, dv: Array, length: float) -> float:
         """Shorten a step until the loss stays near its quadratic model, on which Newton's direction relies."""

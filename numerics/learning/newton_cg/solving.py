@@ -9,7 +9,7 @@ from scipy import sparse
 
 from numerics.arrays import Array, balanced
 from numerics.learning.newton_cg.constraint import SharedConstraint
-from numerics.learning.newton_cg.iterate import SharedIterate
+from numerics.learning.newton_cg.iterate import FINE, ROUGH, SHORT, SharedIterate, Steps
 from numerics.learning.newton_cg.program import SampleSpan, SharedProgram
 from numerics.learning.summation import relative_error, rounding
 from numerics.learning.task import Task
@@ -70,9 +70,8 @@ class SharedLearner:
         program = SharedProgram(self._span, self._constraint, loss, ridge)
         count, rank = self._span.coefficients.shape
         cost = Cost(work=loss.y.shape[1] * count * rank**2)
-        attempts = [Attempt("fine steps", cost, partial(self._interior_point, program, False, tol))]
-        if cost.work > _ROUGH_WORK:
-            attempts.insert(0, Attempt("rough steps", cost, partial(self._interior_point, program, True, tol)))
+        plan = (ROUGH, FINE, SHORT) if cost.work > _ROUGH_WORK else (FINE, SHORT)
+        attempts = [Attempt(steps.name, cost, partial(self._interior_point, program, steps, tol)) for steps in plan]
         with threads_for(rank):
             best = run_attempts(attempts, _SOLVER_SHARE * tol, self._progress)
             assert best is not None  # a cold start has no step that could fail
@@ -81,13 +80,13 @@ class SharedLearner:
         return Bracket(lower, upper, dual, primal)
 
     def _interior_point(
-        self, program: SharedProgram, rough: bool, tol: float, progress: Progress | None
+        self, program: SharedProgram, steps: Steps, tol: float, progress: Progress | None
     ) -> Bracket[SharedIterate, SharedIterate]:
         y, x = program.loss.y, self._span.x
         share = _START_SHARE * program.loss.value(np.zeros_like(y)) / self._constraint.taps
         # N M outputs of size 1, from samples of mean square length E, take a trace of about sqrt(N M D / E).
         needed = math.sqrt(y.size * self._patches.architecture.pixels * len(x) / (float(np.vdot(x, x)) or 1.0))
-        start = SharedIterate.cold_start(program, min(share, _START_OUTPUTS * needed) or 1.0, rough)
+        start = SharedIterate.cold_start(program, min(share, _START_OUTPUTS * needed) or 1.0, steps)
         if start.largest <= 1 and start.at_bias.stationary:  # w = 0 is optimal, and no interior point reaches it
             return Bracket(start.upper, start.upper, start, start)
         best, last = follow_central_path(start, _SOLVER_SHARE * tol, progress)
