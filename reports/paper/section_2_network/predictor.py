@@ -22,7 +22,7 @@ from theory.counterexamples.radicals import correlate, exact
     statement=r"The network computes $\langle w, x\rangle$ with $w = \sum_c (U_c \star V_c^\downarrow)^\downarrow$, "
     r"where $\downarrow$ reverses a vector.",
     evidence="symbolic",
-    theorems=["eq_3"],
+    theorems=["eq_3", "predictor_is_output"],
     scope="every D, K and C",
     examples=with_channels,
     mutants={"no outer reversal": {"outer": 1}, "neither reversal": {"inner": 1, "outer": 1}},
@@ -63,6 +63,8 @@ def unit_kernel_realises(D: int, w: Any = None, power: int = 0) -> Comparison:
     place="Appendix B",
     statement=r"The DFT matrix is unitary, $F \bar F^\top = I$, so it keeps norms.",
     evidence="symbolic",
+    theorems=["dft_unitary", "roots_of_unity_exist"],
+    scope="every D",
     examples=lambda profile: [{"D": D} for D in range(1, profile.length + 1)],
     mutants={"no bar": {"bar": False}},
 )

@@ -39,6 +39,8 @@ def tasks(profile: Profile, seed: int) -> list[dict[str, Any]]:
     place="Section 1",
     statement=r"The least $\mathcal{L}(\Phi(\theta, \cdot)) + \lambda \|\theta\|_2^2$ over networks with $RK$ channels "
     r"is the least $\mathcal{L}(f) + \lambda \mathcal{R}(f)$ over predictors.",
+    theorems=["regulariser_equivalence"],
+    scope="every architecture, number of channels and loss",
     notes="The left side is what gradient descent with weight decay reaches from a random start, with a free bias. The "
     "right side is the convex problem's optimum. They share no code.",
     examples=tasks,

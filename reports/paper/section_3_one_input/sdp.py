@@ -56,9 +56,10 @@ def determinant(matrix: Polynomials) -> Any:
     place="Eqs. 7 and 8",
     statement=r"With $Z = [U; V][U; V]^\top$ and $Q_d = \bar F_K^\top e_d e_d^\top \bar F$, the cost is "
     r"$\langle Z, I\rangle$, $\langle Z, A_d^{\mathrm{real}}\rangle = 2\,\mathrm{Re}\,\hat w_d$ and "
-    r"$\langle Z, A_d^{\mathrm{img}}\rangle = 2\,\mathrm{Im}\,\hat w_d$.",
+    r"$\langle Z, A_d^{\mathrm{img}}\rangle = 2\,\mathrm{Im}\,\hat w_d$. Every positive semidefinite $Z$ of "
+    r"rank at most $C$ has that form, so eq. 8 has the value $\mathcal{R}_{K,C}(w)$.",
     evidence="symbolic",
-    theorems=["eq_8"],
+    theorems=["eq_8", "eq_8_equivalent", "sdp_is_lifted", "sdp_forms_agree", "least_costs_exist"],
     scope="every D, K and C",
     examples=with_channels,
     rests_on=["eq-4"],
