@@ -32,24 +32,25 @@ class Audit:
 
 
 def audit(
-    folder: Path | None = None,
+    development: Development,
     *,
     only: Collection[str] | None = None,
     jobs: int | None = None,
     on_step: OnStep = lambda done, total, what: None,
 ) -> Audit:
-    """Compile the shipped proofs, or a copy of them in `folder`, and judge every theorem or `only` some.
+    """Compile the shipped proofs, a copy of them or an extension, and judge every theorem or `only` some.
 
     The shipped statements are the measure: a copy may add to them, but one that it changes or drops does not count.
     """
     shipped = Development()
-    development = shipped if folder is None else Development(folder)
     version = installed_version(development)
     names = [name for name in shipped.statements | development.statements if only is None or name in only]
     verdicts = {name: _fault_before_compiling(name, development, shipped) for name in names}
     files_of = {
         name: (development.statements[name].file, development.proved_in[name]) for name in names if not verdicts[name]
     }
+    if only is not None and not files_of:
+        return Audit(version, verdicts, [])
     with Coq(jobs) as coq:
         build = Build(coq, development)
         wanted = build.order if only is None else {file for pair in files_of.values() for file in pair}
@@ -125,7 +126,7 @@ class _Auditor:
     def _recheck(self, files: Sequence[str]) -> None:
         if files:
             modules = [word for file in files for word in ("-norec", module(file))]
-            future = self._coq.threads.submit(self._coq.run, "coqchk", "-silent", *modules)
+            future = self._coq.threads.submit(self._coq.run, "coqchk", "-silent", "-bytecode-compiler", "yes", *modules)
             self._pending[future] = partial(self._rechecked, files)
 
     def _rechecked(self, files: Sequence[str], output: Output) -> None:

@@ -16,25 +16,25 @@ def theorems_of(results: Iterable[Result]) -> set[str]:
     return {name for part in parts if part.proof is not None for name in part.proof.theorems}
 
 
-def with_proofs(result: Result, shipped: Development, verdicts: Mapping[str, str] | None = None) -> Result:
+def with_proofs(result: Result, sources: Development, verdicts: Mapping[str, str] | None = None) -> Result:
     """Return the result with its statements' text and its proof's status, from an audit's `verdicts` if it has them."""
     if result.correction is not None:
-        result = replace(result, correction=with_proofs(result.correction, shipped, verdicts))
+        result = replace(result, correction=with_proofs(result.correction, sources, verdicts))
     if result.proof is None:
         return result
     names, verdicts = result.proof.theorems, verdicts or {}
     faults = []
     for name in names:
-        if fault := verdicts.get(name) or _lacking(name, shipped):
+        if fault := verdicts.get(name) or _lacking(name, sources):
             faults.append(f"{name}: {fault}")
     status: ProofStatus = "checked" if verdicts.keys() >= set(names) else "shipped"
     if faults:
         status = "failed"
-    statements = {name: shipped.statements[name].text for name in names if name in shipped.statements}
+    statements = {name: sources.statements[name].text for name in names if name in sources.statements}
     return replace(result, proof=replace(result.proof, status=status, statements=statements, message="; ".join(faults)))
 
 
-def _lacking(name: str, shipped: Development) -> str:
-    if name not in shipped.statements:
-        return NO_SUCH_THEOREM
-    return "" if name in shipped.proved_in else "it is stated, and has no proof"
+def _lacking(name: str, sources: Development) -> str:
+    if name not in sources.statements:
+        return f"{NO_SUCH_THEOREM} (--proofs DIR adds files of your own)"
+    return "" if name in sources.proved_in else f"it is stated, and no file in proofs/ has Theorem {name}_proof"

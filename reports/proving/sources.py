@@ -1,7 +1,7 @@
 """A Coq development as text: its statements, where they are proved, and what its files may hold. It needs no Coq."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,7 +19,7 @@ _DEFINITION = re.compile(r"Definition (\w[\w']*)")
 _IN_STATEMENTS = re.compile(
     r"(?:Definition|Fixpoint|Let|Record|Inductive|Variant|(?:Local )?Notation) .*:=.*"
     r"|(?:From \w+ )?Require .*"
-    r"|(?:Import|Arguments|Implicit Types?|Section|End|Variables?|(?:Local )?Open Scope) .*"
+    r"|(?:Import|Arguments|Implicit Types?|Section|End|Variables?|(?:Local )?Open Scope|Declare Scope) .*"
     r"|(?:Set|Unset) (?:Implicit Arguments|Strict Implicit|Printing Implicit Defensive)\."
 )
 # These load code or write files, and so could reach past the kernel. Comments are searched too: a file can change
@@ -49,15 +49,17 @@ class Statement:
 class Development:
     """The files statements/*.v and proofs/*.v of a folder, the shipped one by default, as they were when it was read.
 
-    `statements` are by name, and `proved_in` gives the file that has `Theorem NAME_proof` for each.
+    `added` is a user's folder of the same layout, whose files join these. `statements` are by name, and `proved_in`
+    gives the file that has `Theorem NAME_proof` for each.
     """
 
-    def __init__(self, folder: Path | None = None) -> None:
+    def __init__(self, folder: Path | None = None, added: Path | None = None) -> None:
         self.folder = folder or SHIPPED
-        paths = [path for part in ("statements", "proofs") for path in sorted((self.folder / part).glob("[!.]*.v"))]
-        if not paths:
+        self.files = _files_in(self.folder)
+        if not self.files:
             raise InvalidInput(f"{self.folder} has no statements/*.v; `convcost prove --export DIR` writes a project")
-        self.files = {path.relative_to(self.folder).as_posix(): _read(path) for path in paths}
+        if added is not None:
+            self.files |= _added_files(added, self.files)
         self._sentences = {file: list(_sentences(text)) for file, text in self.files.items()}
         self.statements: dict[str, Statement] = {}
         self.proved_in: dict[str, str] = {}
@@ -131,6 +133,31 @@ def holds_statements(file: str) -> bool:
 def module(file: str) -> str:
     """Return Coq's full name for a file: Convcost.proofs.Sums for proofs/Sums.v."""
     return ".".join([LIBRARY, *file.removesuffix(".v").split("/")])
+
+
+def _files_in(folder: Path) -> dict[str, str]:
+    paths = [path for part in ("statements", "proofs") for path in sorted((folder / part).glob("[!.]*.v"))]
+    return {path.relative_to(folder).as_posix(): _read(path) for path in paths}
+
+
+def _added_files(folder: Path, shipped: Mapping[str, str]) -> dict[str, str]:
+    """Read a user's files. Unchanged copies of shipped ones may lie among them, as in an export that was added to.
+
+    Coq finds an import by the file's name alone, so a second file of one name could change what a statement means.
+    """
+    files = _files_in(folder)
+    if not files:
+        layout = f"statements in {folder / 'statements'}/*.v and their proofs in {folder / 'proofs'}/*.v"
+        raise InvalidInput(f"no Coq files were found: put {layout}")
+    added = {file: text for file, text in files.items() if shipped.get(file) != text}
+    owners = {Path(file).name: f"the shipped {file}" for file in shipped}
+    for file in added:
+        if file in shipped:
+            raise InvalidInput(f"{folder / file} differs from the shipped file of that name; rename or remove it")
+        if owner := owners.get(Path(file).name):
+            raise InvalidInput(f"{folder / file} has the name of {owner}, so an import could mean either; rename it")
+        owners[Path(file).name] = str(folder / file)
+    return added
 
 
 def _read(path: Path) -> str:

@@ -70,8 +70,9 @@ def _marks(claim: Claim) -> list[pytest.Mark]:
 
 def _test(claim: Claim, profile: Profile, seed: int, file: str) -> None:
     result = check_claim(claim, profile, seed)
+    proofs = Path(folder) if (folder := os.environ.get("CONVCOST_PROOFS")) else None
     if theorems_of([result]):
-        result = with_proofs(result, Development())
+        result = with_proofs(result, Development(added=proofs))
     if result.outcome == "skipped" and result.passed:
         pytest.skip(result.message)
     for part in parts([result]):
@@ -79,6 +80,6 @@ def _test(claim: Claim, profile: Profile, seed: int, file: str) -> None:
         if part.outcome == "error" and exception == pytest.xfail.Exception.__name__:
             pytest.xfail(reason)
     if not result.passed:
-        add_commands(result, claim.id, [file], profile, seed)
+        add_commands(result, claim.id, [file], profile, seed, proofs)
         text = "\n".join(map(printable, [f"{claim.id}: {result.outcome}", *explanation(result)]))
         pytest.fail(text.replace("--timeout allows", "CONVCOST_TIMEOUT allows"), pytrace=False)

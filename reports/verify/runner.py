@@ -39,14 +39,17 @@ _PICTURE_OF: dict[str, Exhibit] = {
 class Runner:
     """One run, as a context manager that stops its worker processes. `report` is valid at any moment.
 
-    `files` are a user's own claim files, to check in place of the paper's claims.
+    `files` are a user's own claim files, to check in place of the paper's claims, and `proofs` is a folder of the Coq
+    files that they name.
     """
 
-    def __init__(self, profile: Profile, seed: int, files: Sequence[Path] = ()) -> None:
+    def __init__(self, profile: Profile, seed: int, files: Sequence[Path] = (), proofs: Path | None = None) -> None:
         self._started = time.monotonic()
         self._created = datetime.now(UTC).isoformat(timespec="seconds")
         self._files = list(dict.fromkeys(map(str, files)))
         sources = {str(path.resolve()): _read_source(path) for path in files}
+        self._own_proofs = proofs
+        self._proofs = Development(added=proofs)
         self._pool = Pool()
         self._job = Job(kind="list", profile=profile, seed=seed, sources=sources)
         self._chosen: dict[str, Result] = {}
@@ -54,7 +57,6 @@ class Runner:
         self._finished: dict[str, Result] = {}
         self._exhibits: dict[str, Any] = {}
         self._errors: list[str] = []
-        self._proofs = Development()
         self._audit: Audit | None = None
         self._is_whole_paper = False
         self._complete = False
@@ -117,12 +119,17 @@ class Runner:
         last = [replace(self._job, kind=kind) for kind in exhibits if kind != "approach"]
         return first + middle + last
 
+    @property
+    def theorems(self) -> set[str]:
+        """The Coq theorems that the checked claims name."""
+        return theorems_of(self._finished.values())
+
     def prove(self, jobs: int | None, on_step: OnStep) -> None:
         """Have Coq recheck the theorems of the claims that were checked; in a run of the whole paper, every theorem."""
         was_complete = self._complete
         self._complete = False  # so that an interrupt during the proofs leaves a partial report
-        named = theorems_of(self._finished.values())
-        self._audit = audit(only=None if self._is_whole_paper else named, jobs=jobs, on_step=on_step)
+        named = self.theorems
+        self._audit = audit(self._proofs, only=None if self._is_whole_paper else named, jobs=jobs, on_step=on_step)
         unnamed = {name: fault for name, fault in self._audit.theorems.items() if fault and name not in named}
         self._errors += [f"Coq: {fault}" for fault in self._audit.faults]
         self._errors += [f"Coq: {name}: {fault}" for name, fault in unnamed.items() if fault not in self._audit.faults]
@@ -168,7 +175,7 @@ class Runner:
     def _result(self, id: str, reply: Done | Failure, part: str = "") -> Result:
         result = reply.results[0] if isinstance(reply, Done) else self._after_lost_worker(id, reply)
         result.section = "" if self._files else _section(id)
-        add_commands(result, id + part, self._files, self._job.profile, self._job.seed)
+        add_commands(result, id + part, self._files, self._job.profile, self._job.seed, self._own_proofs)
         return result
 
     def _after_lost_worker(self, id: str, failure: Failure) -> Result:

@@ -36,10 +36,11 @@ def prove(
             raise InvalidInput("give DIR to check a copy, or --export DIR to write one, but not both")
         return _export(export_to, as_json)
     with on_interrupt():
-        installed_version(Development(folder))  # refuse before the claims take seconds to load
+        development = Development(folder)
+        installed_version(development)  # refuse before the claims take seconds to load
         claims = claims_by_theorem()
         with coq_progress() as on_step:
-            result = audit(folder, jobs=jobs, on_step=on_step)
+            result = audit(development, jobs=jobs, on_step=on_step)
     result.theorems.update({name: NO_SUCH_THEOREM for name in claims if name not in result.theorems})
     shipped = set(Development().statements)
     if as_json:

@@ -54,6 +54,10 @@ def verify(
         str | None, typer.Option(metavar="INPUT", help="Try one claim on one input from a report. Writes nothing.")
     ] = None,
     prove: Annotated[bool, typer.Option("--prove", help="Recheck the claims' Coq proofs too. Needs Coq.")] = False,
+    proofs: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Your own Coq files, in statements/ and proofs/, for the claims of --claims."),
+    ] = None,
     list_only: Annotated[bool, typer.Option("--list", help="List the claims without checking them.")] = False,
     as_json: JsonOption = False,
 ) -> None:
@@ -71,8 +75,10 @@ def verify(
         settings = dataclasses.replace(settings, timeout=min(timeout, _LONGEST_TIMEOUT))
     if prove and (list_only or replay is not None):
         raise InvalidInput("--prove goes with a run of the claims, not with --list or --replay")
+    if proofs is not None and not claims:
+        raise InvalidInput("--proofs goes with --claims FILE; `convcost prove DIR` checks a copy of the shipped proofs")
 
-    with on_interrupt(), Runner(settings, seed, claims or ()) as runner:
+    with on_interrupt(), Runner(settings, seed, claims or (), proofs) as runner:
         if list_only:
             return _list(runner.choose(ids or ()), as_json)
         if replay is not None:
@@ -110,7 +116,9 @@ def _check(runner: "Runner", ids: list[str], jobs: int | None, scheduler: str | 
                     err.print(f"[{finished}/{total}] {result.id}: {result.outcome}")
 
             runner.check(jobs, scheduler, on_result)
-        if prove:
+        if prove and not runner.theorems:
+            err.print("None of these claims names a Coq theorem, so --prove had nothing to check.")
+        elif prove:
             with coq_progress() as on_step:
                 runner.prove(jobs, on_step)
     except KeyboardInterrupt:

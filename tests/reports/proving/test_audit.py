@@ -5,6 +5,7 @@ import pytest
 from reports.proving import audit as auditing
 from reports.proving import compiler, sources
 from reports.proving.audit import audit
+from reports.proving.sources import Development
 
 pytestmark = pytest.mark.usefixtures("needs_coq")
 
@@ -76,7 +77,7 @@ def planted(needs_coq, tmp_path_factory, write):
         files[f"proofs/Of_{name}.v"] = "From Convcost Require Import Facts.\n" + proof.replace("@", name)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(sources, "SHIPPED", write(tmp_path_factory.mktemp("planted"), files))
-        return audit(jobs=2)
+        return audit(Development(), jobs=2)
 
 
 def test_each_planted_fault_is_rejected_and_the_sound_theorem_stands(planted):
@@ -88,7 +89,7 @@ def test_each_planted_fault_is_rejected_and_the_sound_theorem_stands(planted):
 
 
 def test_a_weakened_statement_with_a_proof_to_match_is_not_the_shipped_theorem(tiny):
-    result = audit(tiny("statements/Facts.v", "double 0 = 0", "0 = 0"))
+    result = audit(Development(tiny("statements/Facts.v", "double 0 = 0", "0 = 0")))
     assert result.theorems["doubled"].startswith("not the shipped theorem")
     assert not result.theorems["tripled"]
     assert not result.sound
@@ -96,7 +97,7 @@ def test_a_weakened_statement_with_a_proof_to_match_is_not_the_shipped_theorem(t
 
 def test_a_broken_file_fails_the_run_though_no_theorem_needs_it(tiny, write):
     copy = write(tiny(), {"proofs/Extra.v": "Check nothing.", "proofs/my file.v": ""})
-    result = audit(copy)
+    result = audit(Development(copy))
     assert result.theorems == {"doubled": "", "tripled": ""}
     assert sorted(fault.split(":")[0] for fault in result.faults) == ["proofs/Extra.v, line 1", "proofs/my file.v"]
     assert not result.sound
@@ -111,7 +112,7 @@ def test_coqchk_has_the_last_word(tiny, monkeypatch):
         return judge(self, files)
 
     monkeypatch.setattr(auditing._Auditor, "judge", after_damage)
-    result = audit(jobs=1)
+    result = audit(Development(), jobs=1)
     assert result.theorems["tripled"].startswith("proofs/Tripled.v: coqchk rejects it")
     assert not result.theorems["doubled"]
 
