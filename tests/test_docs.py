@@ -49,7 +49,9 @@ def test_examples_run(page, tmp_path, monkeypatch):
     for block in (token for token in tokens(page) if token.type == "fence"):
         language, _, title = block.info.partition(" title=")
         if title:
-            Path(title.strip('"')).write_text(block.content)
+            path = Path(title.strip('"'))
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(block.content)
         elif language == "python":
             exec(compile(block.content, str(page), "exec"), namespace)
         elif language == "pycon":

@@ -157,3 +157,16 @@ def test_theirs():
     )
     done = run_pytest(tmp_path)
     assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_a_variable_names_the_folder_of_ones_own_proofs(tmp_path):
+    files = {
+        "test_mine.py": "from reports import claim\n"
+        "claim('c', statement='s', examples=[{}], theorems=['mine'], scope='all')(lambda: True)",
+        "coq/statements/Mine.v": "Definition mine : Prop := True.",
+        "coq/proofs/MineProof.v": "Theorem mine_proof : mine. exact I. Qed.",
+    }
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    assert "1 passed" in run_pytest(tmp_path, CONVCOST_PROOFS="coq").stdout
