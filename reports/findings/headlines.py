@@ -50,6 +50,12 @@ def headlines(gap: GapStudy) -> tuple[Headline, ...]:
             ),
         ),
         Headline(
+            "On a signal, several layers need one channel each",
+            "The paper leaves several convolutional layers open. With circular padding and one input channel, one "
+            "channel in each layer realises the same predictor as any widths do, at no greater cost.",
+            ("depth-one-channel",),
+        ),
+        Headline(
             "The 1-D theory holds, and two of its bounds can be sharpened",
             "Theorem 4, Corollary 6, Lemmas 5 and 7 to 9, and Theorems 11 and 12 are proved in Coq for all sizes in "
             "one dimension. Lemma 5 is the classical Fejér-Riesz theorem. Lemma 7 needs no ceiling, and realising "

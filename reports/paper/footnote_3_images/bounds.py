@@ -22,10 +22,11 @@ IMPULSE = np.eye(1, 12).reshape(3, 4)
     "lemma-7-2d",
     place="Footnote 3, for Lemma 7",
     statement=r"For images, with $D$ pixels and $K$ taps, the SDP's value lies between $2\sqrt{D/K}\,\lVert w\rVert_2$ "
-    r"and $2\sqrt D\,\lVert w\rVert_2$, and between $2\lVert\hat w\rVert_1$ and $2\sqrt{D/K}\,\lVert\hat w\rVert_1$.",
+    r"and $2\sqrt D\,\lVert w\rVert_2$, and between $2\lVert\hat w\rVert_1$ and $2\sqrt{D/K}\,\lVert\hat w\rVert_1$. "
+    r"So does $\mathcal R_{K,C}(w)$, for every $C$.",
     evidence="certified",
-    theorems=["lemma_7_2d"],
-    scope="every image and kernel",
+    theorems=["lemma_7_2d", "lemma_7_2d_any_width"],
+    scope="every image, kernel and C",
     inputs=lambda D1, K1, D2, K2: {"w": strategies.signals(D1, D2)},
     examples=[{"D1": 3, "D2": 4, "K1": 2, "K2": 3, "w": w} for w in (IMPULSE, np.ones((3, 4)))]
     + [{"D1": len(w), "D2": len(w), "K1": 2, "K2": 2, "w": np.array(w, dtype=float)} for w in (CROSS, LATTICE)],
@@ -37,9 +38,8 @@ IMPULSE = np.eye(1, 12).reshape(3, 4)
     },
     rests_on=["lemma-7-no-ceiling", "channels-suffice-2d"],
     notes=[
-        r"So all four bound $\mathcal R_{K,C}$ once $C \ge \min(K_1, K_2)$, and the first three bound it for every "
-        "$C$. For fewer channels the paper's proof of the fourth fails, as it uses Corollary 6, but the bound "
-        "holds: see lemma-7-one-channel-2d."
+        r"The drawn images test the SDP's value. For $C < \min(K_1, K_2)$ the paper's proof of the fourth bound fails, "
+        "as it uses Corollary 6. Another proof, and its test, are in lemma-7-one-channel-2d."
     ],
 )
 def four_bounds_for_images(w: Array, K1: int, K2: int, scales: Any = (1, 1, 1, 1)) -> Iterator[Comparison]:
@@ -63,10 +63,11 @@ FORMS = ("K = 1", "K = D", "patterned")
     "rest-2d",
     place="Footnote 3, for Lemmas 2, 3 and 17(b) and Theorems 11 and 12",
     statement=r"For images, the SDP's value is $2\sqrt D\,\lVert W\rVert_*$ at $K = 1$ and $2\lVert\hat W\rVert_{2,1}$ "
-    r"at $K = D$. It is $2\sqrt{D/K}\,\lVert\hat w\rVert_1$ if the period of $w$ divides the kernel on both axes.",
+    r"at $K = D$. It is $2\sqrt{D/K}\,\lVert\hat w\rVert_1$ if the period of $w$ divides the kernel on both axes. "
+    r"One channel attains each of these, but for the first, which $\min(R, D)$ channels attain.",
     evidence="certified",
-    theorems=["rest_2d"],
-    scope="every image, R and period",
+    theorems=["rest_2d", "rest_2d_any_width", "rank_bounds_2d"],
+    scope="every image, R, period and C",
     inputs=lambda D1, D2, R: {"w": strategies.multichannel_signals(R, D1, D2), "form": st.sampled_from(FORMS)},
     sizes=lambda profile: dict.fromkeys(("D1", "D2"), (1, profile.pick(3, 4))),
     examples=[{"D1": 2, "D2": 2, "R": 2, "w": np.arange(8.0).reshape(2, 2, 2), "form": form} for form in FORMS],
@@ -75,8 +76,8 @@ FORMS = ("K = 1", "K = D", "patterned")
     rests_on=["theorem-11", "theorem-12", "lemma-17b"],
     notes=[
         "Each certificate also shows strong duality (Proposition 16) for its image, and Lemma 9 is weaker than "
-        "channels-suffice-2d. Lemma 8, the rank bounds and the channel counts of these closed forms are not checked "
-        "again for images; their proofs do not use Lemma 5."
+        "channels-suffice-2d. The drawn images test the SDP's value. The numbers of channels rest on the Coq theorems "
+        "alone, as do Lemma 8's bound on the rank of $W$ and the rank bounds of the SDP, for images."
     ],
 )
 def closed_forms_for_images(w: Array, form: str, D1: int, D2: int, R: int, inflated: str = "") -> Comparison:

@@ -52,7 +52,7 @@ def linear_layer_for(w: balls.Balls, chain: Sequence[Array]) -> balls.Balls:
     theorems=["depth_one_channel"],
     scope="every D, depth, kernel size and width",
     inputs=deep_networks,
-    sizes=lambda profile: {"D": (1, profile.pick(6, 12))},
+    sizes=lambda profile: {"D": (1, profile.pick(12, 20))},
     examples=[
         {"D": 5, "layers": [(3, 2), (2, 4), (3, 5)], "draw": 0},
         {"D": 4, "layers": [(1, 2), (1, 3)], "draw": 0},

@@ -125,7 +125,9 @@ def one_channel_cost(w: Array, kernel: tuple[int, int]) -> arb:
         r"Some unit $u$ makes that at most 1. This is the weighted strong polarization inequality of Galicer, "
         r"Ortega-Moreno and Pinasco (arXiv 2606.02567, Theorem 1).",
     ],
-    notes=["The argument is not in Coq. Each drawn image gets a one-channel network whose cost is proved."],
+    theorems=["lemma_7_2d_any_width"],
+    scope="every image and kernel",
+    notes=["Coq proves that inequality too. Each drawn image gets a one-channel network whose cost is proved."],
 )
 def one_channel_meets_the_bound(w: Array, K1: int, K2: int, scale: Any = 1) -> Comparison:
     bound = 2 * ball(scale) * sqrt_ratio(w.size, K1 * K2) * balls.l1(image_spectrum(w))
