@@ -72,7 +72,7 @@ class Interpolants:
     def __init__(self, task: Task) -> None:
         self._task = task
         self._reference = int(np.abs(task.targets).argmin())  # subtracting the least target loses the fewest digits
-        self._x, self._y = self._differences(task.rows), self._differences(task.targets)
+        self._x, self._y = self._differences(task.norm.visible(task.rows)), self._differences(task.targets)
         unit, row_sizes, _ = equilibrated(self._x)
         _, triangle, order = independent_rows(unit)
         self._independent = order[: len(triangle)]

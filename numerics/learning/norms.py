@@ -14,6 +14,7 @@ from numerics.circulant.constraints import GroupConstraint
 from numerics.convolution import Convolution, Route
 from numerics.fourier import Frequencies
 from numerics.machine import Cost
+from numerics.mixtures import RANK_TOLERANCE, row_lengths
 from numerics.solver.interior_point import Constraint, Vector
 from theory.architecture import Architecture
 
@@ -81,8 +82,16 @@ class PatchNorm:
         return self.convolution.price
 
     def visible(self, x: Array) -> Array:
-        """Return the part of flat samples that a network can see, which is their nearest realisable predictor."""
-        return self.convolution.nearest_realisable(x.reshape(-1, *self.shape)).reshape(x.shape)
+        """Return what a pool lets a network see of flat samples, which are zero where no tap reads.
+
+        That is their projection onto the realisable predictors. Past the limit of that, the samples come back whole.
+        """
+        convolution = self.convolution
+        if convolution.architecture.pool is None or not convolution.realisable.is_small:
+            return x
+        seen = convolution.nearest_realisable(x.reshape(-1, *self.shape)).reshape(x.shape)
+        seen[row_lengths(seen) <= RANK_TOLERANCE * row_lengths(x)] = 0
+        return seen
 
     def routes(self, samples: int) -> list[Route]:
         """Return the ways to take an interior-point step that time and memory allow, cheapest first."""

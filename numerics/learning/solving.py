@@ -206,7 +206,8 @@ class Learner:
         root_pixels = math.sqrt(math.prod(self.norm.shape[1:]))
         if isinstance(loss, Margin):
             if loss not in self._margin_sizes:
-                w, margins = separability.separating(self.x, loss.y, self.biased) or (np.ones(1), 1.0)
+                seen = self.norm.visible(self.x)
+                w, margins = separability.separating(seen, loss.y, self.biased) or (np.ones(1), 1.0)
                 self._margin_sizes[loss] = root_pixels * float(np.linalg.norm(w)), margins
             return self._margin_sizes[loss]
         if loss.is_constraint:

@@ -26,6 +26,7 @@ CASES: dict[str, tuple[tuple[int, ...], tuple[int, ...], dict[str, Any], tuple[i
 EXAMPLES = [{"case": name} for name in CASES]
 
 _STEPS, _CLOSED = 20_000, 1e-9  # of the splitting below, and the relative gap at which it stops
+_SINGULAR = 1e-12  # a smaller share of the largest eigenvalue belongs to a predictor that a pool does not allow
 
 
 def gaussian(*shape: int, seed: int = 0) -> Array:
@@ -64,19 +65,23 @@ def dual_norm_of(case: str, z: Array) -> float:
 
 
 def norm_of(case: str, w: Array) -> tuple[float, Array]:
+    return least_nuclear_norm(patch_tensor(case), w)
+
+
+def least_nuclear_norm(tensor: Array, w: Array) -> tuple[float, Array]:
     """Return twice the least nuclear norm of a matrix that realises w, and a subgradient, by Douglas-Rachford."""
-    tensor = patch_tensor(case)
     adds = tensor.reshape(-1, w.size).T
-    reads, step = np.square(adds).sum(axis=1), float(np.linalg.norm(w)) / 4
+    inverse = np.linalg.pinv(adds @ adds.T, rtol=_SINGULAR, hermitian=True)
+    step = float(np.linalg.norm(w)) / 4
     point = np.zeros(adds.shape[1])
     for count in range(_STEPS):
-        z = (w.ravel() - adds @ point) / reads
+        z = inverse @ (w.ravel() - adds @ point)
         feasible = point + z @ adds
         left, values, right = np.linalg.svd((2 * feasible - point).reshape(tensor.shape[:2]), full_matrices=False)
         point += (left * np.maximum(values - step, 0) @ right).ravel() - feasible
         if count % 50 == 49:
             upper = 2 * float(np.linalg.norm(feasible.reshape(tensor.shape[:2]), "nuc"))
-            gradient = z.reshape(w.shape) / dual_norm_of(case, z)
+            gradient = 2 * z.reshape(w.shape) / np.linalg.norm(tensor @ z, 2)
             if upper - np.vdot(gradient, w) <= _CLOSED * upper:
                 return upper, gradient
     raise ArithmeticError(f"the reference norm for {case!r} did not converge")

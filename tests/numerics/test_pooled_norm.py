@@ -11,13 +11,24 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from numerics import Network, NotRealizable, dual_norm, induced_norm, norm_expression, prox
+from numerics import (
+    Network,
+    NotRealizable,
+    NotSeparable,
+    dual_norm,
+    fit,
+    induced_norm,
+    max_margin,
+    norm_expression,
+    prox,
+)
 from numerics.banded.band import Band
 from numerics.channels.counts import channel_bound
 from numerics.programs import low_rank
 from numerics.programs.central_path import solve_by_interior_point
 from numerics.programs.problem import Problem
 from tests.numerics.geometries import architectures, patch_tensor, pooled_architectures, reference_norm
+from tests.numerics.references import reference_value
 from theory.architecture import Architecture
 from theory.errors import InvalidInput
 
@@ -205,3 +216,24 @@ def test_an_axis_past_the_limit_is_refused_but_still_compresses():
         induced_norm(network.predictor[0], 2, pool=2)
     assert network.compress().channels == 2
     assert network.compress().predictor == pytest.approx(network.predictor)
+
+
+@pytest.mark.parametrize("bias", [False, True])
+def test_what_a_pool_hides_neither_separates_nor_interpolates(bias):
+    # There are fewer samples than pixels, but four times as many as the pool leaves dimensions.
+    rng, layer = np.random.default_rng(0), {"padding": 1, "pool": "global", "bias": bias}
+    x, y = rng.normal(size=(35, 6, 6)), rng.normal(size=35)
+    with pytest.raises(NotSeparable):
+        max_margin(x, np.sign(y), 3, **layer)
+    with pytest.raises(InvalidInput, match="cannot be interpolated"):
+        fit(x, y, 3, loss="interpolate", **layer)
+
+
+@pytest.mark.parametrize("samples", [3, 20])
+def test_a_pooled_interpolant_is_realisable_and_the_cheapest(samples):
+    a = Architecture.of((1, 12), 2, pool=3)
+    x = np.random.default_rng(1).normal(size=(samples, 12))
+    y = x @ realisable(a)[0]
+    found = fit(x, y, 2, loss="interpolate", pool=3)
+    assert found.value == pytest.approx(reference_value(x[:, None], y, a, "interpolate"), rel=1e-5)
+    assert found.network()(x[:, None]) == pytest.approx(y)

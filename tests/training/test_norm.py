@@ -100,3 +100,21 @@ def test_a_second_derivative_is_refused():
 def test_bad_arguments_are_named(w, options, message):
     with pytest.raises(numerics.InvalidInput, match=message):
         induced_norm(w, 2, **options)
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float64])
+def test_the_gradient_passes_through_a_pooled_model_with_several_outputs(dtype):
+    conv = torch.randn(2, 1, 3, generator=torch.Generator().manual_seed(0), dtype=dtype, requires_grad=True)
+    linear = torch.randn(4, 2, 4, generator=torch.Generator().manual_seed(1), dtype=dtype)
+
+    def norm(kernels):
+        w = torch.nn.functional.conv_transpose1d(linear.repeat_interleave(2, dim=2), kernels)
+        return training.induced_norm(w, 3, output_axis=0, channel_axis=1, padding="valid", pool=2)
+
+    value = norm(conv)
+    value.backward()
+    assert (conv.grad * conv).sum().item() == pytest.approx(value.item(), rel=1e-5)  # the norm is homogeneous
+    if dtype == torch.float64:
+        assert torch.autograd.gradcheck(norm, conv, eps=1e-4, atol=1e-3)
+    with pytest.raises(numerics.NotRealizable):
+        training.induced_norm(torch.eye(10, dtype=dtype)[0], 3, padding="valid", pool=2)
