@@ -94,6 +94,8 @@ def present_labels(y: ArrayLike) -> np.ndarray:
         labels = np.asarray(y)
     except ValueError as error:
         raise InvalidInput(f"y must hold one label for each sample: {error}") from None
+    if labels.dtype.kind in "biuf" and np.isfinite(labels).all():
+        return labels
     for index, label in enumerate(labels.ravel().tolist()):
         if not is_present(label):
             raise InvalidInput(f"y[{index}] is {label!r}; every label must be a finite number or a word, none missing")
@@ -102,6 +104,8 @@ def present_labels(y: ArrayLike) -> np.ndarray:
 
 def comparison_keys(labels: Sequence[Any]) -> list[Any]:
     """Return a number for every label, or else a word for every label. Equal keys mean the same class."""
+    if all(type(label) in (int, float) for label in labels):
+        return list(labels)
     words = [_folded(label) for label in labels]
     if set(words) <= {"+", "-"}:
         return [int(f"{word}1") for word in words]
