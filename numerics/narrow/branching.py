@@ -13,6 +13,7 @@ from numerics.arrays import Array
 from numerics.narrow.relaxation import Relaxed
 
 _LEAST_WEIGHT = 1e-12  # of each row in the cell's axis, so that the axis exists where no multiplier does
+_SHARE = 0.25  # of the way from G to u u^T: where the gain is measured. At 0 it vanishes, as G is optimal
 _NO_GAIN = 1e-14  # of tr G: a gain below this is rounding
 
 
@@ -27,17 +28,17 @@ def cuts(relaxed: Relaxed, rows: Array) -> Cuts:
     """Choose a cut for each cell, whose unit rows are (cells, m, n)."""
     gram = relaxed.gram
 
-    # The axis c points into the cell. Kernels are scaled to <c, v> = 1 on average, and u = G c is then their mean.
-    axis = rows.mT @ (relaxed.multipliers.sum(axis=2, keepdims=True) + _LEAST_WEIGHT)
+    # The axis c leans on the rows that bind. Kernels are scaled to <c, v> = 1 on average, and u = G c is then their mean.
+    axis = rows.mT @ np.sqrt(relaxed.multipliers.sum(axis=2, keepdims=True) + _LEAST_WEIGHT)
     axis /= np.sqrt(axis.mT @ gram @ axis)
     mean = gram @ axis
     covariance = gram - mean @ mean.mT
     variances, directions = np.linalg.eigh(covariance)
     root = directions * np.sqrt(np.maximum(variances, 0))[:, None]
 
-    # By the midpoint rule, u costs <A, covariance> more than G does, where A is T(a) halfway between them, less the
-    # multiple of I that keeps the trace. The cut is across the largest term of that sum.
-    gain = relaxed.patch_gram_at(gram - covariance / 2)
+    # By the mean value theorem, u costs <A, covariance> more than G does, where A is T(a) at a point between them, less
+    # the multiple of I that keeps the trace. The cut is across the largest term of that sum.
+    gain = relaxed.patch_gram_at(gram - _SHARE * covariance)
     gain -= np.eye(gram.shape[-1]) * (mean.mT @ gain @ mean) / (mean.mT @ mean)
     terms, mixtures = np.linalg.eigh(root.mT @ gain @ root)
     gains = terms[:, -1] > _NO_GAIN * np.trace(gram, axis1=1, axis2=2)

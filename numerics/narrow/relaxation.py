@@ -36,8 +36,9 @@ _ACCURACY = (
     0.5  # of the distance to the target: a cell that is solved this well is split, which beats solving it better
 )
 _ROUNDING = 1e-14  # of the target: a complementarity below this is rounding
-_RETREAT = 0.7  # the first a is this share of the convex optimum's, which lies on the boundary
-_CLEARANCE = 0.5  # of the mean size of a: how far inside its bounds it starts
+_FIRST_SLACK = 0.1  # the size of Z at the start, and of H^T M H
+_RETREAT = 0.95  # the first a is this share of the convex optimum's, which lies on the boundary
+_CLEARANCE = 0.1  # of the mean size of a: how far inside its bounds it starts
 _ROUNDING_LOSS = 1e-9  # a bound that falls short of its parent's by less, relative, has matched it
 _TINY = 1e-30  # stands for a top eigenvalue of 0, at which a constraint's bound would be infinite
 
@@ -118,8 +119,8 @@ class Cells:
         loss = matrix.program.loss
         identity = np.tile(np.eye(side), (cells, 1, 1))
         ones = np.ones((cells, count, count))
-        cone = SemidefinitePair(identity * trace / side, identity / 2)
-        orthants = [OrthantPair(ones * trace / side, ones / (2 * count))]
+        cone = SemidefinitePair(identity * trace / side, identity * _FIRST_SLACK)
+        orthants = [OrthantPair(ones * trace / side, ones * _FIRST_SLACK / count)]
         a = np.tile(_RETREAT * a, (cells, 1, 1))
         if loss.dual_bounds:
             clearance = np.minimum(trace / len(loss.y) * _CLEARANCE, loss.dual_limit / 4)
