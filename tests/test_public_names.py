@@ -12,7 +12,7 @@ PUBLIC = {
     "theory": """
         Enclosure InvalidCertificate InvalidInput NegativeSpectrum NotConverged Root RootGroup SpectralFactor
         check_certificate count_zero_roots halve_circle_roots leading_coefficient merge_kernels monic_factor pair_roots
-        q_polynomial q_roots spectral_factor summed_autocorrelation""",
+        q_polynomial q_roots spectral_factor summed_autocorrelation symbolic_factor""",
     "numerics": """
         BaselineMargin Fit InducedNorm InducedNormClassifier InducedNormRegressor InvalidInput MaxMargin
         NegativeSpectrum Network NormBounds NotConverged NotRealizable NotSeparable SdpSolution dual_norm fit

@@ -16,6 +16,7 @@ from theory.factor.construction import (
     summed_autocorrelation,
 )
 from theory.factor.factorisation import SpectralFactor, merge_kernels, spectral_factor
+from theory.factor.symbolic import symbolic_factor
 
 __all__ = [
     "Enclosure",
@@ -37,4 +38,5 @@ __all__ = [
     "q_roots",
     "spectral_factor",
     "summed_autocorrelation",
+    "symbolic_factor",
 ]

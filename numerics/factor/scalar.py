@@ -148,7 +148,7 @@ def _scalar_factor(given: Numbers, tolerance: Fraction) -> Values:
 
     def proved() -> SpectralFactor:
         exact = read_lags(given.array.ravel().tolist())
-        return _proved(exact, tolerance * exact[0].real)
+        return _proved(exact, tolerance * exact[0])
 
     taps = _taps(spectrum, estimated, proved, exponent // 2, not given.rounding)
     error = taps.error

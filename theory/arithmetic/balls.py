@@ -12,7 +12,7 @@ from fractions import Fraction
 from typing import Any, TypeAlias
 
 import mpmath
-from flint import acb, acb_poly, arb, arb_poly, ctx
+from flint import acb, acb_poly, arb, arb_poly, ctx, fmpz_poly
 
 Real: TypeAlias = Any
 """An `mpmath.mpf`. mpmath ships no types."""
@@ -131,3 +131,9 @@ def product(factors: Sequence[Polynomial]) -> Polynomial:
         return factors[0] if factors else arb_poly([1])
     left, right = product(factors[0::2]), product(factors[1::2])
     return left * right if type(left) is type(right) else acb_poly(left) * acb_poly(right)
+
+
+def real_roots(polynomial: fmpz_poly) -> list[arb]:
+    """The distinct real roots, in rising order."""
+    roots: Any = polynomial.complex_roots()
+    return sorted((root.real for root, _ in roots if root.imag.is_zero()), key=to_mpf)

@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeAlias
 
 import flint
 
-from theory.arithmetic.balls import precision
+from theory.arithmetic.balls import precision, real_roots
 
 Verdict: TypeAlias = Literal["holds", "violated", "undecided"]
 
@@ -45,21 +45,27 @@ def decide(left: Any, relation: str, right: Any) -> Verdict:
 def enclose(number: Any) -> flint.arb:
     """Return a ball around a real sympy number built from rationals, pi, powers, sines and cosines."""
     with precision(_ENCLOSURE_BITS):
-        value = _ball(number)
+        value = complex_ball(number)
     if not value.imag.contains(0):
         raise ValueError(f"{number} is not real")
     return value.real
 
 
-def _ball(number: Any) -> flint.acb:
+def complex_ball(number: Any) -> flint.acb:
+    """Return a ball around a sympy number, at the precision of the moment."""
+    import sympy
+
     kind = type(number).__name__
+    if isinstance(number, sympy.CRootOf) and number.is_real:
+        polynomial = flint.fmpz_poly([int(c) for c in number.poly.all_coeffs()[::-1]])
+        return flint.acb(real_roots(polynomial)[number.index])
     if getattr(number, "is_Rational", False):
         return flint.acb(flint.arb(flint.fmpq(int(number.p), int(number.q))))
     if kind in ("Pi", "ImaginaryUnit"):
         return flint.acb.pi() if kind == "Pi" else flint.acb(0, 1)
     if kind not in (*_OPERATORS, "Abs", "cos", "sin", "exp"):
         raise TypeError(f"cannot enclose {number} in a ball")
-    value, *others = (_ball(argument) for argument in number.args)
+    value, *others = (complex_ball(argument) for argument in number.args)
     if kind in _OPERATORS:
         return functools.reduce(_OPERATORS[kind], others, value)
     return flint.acb(abs(value)) if kind == "Abs" else getattr(value, kind)()
@@ -89,7 +95,7 @@ def _is_zero(expression: Any) -> bool | None:
         return True if sympy.simplify(numerator) == 0 else None
     for coefficient in sympy.Poly(numerator, *symbols, domain="EX").coeffs() if symbols else [numerator]:
         try:
-            if not _ball(coefficient).contains(0):
+            if not complex_ball(coefficient).contains(0):
                 return False
         except TypeError:
             pass  # The minimal polynomial is slower, and knows more kinds of number.

@@ -38,7 +38,7 @@ def exact_number(value: Any, name: str) -> Exact:
     try:
         real, imag = (_within_limits(_convert(part)) for part in _parts(value))
     except ValueError as error:
-        raise InvalidInput(f"{name} = {_shown(value)} {error}") from None
+        raise InvalidInput(f"{name} = {shown(value)} {error}") from None
     return exact_complex(real, imag)
 
 
@@ -46,19 +46,19 @@ def rational(value: Any, name: str) -> Fraction:
     """`exact_number`, where that must be real."""
     number = exact_number(value, name)
     if isinstance(number, ComplexFraction):
-        raise InvalidInput(f"{name} = {_shown(value)} is complex: pass a real number")
+        raise InvalidInput(f"{name} = {shown(value)} is complex: pass a real number")
     return number
 
 
-def rational_vector(values: Any, name: str, max_length: int = MAX_TAPS) -> tuple[Exact, ...]:
-    """The exact entries of a non-empty, one-dimensional sequence, array or tensor."""
+def flat_entries(values: Any, name: str, max_length: int) -> list[Any]:
+    """The entries of a non-empty, one-dimensional sequence, array or tensor."""
     if getattr(values, "ndim", 1) > 1:
         raise InvalidInput(_not_flat(name, f"has shape {tuple(values.shape)}"))
     if hasattr(values, "cols") and min(values.rows, values.cols) > 1:  # mpmath and sympy would iterate over it flat
         raise InvalidInput(_not_flat(name, f"has shape {values.rows, values.cols}"))
     is_scalar = getattr(values, "ndim", 1) == 0 or not (isinstance(values, Iterable) or hasattr(values, "__len__"))
     if is_scalar or isinstance(values, str | bytes | Mapping | Set):
-        raise InvalidInput(f"{name} = {_shown(values)} must be a 1-D sequence of numbers, such as [1, 2, 3]")
+        raise InvalidInput(f"{name} = {shown(values)} must be a 1-D sequence of numbers, such as [1, 2, 3]")
     entries = list(islice(values, max_length + 1))
     if not entries:
         raise InvalidInput(f"{name} is empty: give at least one number")
@@ -67,7 +67,7 @@ def rational_vector(values: Any, name: str, max_length: int = MAX_TAPS) -> tuple
     for index, entry in enumerate(entries):
         if isinstance(entry, list | tuple) or getattr(entry, "ndim", 0) > 0:
             raise InvalidInput(_not_flat(name, f"has a sequence at index {index}"))
-    return tuple(exact_number(entry, f"{name}[{index}]") for index, entry in enumerate(entries))
+    return entries
 
 
 def common_denominator(numbers: Iterable[Sequence[Exact]], *, limited: bool = True) -> tuple[list[list[int]], int]:
@@ -94,7 +94,7 @@ def common_denominator(numbers: Iterable[Sequence[Exact]], *, limited: bool = Tr
 def digits_to_bits(digits: Any, length: int) -> int:
     """Check a request for `digits` digits of each of `length` numbers, and give the same accuracy in bits."""
     if isinstance(digits, bool) or not isinstance(digits, numbers.Integral) or not 1 <= int(digits) <= MAX_DIGITS:
-        raise InvalidInput(f"digits = {_shown(digits)} must be a whole number from 1 to the limit of {MAX_DIGITS:,}")
+        raise InvalidInput(f"digits = {shown(digits)} must be a whole number from 1 to the limit of {MAX_DIGITS:,}")
     if int(digits) * length > MAX_TOTAL_DIGITS:
         raise InvalidInput(
             f"digits = {digits} for each of {length:,} taps is past the limit of {MAX_TOTAL_DIGITS:,} digits in all: "
@@ -211,7 +211,8 @@ def _not_flat(name: str, fault: str) -> str:
     return f"{name} must be 1-D but {fault}. Lemma 5 is false in 2-D; pass several kernels as separate arguments"
 
 
-def _shown(value: Any) -> str:
+def shown(value: Any) -> str:
+    """A value, cut short for a message."""
     try:
         return reprlib.repr(value)
     except ValueError:  # Python refuses to print a very long integer

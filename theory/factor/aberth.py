@@ -2,7 +2,8 @@
 
 A palindrome F of degree 2n is x^n G(y) with y = x + 1/x. Each of the n roots of G stands for a pair (x, 1/x), which is
 on the circle exactly when y is real and inside (-2, 2). G is evaluated through F, whose basis is well conditioned.
-A complex F is multiplied by its conjugate, which makes it real, and its own roots are then picked out.
+An F with complex or irrational coefficients is multiplied by its conjugates, which gives it integer ones, and its own
+roots are then picked out.
 
 Aberth's iteration supplies guesses. The proof is separate: the disc of radius n |G/G'| around any point holds a root,
 so n disjoint discs hold one each, and a root whose mirror image can lie in no other disc is real. Arb's own root finder
@@ -11,7 +12,7 @@ stalls when coefficients are hundreds of orders of magnitude apart, and cannot b
 
 import cmath
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from flint import acb, arb, fmpz_poly
@@ -36,6 +37,7 @@ class OuterRoot:
 
     ball: acb
     on_circle: bool
+    multiplicity: int = 1
 
 
 @dataclass
@@ -55,18 +57,39 @@ class _Guess:
 
 def outer_roots(palindrome: Palindrome, bits: int, budget: Budget) -> list[OuterRoot]:
     """The roots outside the unit circle and on it, to `bits` bits, of a factor from `square_free`."""
-    if palindrome.is_real:
+    if palindrome.is_real and not palindrome.field:
         return _with_mirror_images(_paired_roots(palindrome.real, bits, budget))
-    # At 1/x, where it is better conditioned, the conjugate polynomial vanishes just if the palindrome does at x.
-    evaluate = Evaluator(Palindrome(palindrome.real, -palindrome.imag))
+    if palindrome.field:  # the norm is this many times as long, and so are its coefficients
+        times = len(palindrome.terms)
+        height = max(int(part.height_bits()) for term in palindrome.terms for part in term)
+        budget.spend(times**2 * palindrome.degree, times * height)
+    factors = palindrome.norm().factor_squarefree()[1]
     while True:
-        candidates = _with_mirror_images(_paired_roots(palindrome.real**2 + palindrome.imag**2, bits, budget))
-        with precision(bits + 2 * evaluate.lost_bits):
-            roots = [root for root in candidates if evaluate(1 / root.ball)[0].contains(0)]
-        # One of each two conjugates is a root, and the test never drops a root.
-        if 2 * len(roots) == len(candidates):
+        roots = []
+        for factor, power in factors:
+            roots += _own_roots(palindrome, _with_mirror_images(_paired_roots(factor, bits, budget)), power, bits)
+        # No multiplicity is too low, so if they add up to the degree then none is too high.
+        if sum(root.multiplicity * (1 if root.on_circle else 2) for root in roots) == palindrome.degree:
             return roots
         bits *= 2
+
+
+def _own_roots(palindrome: Palindrome, candidates: list[OuterRoot], power: int, bits: int) -> list[OuterRoot]:
+    """The candidates that may be roots, each with an upper bound on its multiplicity, which is at most `power`.
+
+    That bound is the order of the first derivative that provably does not vanish. It is evaluated at 1/conj(x), which
+    has the multiplicity of x and is better conditioned.
+    """
+    orders = [0] * len(candidates)
+    vanishing = list(range(len(candidates)))
+    with precision(bits + 2 * Evaluator.bits_lost_by(palindrome)):
+        while vanishing and orders[vanishing[0]] < power:
+            evaluate = Evaluator(palindrome)
+            vanishing = [i for i in vanishing if evaluate(1 / candidates[i].ball.conjugate())[0].contains(0)]
+            for i in vanishing:
+                orders[i] += 1
+            palindrome = palindrome.slope()
+    return [replace(root, multiplicity=order) for root, order in zip(candidates, orders, strict=True) if order]
 
 
 def _with_mirror_images(roots: list[OuterRoot]) -> list[OuterRoot]:

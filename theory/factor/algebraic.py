@@ -12,6 +12,7 @@ from theory.errors import InvalidInput
 from theory.factor.construction import Root, RootGroup, ball_of
 from theory.factor.number_field import in_number_field, require
 from theory.factor.spectrum import Evaluator, Palindrome, SquareFree, square_free
+from theory.factor.symbolic import MAX_SYMBOLIC_TAPS, three_taps
 
 MAX_PAIRS = 4
 """Each reciprocal pair of roots doubles the degree of the taps over the rationals, which is 32 for four pairs."""
@@ -29,8 +30,6 @@ def exact_taps(
     After the integer polynomial, up to two pairs of roots give nested square roots, and more give polynomials in one
     CRootOf. Either way the autocorrelation is checked exactly before the taps are returned.
     """
-    if not palindrome.is_real:
-        raise InvalidInput("exact() needs real lags: use .taps, with as many digits as you need")
     if palindrome.degree < 0:
         return (sympy.S.Zero,) * length
     whole, kept, delay = _integer_part(square_free(palindrome), pairing)
@@ -39,15 +38,28 @@ def exact_taps(
     require(not remainder)
     is_outer = all(root.place != "inside" for root in kept)
     if len(kept) <= 2 and is_outer and rest.height_bits() + denominator.bit_length() <= _RADICAL_BITS:
-        inner = _in_radicals(rest, denominator)
+        middle = int(rest.degree()) // 2
+        inner = _in_radicals([sympy.Rational(int(rest[middle + j]), denominator) for j in range(3)])
     else:
-        inner = in_number_field(Palindrome(rest), denominator, None if is_outer else list(map(ball_of, kept)))
+        inner = in_number_field(Palindrome.of(rest), denominator, None if is_outer else list(map(ball_of, kept)))
     shifted = whole.left_shift(delay)
     taps = []
     for k in range(length):  # the product of the two polynomials
         terms = [int(shifted[k - j]) * tap for j, tap in enumerate(inner[: k + 1])]
         taps.append(sympy.Add(*terms))
     return tuple(taps)
+
+
+def taps_of_irrational_lags(lags: Sequence[Any], is_mixed: bool) -> tuple[Any, ...]:
+    """The minimum-phase factor of real lags, in nested square roots."""
+    if is_mixed or any(lags[MAX_SYMBOLIC_TAPS:]):
+        raise InvalidInput(
+            f"for irrational lags exact() is limited to {MAX_SYMBOLIC_TAPS} taps, in minimum or maximum phase: "
+            "use .taps, with as many digits as you need"
+        )
+    padding = [sympy.S.Zero] * len(lags)
+    taps = _in_radicals([*map(sympy.S, lags), 0, 0][:MAX_SYMBOLIC_TAPS])
+    return (*taps, *padding)[: len(lags)]
 
 
 def _check_pairs(pairs: int) -> None:
@@ -103,15 +115,8 @@ def _roots_by_factor(polynomials: list[fmpz_poly], groups: Sequence[RootGroup]) 
     return owned
 
 
-def _in_radicals(palindrome: fmpz_poly, denominator: int) -> list[Any]:
-    """Three taps or fewer, from p(1) = sqrt(S(0)), p(-1) = sqrt(S(pi)) and c[0] c[2] = r[2]."""
-    n = int(palindrome.degree()) // 2
-    r = [sympy.Rational(int(palindrome[n + j]), denominator) for j in range(3)]
-    at_plus_one = sympy.sqrt(r[0] + 2 * r[1] + 2 * r[2])
-    at_minus_one = sympy.sqrt(r[0] - 2 * r[1] + 2 * r[2])
-    even = (at_plus_one + at_minus_one) / 2  # c[0] + c[2]
-    odd = (at_plus_one - at_minus_one) / 2  # c[1]
-    gap = sympy.sqrt(sympy.expand(even**2 - 4 * r[2])) if r[2] else even
-    taps = [(even + gap) / 2, odd, (even - gap) / 2]
+def _in_radicals(r: Sequence[Any]) -> list[Any]:
+    """The minimum-phase factor of three lags."""
+    taps = three_taps(r[0] + 2 * r[1] + 2 * r[2], r[0] - 2 * r[1] + 2 * r[2], r[2])
     require(all(sympy.expand(sum(taps[k] * taps[k + j] for k in range(3 - j)) - r[j]) == 0 for j in range(3)))
     return taps

@@ -10,13 +10,21 @@ For complex kernels read conj(p)(1/x) for p(1/x). A root x then pairs with 1/con
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from fractions import Fraction
 from typing import Any, Literal
 
 import mpmath
 import numpy as np
-from flint import acb, acb_poly, arb, arb_poly, fmpq
+from flint import acb, acb_poly, arb, arb_poly, fmpq_poly
 
+from theory.arithmetic.algebraic_numbers import (
+    Algebraic,
+    algebraic_vector,
+    complex_balls,
+    coordinates,
+    from_field,
+    real_and_imaginary,
+    real_ball,
+)
 from theory.arithmetic.balls import (
     Ball,
     Complex,
@@ -31,9 +39,8 @@ from theory.arithmetic.balls import (
     to_mpf,
     to_mpmath,
 )
-from theory.arithmetic.complex_fraction import Exact, exact_complex
 from theory.arithmetic.convolution import linear_correlations
-from theory.arithmetic.rationals import MAX_TAPS, common_denominator, digits_to_bits, rational_vector
+from theory.arithmetic.rationals import MAX_TAPS, digits_to_bits
 from theory.errors import InvalidInput, NegativeSpectrum
 from theory.factor.aberth import outer_roots
 from theory.factor.budget import Budget
@@ -44,7 +51,7 @@ Place = Literal["zero", "inside", "circle", "outside"]
 Kind = Literal["real pair", "quadruple", "circle pair", "plus one", "minus one", "zero", "pair", "circle root"]
 
 _DISTINCT_ROOTS = {"real pair": 2, "quadruple": 4, "circle pair": 2, "pair": 2}
-_ROUNDED_IMAGINARY = Fraction(1, 10**6)  # of lag 0, which an FFT in float32 or float64 leaves not quite real
+_ROUNDED_IMAGINARY = 1e-6  # of lag 0, which an FFT in float32 or float64 leaves not quite real
 _GUARD_BITS = 64  # for the steps that carry no bound of their own
 
 
@@ -84,27 +91,49 @@ class RootGroup:
         return sum(root.multiplicity for root in self.kept + self.dropped) // _DISTINCT_ROOTS.get(self.kind, 1)
 
 
-def summed_autocorrelation(a: Any, *more: Any) -> tuple[Exact, ...]:
+@precision()
+def summed_autocorrelation(a: Any, *more: Any) -> tuple[Algebraic, ...]:
     """r[j] = sum_k conj(a[k]) a[k+j] for j < K, added over the kernels, exactly. K is the longest kernel's length.
 
-    These are the entries of the paper's a * a + b * b for D >= 2K-1, times sqrt(D).
+    These are the entries of the paper's a * a + b * b for D >= 2K-1, times sqrt(D). A `SpectralFactor` among
+    the kernels adds its own exact lags.
     """
-    names = ["a", "b", *(f"more[{index}]" for index in range(len(more) - 1))]
-    parts, denominator = common_denominator(map(rational_vector, (a, *more), names))
-    length = max(map(len, parts))
-    bank = np.array([part + [0] * (length - len(part)) for part in parts], dtype=object).reshape(-1, 2, length)
-    lags = linear_correlations(bank, bank)
+    given, names = (a, *more), kernel_names(1 + len(more))
+    known = list(map(earlier_lags, given))
+    vectors = [lags or algebraic_vector(kernel, name) for kernel, name, lags in zip(given, names, known, strict=True)]
+    integers, denominator, field = coordinates(vectors)
+    length, degree = max(map(len, vectors)), len(integers[0]) // 2
+    bank = np.array([[row + [0] * (length - len(row)) for row in rows] for rows in integers], dtype=object)
+    left = bank.copy()
+    for index, lags in enumerate(known):
+        if lags:  # they are their own correlation with the kernel (1, 0, 0, ...)
+            left[index] = 0
+            left[index, 0, 0] = denominator
 
-    def fractions(numerators: Iterable[int]) -> list[Fraction]:
-        return [Fraction(int(lag.p), int(lag.q)) for lag in (fmpq(x, denominator**2) for x in numerators)]
+    # products[j, m, r, n, s] pairs the parts of t^m and t^n, each real (0) or imaginary (1).
+    products = linear_correlations(left, bank).reshape(length, degree, 2, degree, 2)
+    real, imag = np.zeros((2, length, 2 * degree - 1), dtype=object)
+    for m in range(degree):
+        real[:, m : m + degree] += products[:, m, 0, :, 0] + products[:, m, 1, :, 1]
+        imag[:, m : m + degree] += products[:, m, 0, :, 1] - products[:, m, 1, :, 0]
+    scale = denominator**2
+    pairs = zip(real.tolist(), imag.tolist(), strict=True)
+    return tuple(from_field(fmpq_poly(x, scale), fmpq_poly(y, scale), field) for x, y in pairs)
 
-    # The last two axes of `lags` pair the real (0) and imaginary (1) parts of the kernels.
-    real = fractions(lags[:, 0, 0] + lags[:, 1, 1])
-    imaginary = fractions(lags[:, 0, 1] - lags[:, 1, 0])
-    return tuple(map(exact_complex, real, imaginary))
+
+def earlier_lags(kernel: Any) -> tuple[Algebraic, ...] | None:
+    """The exact lags of a kernel that is an earlier result, and None for any other."""
+    lags = getattr(kernel, "autocorrelation", None)
+    return lags if isinstance(lags, tuple) else None
 
 
-def q_polynomial(autocorrelation: Any) -> tuple[Exact, ...]:
+def kernel_names(count: int) -> list[str]:
+    """What messages call the kernels of a call."""
+    return ["a", "b", *(f"more[{index}]" for index in range(count - 2))][:count]
+
+
+@precision()
+def q_polynomial(autocorrelation: Any) -> tuple[Algebraic, ...]:
     """The 2K-1 coefficients of Q(x) = x^(K-1) sum_{|j|<K} r[j] x^j, with r[-j] = conj(r[j]), constant first (A.1.2)."""
     lags = read_lags(autocorrelation)
     return tuple(lag.conjugate() for lag in lags[:0:-1]) + lags
@@ -120,8 +149,7 @@ def q_roots(q: Any, *, digits: int = 50) -> tuple[Root, ...]:
     """The distinct roots of a palindromic Q, each to `digits` digits, with exact multiplicities (A.1.4)."""
     coefficients = _read_q(q)
     middle = len(coefficients) // 2
-    lags, _ = common_denominator([coefficients[middle:]])
-    split = square_free(palindrome_of(*lags))
+    split = square_free(palindrome_of(coefficients[middle:], limited=True)[0])
     return roots_of(split, count_zero_roots(coefficients), digits_to_bits(digits, middle + 1), Budget())
 
 
@@ -175,6 +203,7 @@ def monic_factor(groups: Iterable[RootGroup], *, digits: int = 50) -> tuple[Real
         return tuple(to_mpmath(coefficient / coefficients[-1]) for coefficient in coefficients)
 
 
+@precision()
 def leading_coefficient(q: Any, groups: Iterable[RootGroup], *, digits: int = 50) -> Real:
     """The c_p for which c_p times the monic factor is c, with its first tap positive (A.1.7).
 
@@ -182,20 +211,22 @@ def leading_coefficient(q: Any, groups: Iterable[RootGroup], *, digits: int = 50
     where the paper prints sqrt(gamma).
     """
     coefficients = _read_q(q)
-    middle = coefficients[len(coefficients) // 2].real
-    if middle <= 0:
+    middle = coefficients[len(coefficients) // 2]
+    if not real_ball(middle) > 0:
         raise InvalidInput("the middle coefficient of q is the squared norm of c, so it must be positive")
     with precision(digits_to_bits(digits, 1) + _GUARD_BITS):
         return to_mpmath(scaled_to(expand(groups), middle)[-1])
 
 
-def read_lags(autocorrelation: Any) -> tuple[Exact, ...]:
+@precision()
+def read_lags(autocorrelation: Any) -> tuple[Algebraic, ...]:
     """The exact lags. An imaginary part of lag 0 that is no more than float32's rounding is dropped."""
-    first, *others = lags = rational_vector(autocorrelation, "autocorrelation")
-    if abs(Fraction(first.imag)) > _ROUNDED_IMAGINARY * abs(Fraction(first.real)):
+    first, *others = lags = algebraic_vector(autocorrelation, "autocorrelation")
+    (ball,) = complex_balls([first])
+    if abs(ball.imag) > _ROUNDED_IMAGINARY * abs(ball.real):
         cause = two_sided(scaled_floats(lags))
         raise InvalidInput(cause or "lag 0 is a sum of squared moduli, so it must be real: give lag 0 first")
-    return first.real, *others
+    return *algebraic_vector(real_and_imaginary(first)[:1], "lag 0"), *others
 
 
 def roots_of(split: SquareFree, zero_roots: int, bits: int, budget: Budget) -> tuple[Root, ...]:
@@ -208,7 +239,8 @@ def roots_of(split: SquareFree, zero_roots: int, bits: int, budget: Budget) -> t
     roots = [_root(acb(x), multiplicity, place, split.is_real) for x, multiplicity, place in exact if multiplicity]
     for factor, multiplicity in split.factors:
         for outer in outer_roots(factor, bits + 4, budget):
-            root = _root(outer.ball, multiplicity, "circle" if outer.on_circle else "outside", split.is_real)
+            place: Place = "circle" if outer.on_circle else "outside"
+            root = _root(outer.ball, multiplicity * outer.multiplicity, place, split.is_real)
             roots.append(root)
             if not outer.on_circle:
                 roots.append(_inverse(root) if split.is_real else _reflected(root))
@@ -252,11 +284,11 @@ def expand(groups: Iterable[RootGroup]) -> Polynomial:
     return product(factors)
 
 
-def scaled_to(polynomial: Polynomial, lag_zero: Fraction) -> list[Ball]:
+def scaled_to(polynomial: Polynomial, lag_zero: Algebraic) -> list[Ball]:
     """The positive multiple of a polynomial whose coefficients' squared moduli add up to `lag_zero`."""
     coefficients = polynomial.coeffs()
     energy = sum(((coefficient * conjugate(coefficient)).real for coefficient in coefficients), arb(0))
-    gain = (arb(lag_zero.numerator) / (energy * lag_zero.denominator)).sqrt()
+    gain = (real_ball(lag_zero) / energy).sqrt()
     return [coefficient * gain for coefficient in coefficients]
 
 
@@ -266,8 +298,9 @@ def ball_of(root: Root) -> acb:
     return acb(from_mpf(root.value.real, root.radius), imaginary)
 
 
-def _read_q(q: Any) -> tuple[Exact, ...]:
-    coefficients = rational_vector(q, "q", 2 * MAX_TAPS - 1)
+@precision()
+def _read_q(q: Any) -> tuple[Algebraic, ...]:
+    coefficients = algebraic_vector(q, "q", 2 * MAX_TAPS - 1)
     if len(coefficients) % 2 == 0 or coefficients != tuple(x.conjugate() for x in coefficients[::-1]):
         raise InvalidInput(
             "q must list 2K-1 coefficients that read the same backwards, up to conjugation, as q_polynomial gives them"

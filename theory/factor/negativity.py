@@ -74,13 +74,14 @@ def two_sided(lags: Values) -> str | None:
 
 def search_for_dip(palindrome: Palindrome) -> Dip | None:
     """Look on a grid, then refine every local minimum that could be the lowest. None proves nothing."""
-    n, coefficients = palindrome.degree // 2, palindrome.coefficients()
+    n = palindrome.degree // 2
     size = 1 << max(8, (_OVERSAMPLING * (n + 1) - 1).bit_length())
-    evaluate = Evaluator(palindrome, palindrome.slope(), palindrome.slope().slope())
-    with precision(192 + evaluate.lost_bits):
+    with precision(192 + Evaluator.bits_lost_by(palindrome)):
+        evaluate = Evaluator(palindrome, palindrome.slope(), palindrome.slope().slope())
+        coefficients = palindrome.coefficients()
         transform = acb.dft(coefficients[n::-1] + [acb(0)] * (size - n - 1))
-        unit = arb((1, -int(max(palindrome.real.height_bits(), palindrome.imag.height_bits()))))
-        samples = np.array([float((2 * value.real - palindrome.middle) * unit) for value in transform])
+        unit = arb((1, -int(max(map(log2_size, coefficients)))))
+        samples = np.array([float((2 * value.real - coefficients[n].real) * unit) for value in transform])
         before, after = np.roll(samples, 1), np.roll(samples, -1)
         is_local_minimum = (samples <= before) & (samples <= after)
         searched = size // 2 + 1 if palindrome.is_real else size  # a real spectrum is even
@@ -117,10 +118,11 @@ def _lowest_critical_point(palindrome: Palindrome) -> Dip:
     """The global minimum, from the roots of S' on the unit circle."""
     n, budget = palindrome.degree // 2, Budget()
     factors = square_free(palindrome.slope()).factors if n else []
-    evaluate, bits = Evaluator(palindrome), 128
+    bits = 128
     while True:
         roots = [root for factor, _ in factors for root in outer_roots(factor, bits, budget)]
-        with precision(bits + evaluate.lost_bits):
+        with precision(bits + Evaluator.bits_lost_by(palindrome)):
+            evaluate = Evaluator(palindrome)
             points = [acb(1), acb(-1), *(root.ball for root in roots if root.on_circle)]
             dips = [Dip(x.arg(), (evaluate(x)[0] / x**n).real) for x in points]
             lowest = min(dips, key=lambda dip: to_mpf(dip.value))

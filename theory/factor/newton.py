@@ -76,7 +76,7 @@ def newton_factor(palindrome: Palindrome, start: Values, bits: int, budget: Budg
                 goal_bits = bits + 8 - 2 * int(log2_size(form.least_modulus * p[0]))
 
             # Take Newton's step.
-            target = palindrome.balls() * (1 / arb(palindrome.middle))
+            target = palindrome.balls() * (1 / palindrome.middle)
             right_side = target - p * reverse(p, n)
             previous = p
             p = midpoints(p + form.solve(midpoints(right_side)) * (step_length / p[0]))

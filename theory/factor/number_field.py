@@ -9,7 +9,7 @@ from typing import Any
 import sympy
 from flint import acb, acb_poly, arb, arb_poly, fmpq_poly, fmpz, fmpz_poly
 
-from theory.arithmetic.balls import Real, log2_size, precision, to_mpf
+from theory.arithmetic.balls import Real, log2_size, precision, real_roots, to_mpf
 from theory.factor.aberth import outer_roots
 from theory.factor.budget import Budget
 from theory.factor.spectrum import Palindrome, square_free
@@ -31,7 +31,7 @@ class RealRoot(sympy.CRootOf):  # type: ignore[misc]
 
     def _eval_evalf(self, prec: int, **_options: Any) -> Any:
         with precision(prec + 32):
-            return sympy.Float(to_mpf(_real_roots(fmpz_poly(list(self._coefficients())))[self.index]), precision=prec)
+            return sympy.Float(to_mpf(real_roots(fmpz_poly(list(self._coefficients())))[self.index]), precision=prec)
 
     def _coefficients(self) -> tuple[int, ...]:
         return tuple(int(c) for c in self.poly.all_coeffs()[::-1])
@@ -68,7 +68,7 @@ def in_number_field(palindrome: Palindrome, denominator: int, roots: Sequence[ac
         generator: RealRoot = ReducingRoot(polynomial, _count_real_roots(minimal) - 1)
     else:
         with precision(bits):
-            distances = [to_mpf(abs(root - value)) for root in _real_roots(minimal)]
+            distances = [to_mpf(abs(root - value)) for root in real_roots(minimal)]
         generator = RealRoot(polynomial, distances.index(min(distances)))
     return [_at(tap / divisor, generator) for tap in taps]
 
@@ -77,11 +77,6 @@ def require(identity_holds: bool) -> None:
     """Stop if the exact taps fail their own check."""
     if not identity_holds:
         raise ArithmeticError("the exact taps fail their own check, which is a bug in convcost")
-
-
-def _real_roots(polynomial: fmpz_poly) -> list[arb]:
-    roots: Any = polynomial.complex_roots()
-    return sorted((root.real for root, _ in roots if root.imag.is_zero()), key=to_mpf)
 
 
 def _at(polynomial: fmpq_poly, x: Any) -> Any:
@@ -177,7 +172,7 @@ def _vanishing(polynomial: fmpz_poly, root: acb) -> tuple[fmpz_poly, int] | None
 def _all_factors(palindrome: fmpz_poly, roots: Sequence[acb] | None, bits: int) -> list[acb_poly]:
     """Up to sign, every complex p with x^n p(x) p(1/x) = palindrome. The one that `in_number_field` wants is first."""
     choices = []
-    for factor, power in square_free(Palindrome(palindrome)).factors:
+    for factor, power in square_free(Palindrome.of(palindrome)).factors:
         for root in outer_roots(factor, bits, Budget(math.inf)):
             if not (root.on_circle and root.ball.imag < 0):
                 minimum_phase = power // 2 if root.on_circle else 0  # copies of 1/root, in the factor that comes first

@@ -3,12 +3,12 @@
 import math
 from collections.abc import Callable
 from dataclasses import replace
-from fractions import Fraction
 from typing import Literal
 
 import numpy as np
 from flint import acb, arb
 
+from theory.arithmetic.algebraic_numbers import Algebraic
 from theory.arithmetic.balls import Ball, Complex, Polynomial, Real, log2_size, precision, product, to_mpf, to_mpmath
 from theory.errors import NegativeSpectrum, NotConverged
 from theory.factor.budget import Budget
@@ -61,8 +61,8 @@ class Solver:
             return None
         n, lowest = factor.degree // 2, spectrum.minimum[0]
         clear_of_zero = lowest > _CLEAR * spectrum.noise
-        if not clear_of_zero and power % 2 == 0:
-            return None  # a factor of even power may vanish on the circle, where Newton's Jacobian is singular
+        if not clear_of_zero and (power % 2 == 0 or factor.field):
+            return None  # such a factor may have double zeros on the circle, where Newton's Jacobian is singular
         if not (clear_of_zero or self.known_nonnegative) and search_for_dip(factor):
             raise NegativeSpectrum("the spectrum changes sign")
         # Root finding spends its high precision on the hard roots alone, and Newton's method on all.
@@ -86,7 +86,7 @@ class Solver:
 
 
 def proved_taps(
-    unscaled_factor: Callable[[int], Polynomial], degree: int, lag_zero: Fraction, bits: int
+    unscaled_factor: Callable[[int], Polynomial], degree: int, lag_zero: Algebraic, bits: int
 ) -> tuple[list[Real | Complex], Real]:
     """Raise the precision until the balls prove `bits` bits of the largest tap. Return the taps and their bound."""
     extra = _KEPT_BITS + _FINER_BITS + 2 * degree.bit_length()

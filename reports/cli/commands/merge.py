@@ -93,12 +93,13 @@ def merge(
 
 def _proved(given: Given, are_lags: bool, options: dict[str, Any]) -> Any:
     import theory
-    from theory.arithmetic.rationals import MAX_TAPS, rational_vector
+    from theory.arithmetic.algebraic_numbers import algebraic_vector
+    from theory.arithmetic.rationals import MAX_TAPS
 
     longest = max(map(len, given.vectors))
     if longest > MAX_TAPS:
         raise InvalidInput(f"{longest:,} taps are past the limit of {MAX_TAPS:,} for a proved result: add --float")
-    vectors = [rational_vector(entries, f"kernel_{n}") for n, entries in enumerate(given.vectors, start=1)]
+    vectors = [algebraic_vector(entries, f"kernel_{n}") for n, entries in enumerate(given.vectors, start=1)]
     return theory.spectral_factor(vectors[0], **options) if are_lags else theory.merge_kernels(*vectors, **options)
 
 

@@ -11,8 +11,9 @@ import pytest
 import sympy
 
 from theory import merge_kernels, spectral_factor, summed_autocorrelation
+from theory.arithmetic.algebraic_numbers import algebraic_vector
 from theory.arithmetic.complex_fraction import ComplexFraction
-from theory.arithmetic.rationals import rational, rational_vector
+from theory.arithmetic.rationals import rational
 
 
 @pytest.mark.parametrize(
@@ -55,13 +56,13 @@ def test_numbers_are_read_exactly():
     [(1, 2), range(1, 3), np.array([1, 2], np.uint8), iter([1, 2]), mpmath.matrix([1, 2]), sympy.Matrix([1, 2])],
 )
 def test_every_kind_of_vector(values):
-    assert rational_vector(values, "a") == (1, 2)
+    assert algebraic_vector(values, "a") == (1, 2)
 
 
 def test_torch_tensors():
     torch = pytest.importorskip("torch", reason="needs the train extra")
-    assert rational_vector(torch.tensor([0.5, 2], dtype=torch.bfloat16, requires_grad=True), "a") == (0.5, 2)
-    assert rational_vector(torch.tensor([1j]).conj(), "a") == (ComplexFraction(0, -1),)
+    assert algebraic_vector(torch.tensor([0.5, 2], dtype=torch.bfloat16, requires_grad=True), "a") == (0.5, 2)
+    assert algebraic_vector(torch.tensor([1j]).conj(), "a") == (ComplexFraction(0, -1),)
 
 
 @pytest.mark.parametrize(
@@ -73,11 +74,11 @@ def test_torch_tensors():
     ids=repr,
 )
 def test_every_kind_of_complex_number(value):
-    assert rational_vector([value], "a") == (ComplexFraction(Fraction(1, 2), -2),)
+    assert algebraic_vector([value], "a") == (ComplexFraction(Fraction(1, 2), -2),)
 
 
 def test_complex_fractions_are_exact_and_turn_real_when_they_can():
-    z, i, real = rational_vector(["0.1+0.2j", "j", 3 + 0j], "a")
+    z, i, real = algebraic_vector(["0.1+0.2j", "j", 3 + 0j], "a")
     assert (z * z.conjugate(), 1 - z + i * Fraction(1, 5), real) == (Fraction(1, 20), Fraction(9, 10), 3)
     assert complex(-z) == -0.1 - 0.2j
 
@@ -98,7 +99,7 @@ def test_complex_fractions_are_exact_and_turn_real_when_they_can():
         ],
         *[(bad, "b must be 1-D") for bad in ([[1, 2], [3, 4]], [1, [2]], np.eye(2), sympy.eye(2), mpmath.eye(2))],
         *[(bad, "must be a 1-D sequence") for bad in (3, "1,2", np.array(1.0), None, {1, 2}, {0: 1})],
-        ([sympy.sqrt(2)], "not rational"),
+        ([sympy.pi], "pi is transcendental"),
         (np.ma.array([1, 2], mask=[0, 1]), "masked"),
         (["1/0"], "divides by zero"),
         ([], "b is empty"),

@@ -69,7 +69,7 @@ def test_factors_are_lazy():
 
 def test_groups_keep_their_order_at_a_higher_precision():
     kernel = np.convolve(np.convolve([4, -2, 1], [9, -3, 1]), [25, -5, 1])  # three roots at one angle
-    pairings = Pairings(palindrome_of([int(lag) for lag in theory.summed_autocorrelation(kernel)]), 0, 30)
+    pairings = Pairings(palindrome_of([int(lag) for lag in theory.summed_autocorrelation(kernel)])[0], 0, 30)
     for coarse, fine in zip(pairings.groups((0, 1, 0), 30), pairings.groups((0, 1, 0), 900), strict=True):
         assert ball_of(coarse.kept[0]).overlaps(ball_of(fine.kept[0]))
         assert fine.kept[0].radius < 1e-250

@@ -10,11 +10,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import theory
+from theory.arithmetic.algebraic_numbers import algebraic_vector
 from theory.arithmetic.balls import to_fraction
-from theory.arithmetic.rationals import rational_vector
 
 METHODS = ["auto", "roots", "newton"]
-DIRECTIONS = rational_vector([1, -1, "j", "-j", "3/5+4/5j", "3/5-4/5j", "-5/13+12/13j"], "directions")
+DIRECTIONS = algebraic_vector([1, -1, "j", "-j", "3/5+4/5j", "3/5-4/5j", "-5/13+12/13j"], "directions")
 MODULI = [1, Fraction(1, 2), Fraction(9, 10), 1 - Fraction(1, 10**8), 1 - Fraction(1, 10**30), Fraction(1, 10**20)]
 
 
@@ -69,7 +69,7 @@ def test_the_steps_compose_for_a_complex_q():
 
 def test_a_touching_spectrum_of_degree_1000():
     rng = np.random.default_rng(0)
-    kernel = times([1, DIRECTIONS[4]], rational_vector([3000, *rng.integers(-1, 2, (999, 2)) @ [1, 1j]], "tail"))
+    kernel = times([1, DIRECTIONS[4]], algebraic_vector([3000, *rng.integers(-1, 2, (999, 2)) @ [1, 1j]], "tail"))
     assert_encloses(theory.merge_kernels([x.conjugate() for x in kernel[::-1]], digits=20), kernel)
 
 

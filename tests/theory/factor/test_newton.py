@@ -60,7 +60,7 @@ def test_no_form_vouches_for_a_zero_in_the_closed_disc(reflections, inverse_root
 @pytest.mark.parametrize("start", [[1, 3, 2.5], [2.5, 3, 1], [1, 0, 0], [1, 2, 1]])
 def test_start_is_not_trusted(start):
     # The first start has no residual at all, but it is the maximum-phase factor.
-    palindrome = palindrome_of([int(lag) for lag in summed_autocorrelation([5, 6, 2])])
+    palindrome = palindrome_of([int(lag) for lag in summed_autocorrelation([5, 6, 2])])[0]
     guess = np.array(start) / np.linalg.norm(start)
     balls = newton_factor(palindrome, guess, 100, Budget(math.inf), math.inf).coeffs()
     with precision(200):
@@ -71,7 +71,7 @@ def test_start_is_not_trusted(start):
 
 def test_negative_spectrum_is_never_certified():
     with pytest.raises(NotConverged):
-        newton_factor(palindrome_of([2 * 10**30 - 1, 10**30]), np.array([1.0, 0]), 4, Budget(1e8), math.inf)
+        newton_factor(palindrome_of([2 * 10**30 - 1, 10**30])[0], np.array([1.0, 0]), 4, Budget(1e8), math.inf)
 
 
 def test_balls_take_radii_and_long_midpoints_whole():
