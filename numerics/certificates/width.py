@@ -67,6 +67,8 @@ def _nearby_kernels(certificate: Certificate) -> Iterator[Array]:
         padded = np.zeros((channels, *conv.shape[1:]))
         padded[: len(conv)] = conv
         noise = np.random.default_rng(0).uniform(-1, 1, padded.shape) * np.abs(conv).max() / math.sqrt(padded.size)
+        if channels > len(conv):  # weak spare channels reach more predictors, and lose none that the others reach
+            yield np.concatenate([conv, _PERTURBATIONS[-1] * noise[len(conv) :]])
         for size in _PERTURBATIONS:
             yield padded + size * noise
 

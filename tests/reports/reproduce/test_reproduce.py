@@ -156,7 +156,7 @@ def test_work_is_done_once_and_exact_columns_can_follow_later(reproduce, perform
     first = reproduce("table1", "figure4", *cells, "--json").stdout
     assert sorted(performed[2:]) == ["Norm"] * 4 + ["Optimum"] * 2
     assert reproduce("table1", "figure4", *cells, "--json").stdout == first
-    assert len(performed) == 7
+    assert len(performed) == 8
 
 
 @pytest.mark.usefixtures("_no_pictures")
