@@ -56,19 +56,14 @@ class InducedNorm(Solution):
         return Axes(self._channel_axis, self._output_axis).arranged("w", self.predictor)
 
     def _search(self, channels: int, progress: Progress | None) -> Self:
-        if self.architecture.pool is not None:
-            raise InvalidInput(
-                f"channels={channels} is fewer than the {self._optimal.channels} of the optimal network, and the "
-                "search for the norm of so narrow a network does not take a pool"
-            )
         stack = Stack(self.architecture)
         wide = Bracket(self.lower, self.upper, stack.swap(self.dual) * stack.gain, self._optimal._stacked())
         limits = Limits(solver_tolerance(self._tol), self._max_leaves, progress)
-        found = least_cost(stack.swap(self._w) / stack.gain, wide, channels, limits)
+        found = least_cost(stack.stacked_predictor(self._w), wide, channels, limits)
         lower, upper = widened(found.lower, found.upper, 1.0)
         network = Network._of_stack(self.architecture, found.primal.conv, found.primal.linear)
         searched = Searched(self, network, found.dual.tree, found.dual.leaves)
-        dual = stack.swap(lagrange_multiplier(found.primal)) / stack.gain
+        dual = stack.unstacked_dual(lagrange_multiplier(found.primal))
         return replace(self, lower=lower, upper=upper, dual=dual, channels=channels, _searched=searched)
 
 
@@ -145,7 +140,7 @@ def induced_norm(
         upper,
         np.ascontiguousarray(axes.restored(arranged)),
         architecture,
-        stack.swap(found.dual) / stack.gain,
+        stack.unstacked_dual(found.dual),
         stack.unstacked_conv(conv) * scale**0.5,
         channel_axis,
         _output_axis=output_axis,

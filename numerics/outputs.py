@@ -30,6 +30,14 @@ class Stack:
         """Take a signal (M, R, *spatial) or a linear layer (M, C, *positions) to the stack, or take it back."""
         return array if self._outer.outputs is None else np.ascontiguousarray(array.swapaxes(0, 1))
 
+    def stacked_predictor(self, w: Array) -> Array:
+        """Return the predictor that the same weights give the stack."""
+        return w if self._outer.outputs is None else self.swap(w) / self.gain
+
+    def unstacked_dual(self, z: Array) -> Array:
+        """Return the dual point that has the same patches B(z) as one of the stack."""
+        return z if self._outer.outputs is None else self.swap(z) / self.gain
+
     def stacked_conv(self, conv: Array) -> Array:
         """Give kernels the outputs' axis, of length 1."""
         return conv.reshape(*conv.shape[:2], *self.architecture.kernel_size)

@@ -238,7 +238,7 @@ class Solution(Bracketed, ABC):
     def _realised(self) -> Network:
         """Return the solver's own network, compressed."""
         stack = Stack(self.architecture)
-        conv, w = stack.stacked_conv(self._kernels), stack.swap(self._w) / stack.gain
+        conv, w = stack.stacked_conv(self._kernels), stack.stacked_predictor(self._w)
         linear = None if self._linear is None else stack.swap(self._linear)
         with threads_for(self._kernels[0].size):
             layers = realise(stack.architecture, conv, linear, w, self._cost)

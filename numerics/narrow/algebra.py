@@ -39,7 +39,7 @@ class Exact:
 
 def solve(net: Architecture, w: Array, channels: int) -> Exact | None:
     """Return the norm of w, (R, *spatial), or None if algebra does not settle it, or raise NotRealizable."""
-    if channels != 1 or not w.any():
+    if channels != 1 or net.pool is not None or not w.any():
         return None
     if is_polynomial_product(net):
         return _by_factors(net, w)
@@ -54,7 +54,7 @@ def kernel_space(net: Architecture, w: Array, channels: int) -> Array | None:
 
     Raise NotRealizable if none does.
     """
-    relations = cross_relations(net, w) if channels == 1 and w.any() else None
+    relations = cross_relations(net, w) if channels == 1 and net.pool is None and w.any() else None
     if relations is None or relations.null_space.shape[1] == net.side:
         return None
     if not relations.null_space.size:

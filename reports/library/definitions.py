@@ -84,7 +84,7 @@ def least_nuclear_norm(tensor: Array, w: Array) -> tuple[float, Array]:
             gradient = 2 * z.reshape(w.shape) / np.linalg.norm(tensor @ z, 2)
             if upper - np.vdot(gradient, w) <= _CLOSED * upper:
                 return upper, gradient
-    raise ArithmeticError(f"the reference norm for {case!r} did not converge")
+    raise ArithmeticError("the reference norm did not converge")
 
 
 @cached

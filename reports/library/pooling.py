@@ -65,8 +65,8 @@ def _outputs(option: str, network: numerics.Network, x: Array) -> Array:
 @claim(
     "self-pooled-norm",
     place=PLACE,
-    statement="With a pool and several outputs, the norm is the least nuclear norm, the gradient and the network attain "
-    "it, and the dual norm and the prox meet their definitions.",
+    statement="With a pool and several outputs, the norm is the least nuclear norm, the gradient and the network "
+    "attain it, and the dual norm and the prox meet their definitions.",
     examples=EXAMPLES,
     mutants=MUTANTS,
 )
@@ -106,8 +106,8 @@ def pooled_network(option: str, fault: float = 1.0) -> Iterator[Comparison]:
     shape, kernel, options, *_ = CASES[case]
     conv, conv_bias = gaussian(9, shape[0], *kernel), gaussian(9, seed=1)
     linear = gaussian(outputs, 9, len(windows), *[1] * (len(kernel) - 1), seed=2)
-    biases = {"bias": gaussian(outputs, seed=3), "conv_bias": conv_bias}
-    wide = numerics.Network(conv, linear, **biases, shape=shape[1:], pool=pool, **options)
+    bias = gaussian(outputs, seed=3)
+    wide = numerics.Network(conv, linear, bias=bias, conv_bias=conv_bias, shape=shape[1:], pool=pool, **options)
     x = gaussian(5, *shape, seed=4)
     expected = _outputs(option, wide, x)
     yield equal(wide(x) * fault, expected, "outputs")

@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 from numerics import (
     Network,
+    NotConverged,
     NotRealizable,
     NotSeparable,
     dual_norm,
@@ -203,10 +204,17 @@ def test_a_given_number_of_channels_with_several_outputs():
     assert induced_norm(w, 2, output_axis=0, channels=5).network().linear.shape == (2, 5, 3, 3)
 
 
-def test_too_few_channels_with_a_pool_are_refused_by_name():
-    a = Architecture.of((1, 8), 3, pool=2)
-    with pytest.raises(InvalidInput, match="does not take a pool"):
-        induced_norm(realisable(a)[0], 3, pool=2, channels=1)
+def test_a_given_number_of_channels_with_a_pool():
+    # Two taps and two windows fix U^T V up to a multiple of [[1, 1], [-1, -1]], and only one choice has rank 1.
+    w = Network([[[1, -3]]], [[1, 2]], shape=4, pool=2).predictor[0]
+    with pytest.raises(NotConverged) as stopped:
+        induced_norm(w, 2, pool=2, channels=1, max_leaves=4)
+    found = stopped.value.result
+    assert found.lower <= 2 * math.sqrt(10 * 5) <= found.upper
+    assert found.network().cost == pytest.approx(2 * math.sqrt(10 * 5))
+    assert found.network().predictor[0] == pytest.approx(w)
+    with pytest.raises(NotRealizable):
+        induced_norm([2, 1, 0, 1], 2, pool=2, channels=1)  # here every choice has the same determinant
 
 
 def test_an_axis_past_the_limit_is_refused_but_still_compresses():
