@@ -44,11 +44,13 @@ class Fit(Learned):
 
     def certificate(self) -> dict[str, Any]:
         """Return a JSON-ready mapping, samples included, from which `theory.check_certificate` proves the bracket."""
-        if self._sample_weight is not None or self.architecture.pool is not None:
-            raise InvalidInput("there is no certificate for sample weights or a pool")
+        return self._certificate(self._x, self._optimal, **self._witnesses())
+
+    def _certificate(self, x: Array, network: Network, **stated: Any) -> dict[str, Any]:
+        """Return the certificate with this fit's dual variables, which do not depend on the units of x."""
         proof = self._tree or self._wide._certificate_weights(2 * (self.penalty or 1.0))
-        stated = {"penalty": self.penalty, "channels": self.channels, **self._witnesses()}
-        return fit_certificate(self._x, self._y, self._optimal, proof, loss=cast(LossName, self.loss), **stated)
+        stated |= {"penalty": self.penalty, "channels": self.channels, "sample_weight": self._sample_weight}
+        return fit_certificate(x, self._y, network, proof, loss=cast(LossName, self.loss), **stated)
 
     def _search(self, channels: int, progress: Progress | None) -> Self:
         loss_of = partial(scaled_loss, self.loss, self.penalty, self._sample_weight)
@@ -94,7 +96,15 @@ class SharedFit(Fit):
 
     def certificate(self) -> dict[str, Any]:
         """Return a JSON-ready mapping, samples included, from which `theory.check_certificate` proves the bracket."""
-        raise InvalidInput("there is no certificate for several outputs or penalised biases")
+        network = self._network if self.channels is None else self._optimal
+        return self._certificate(
+            self._x,
+            network,
+            predictor=self._w,
+            bias=network.bias if self._biased else None,
+            conv_bias=self._conv_bias,
+            bias_penalty=self._bias_penalty,
+        )
 
     def _with_channels(self, channels: int | None, progress: Progress | None) -> Self:
         if channels is None:

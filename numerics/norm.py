@@ -46,8 +46,6 @@ class InducedNorm(Solution):
 
     def certificate(self) -> dict[str, Any]:
         """Return a JSON-ready mapping from which `theory.check_certificate` proves the bracket."""
-        if self.architecture.pool is not None or self.architecture.outputs is not None:
-            raise InvalidInput("a certificate cannot state a pool or several outputs")
         proof = self._tree or self._wide.dual
         return norm_certificate(self._w, self._optimal, proof, self.lower, channels=self.channels)
 

@@ -20,13 +20,14 @@ from theory.architecture import Architecture
 from theory.arithmetic.dyadic import Dyadic, root_above
 from theory.certificates.cones import free_weights
 from theory.certificates.dominance import form_allowance, rounding_allowance
-from theory.certificates.lower import dual_point, gain, pairing
-from theory.certificates.patches import has_circulant_gram, patch_gram, patch_matrix
-from theory.certificates.problem import Certificate
+from theory.certificates.lower import dual_gram, dual_point, gain, pairing
+from theory.certificates.patches import has_circulant_gram, patch_matrix, pool_denominator
+from theory.certificates.problem import Certificate, Problem
 from theory.certificates.tree import check_tree_size, read_leaf
 
 _DIGITS = (5, 7, 10)  # to which a leaf's numbers are rounded, if it still proves the bound
 _SPARE = Fraction(1, 10**9)  # of the bound, which a shortened leaf keeps in hand for another machine's FFT
+_NEGLIGIBLE = 1e-40  # of the largest dual weight: one that has all but underflowed makes every exact integer long
 
 Node = dict[str, Any]
 
@@ -102,11 +103,10 @@ class _LeafWriter:
         problem = self.certificate.problem
         products = fewest_products(self._products(), np.array(self.path, dtype=float))
         duals = [self._dual()]
-        if (
-            problem.labels is None
-            and (lags := dual_lags(problem.architecture, problem.data, self.leaf.dual)) is not None
-        ):
-            duals.insert(0, {"dual_lags": lags})
+        if problem.labels is None:
+            lags = dual_lags(problem.layer, problem.stacked(problem.data), self.leaf.dual)
+            if lags is not None:
+                duals.insert(0, {"dual_lags": lags})
         for dual in duals:
             for digits in _DIGITS:
                 rounded_dual = {name: to_digits(values, digits + 1) for name, values in dual.items()}
@@ -119,8 +119,12 @@ class _LeafWriter:
         problem, dual = self.certificate.problem, self.scale * self.leaf.dual
         if problem.labels is None:
             return {"dual": dual}
-        terms = np.atleast_2d(dual)
-        if problem.loss not in ("squared", "interpolate"):
+        terms = dual.reshape(-1, *problem.labels.shape)
+        if problem.architecture.outputs:
+            terms = np.where(np.abs(terms) > _NEGLIGIBLE * np.abs(terms).max(), terms, 0.0)
+        if problem.loss == "cross_entropy":
+            terms = np.maximum(terms * (problem.labels - 1), 0.0) + 0.0  # the checker finds the true class's weight
+        elif problem.loss not in ("squared", "interpolate"):
             terms = terms * problem.labels
             terms = np.where(terms.sum(axis=0) > 0, terms, 0.0)
         return dict(zip(("dual", "dual_tail"), terms, strict=False))
@@ -140,20 +144,21 @@ class _LeafWriter:
             node["multipliers"] = [[int(j), int(k), multiplier] for j, k, multiplier in products.tolist()]
         if len(products) or self.has_relations:
             top, relation_multiplier = self._top_eigenvalue(z, products)
-            radius = Fraction(math.sqrt(top) / 2)
+            radius = Fraction(math.sqrt(top * (problem.architecture.outputs or 1)) / 2)
             if relation_multiplier is not None:
                 node["relation_multiplier"] = relation_multiplier.tolist()
         else:
-            radius = _dual_norm(problem.architecture, z)
-        if problem.penalty is None:
+            radius = _dual_norm(problem, dual_gram(problem, z, weights))
+        if not problem.is_penalised:
             return pairing(self.certificate, weights) / radius if radius else Fraction(0), node
         node["dual_norm"] = rounded(radius, math.inf)
         return gain(self.certificate, weights, Fraction(node["dual_norm"])), node
 
     def _top_eigenvalue(self, z: Dyadic, products: Array) -> tuple[float, Array | None]:
         """Return the t that the checker can prove for the form kron(I, T(z)) + H^T M H, and Y if it has relations."""
-        net, free = self.certificate.problem.architecture, free_weights(self.certificate)
-        patches = patch_matrix(net, (z.integers * z.unit.numerator / z.unit.denominator).astype(float))
+        net, free = self.certificate.problem.layer, free_weights(self.certificate)
+        unit = z.unit / pool_denominator(net)
+        patches = patch_matrix(net, (z.integers * unit.numerator / unit.denominator).astype(float))
         form = np.kron(np.eye(len(free) // net.side), patches @ patches.T / net.pixels)
         sizes = np.abs(form)
         if len(products):
@@ -170,7 +175,7 @@ class _LeafWriter:
     def _within_relations(self, form: Array) -> tuple[Array, Array, float]:
         """Return the form projected on the null space of Q, the Y that projects it, and what the checker adds for Y."""
         problem = self.certificate.problem
-        relations = cross_relations(problem.architecture, problem.data)
+        relations = cross_relations(problem.layer, problem.stacked(problem.data))
         assert relations is not None
         projector = relations.null_space @ relations.null_space.T
         multiplier = (np.eye(len(form)) + projector) @ form @ relations.pseudo_inverse() / 2
@@ -181,11 +186,11 @@ class _LeafWriter:
         return projector @ form @ projector, multiplier, 4 * float(np.linalg.norm(multiplier)) * reach
 
 
-def _dual_norm(net: Architecture, z: Dyadic) -> Fraction:
+def _dual_norm(problem: Problem, gram: Dyadic) -> Fraction:
     """Return |P(z)| / (2 sqrt(D)), from one floating-point eigenvalue, with room for the checker's rounding."""
-    gram = patch_gram(net, z.integers)
-    if not (size := np.abs(gram).max()):
+    net = problem.layer
+    if not (size := np.abs(gram.integers).max()):
         return Fraction(0)
-    unit = (gram / size).astype(np.float64)
+    unit = (gram.integers / size).astype(np.float64)
     top = (scipy.fft.fftn(unit).real if has_circulant_gram(net) else np.linalg.eigvalsh(unit)).max()
-    return rounding_room(net) * z.unit * root_above(Fraction(float(top)) * size / (4 * net.pixels))
+    return rounding_room(net) * root_above(Fraction(float(top)) * size * gram.unit / (4 * problem.pixels))

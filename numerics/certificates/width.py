@@ -36,6 +36,12 @@ def meeting_equations(certificate: Certificate) -> tuple[Certificate, Fraction]:
     tolerant = replace(certificate, problem=replace(certificate.problem, tolerance=distance))
     cost = upper_bound(tolerant)
     best, upper = tolerant, cost * Fraction(1 + _ACCEPTABLE)
+    if not certificate.problem.is_narrow:  # under a pool, more channels can make up any realisable residual
+        with suppress(InvalidCertificate):
+            bound = upper_bound(certificate)
+            if bound <= upper:
+                return certificate, bound
+        return tolerant, cost
     for conv in _nearby_kernels(certificate):
         linear = np.zeros((len(conv), *certificate.linear.shape[1:]))
         linear[: len(certificate.linear)] = certificate.linear
@@ -50,7 +56,7 @@ def meeting_equations(certificate: Certificate) -> tuple[Certificate, Fraction]:
 
 
 def _nearby_kernels(certificate: Certificate) -> Iterator[Array]:
-    problem, net, conv = certificate.problem, certificate.problem.architecture, certificate.conv
+    problem, net, conv = certificate.problem, certificate.problem.layer, certificate.conv
     assert problem.channels is not None
     channels = min(problem.channels, max(len(conv), net.inputs) + 1)
     equations = net.inputs * np.count_nonzero(net.coverage()) if problem.labels is None else len(problem.labels)

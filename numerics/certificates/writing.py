@@ -4,7 +4,9 @@ The stated bounds are what the witnesses give in exact arithmetic, rounded outwa
 point, as margins do on badly scaled features, do not widen them.
 """
 
+import json
 import math
+from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
@@ -18,7 +20,7 @@ from numerics.network import Network
 from theory.certificates.factors import cheapest_factor
 from theory.certificates.format import FORMAT, VERSION
 from theory.certificates.patches import check_size
-from theory.certificates.problem import Certificate, InvalidCertificate, LossName, Problem
+from theory.certificates.problem import Certificate, InvalidCertificate, LossName, Problem, WeightDecay
 from theory.certificates.upper import upper_bound
 from theory.errors import InvalidInput
 
@@ -26,9 +28,11 @@ from theory.errors import InvalidInput
 def norm_certificate(
     w: Array, network: Network, dual: Array | Tree, lower: float, *, channels: int | None = None
 ) -> dict[str, Any]:
-    """Return the certificate for the norm of w, of shape (R, *spatial). An array `dual` is a z that gives `lower`."""
+    """Return the certificate for the norm of w, ([M,] R, *spatial). An array `dual` is a z that gives `lower`."""
     problem = Problem("induced_norm", network.architecture, w, channels=channels)
-    return _certificate(problem, network, dual, w, None, None if isinstance(dual, Tree) else lower)
+    if isinstance(dual, Tree):
+        return _certificate(problem, network, dual, w, None)
+    return _certificate(problem, network, problem.stacked(dual), w, None, lower)
 
 
 def margin_certificate(
@@ -54,17 +58,29 @@ def fit_certificate(
     *,
     loss: LossName,
     penalty: float | None,
-    bias: float | None,
+    bias: float | Array | None,
     predictor: Array | None = None,
     channels: int | None = None,
+    sample_weight: Array | None = None,
+    conv_bias: bool = False,
+    bias_penalty: float = 0.0,
+    weight_decay: WeightDecay | None = None,
 ) -> dict[str, Any]:
     """Return the certificate for a fit to samples x, (N, R, *spatial), whose dual point is z = sum_n weights_n x_n.
 
     Where z cancels too far for one float a sample, `weights` may be (2, N), and stands for the sum of its rows. An
     array has the scale at which z's dual norm is the penalty, and a tree has that of `Leaf`. For any number of channels
     the loss is taken at `predictor`, (R, *spatial), which need only be near the network's.
+
+    With M outputs, y and `weights` are (N, M). `weight_decay` takes the place of all the penalties.
     """
     problem = Problem("fit", network.architecture, x, y, bias is not None, loss, penalty, channels)
+    if problem.is_penalised:
+        problem = replace(
+            problem, sample_weight=sample_weight, conv_bias=conv_bias, bias_penalty=Fraction(bias_penalty)
+        )
+    if weight_decay is not None:
+        problem = problem.with_decay(weight_decay)
     return _certificate(problem, network, weights, predictor, bias)
 
 
@@ -73,27 +89,35 @@ def _certificate(
     network: Network,
     dual: Array | Tree,
     predictor: Array | None,
-    bias: float | None,
+    bias: float | Array | None,
     known_lower: float | None = None,
 ) -> dict[str, Any]:
-    net = problem.architecture
-    check_size(net)
+    net = problem.layer
+    check_size(problem.architecture, problem.conv_bias)
     tree = dual if isinstance(dual, Tree) else Tree(Leaf(dual))
     scale = 2 * problem.penalty if isinstance(dual, Tree) and problem.penalty else 1.0
-    w = np.where(net.coverage() > 0, network.predictor if predictor is None else predictor, 0.0)
-    used = 1 + np.flatnonzero(network.conv.reshape(network.channels, -1).any(axis=1)).max(initial=0)
-    layers = network.conv[:used], network.linear[:used]
-    certificate = Certificate(problem, *layers, None if problem.is_narrow else w, bias or 0.0, tree.pivots)
+    w = np.where(net.coverage() > 0, problem.stacked(network.predictor if predictor is None else predictor), 0.0)
+    is_used = network.conv.reshape(network.channels, -1).any(axis=1) | (network.conv_bias != 0)
+    used = 1 + np.flatnonzero(is_used).max(initial=0)
+    certificate = Certificate(
+        problem,
+        conv=network.conv[:used].reshape(used, net.inputs, *net.kernel_size),
+        linear=problem.stacked(network.linear)[:used],
+        predictor=w if problem.can_add_taps else None,
+        bias=0.0 if bias is None else bias,
+        pivots=tree.pivots,
+        conv_bias=network.conv_bias[:used] if problem.conv_bias else None,
+    )
     try:
         if tree.by_factors:
             factor = cheapest_factor(problem)
             assert factor is not None
             return _mapping(certificate, factor.lower, factor.upper, {"by_factors": True})
-        if problem.is_narrow and problem.has_equations:
+        if problem.has_equations and not problem.can_add_taps:
             certificate, upper = meeting_equations(certificate)
         else:
             upper = upper_bound(certificate)
-        if known_lower is None or certificate.problem.tolerance:
+        if known_lower is None or certificate.problem.tolerance or net.pool is not None:
             lower, witnesses = written_tree(certificate, tree, scale)
         else:  # the solver's own bound saves an eigenvalue problem
             lower, witnesses = Fraction(known_lower) / rounding_room(net), {"dual": np.asarray(dual).tolist()}
@@ -105,7 +129,9 @@ def _certificate(
 def _mapping(certificate: Certificate, lower: Fraction, upper: Fraction, duals: dict[str, Any]) -> dict[str, Any]:
     problem, net = certificate.problem, certificate.problem.architecture
     geometry = {"kernel_size": net.kernel_size, **net.keywords}
-    stated: dict[str, Any] = {name: np.array(value).tolist() for name, value in geometry.items()}
+    stated: dict[str, Any] = json.loads(json.dumps(geometry))  # with lists in place of tuples
+    if net.outputs is not None:
+        stated["outputs"] = net.outputs
     stated["channels"] = None if problem.channels is None else int(problem.channels)
     witnesses: dict[str, Any] = {"conv": certificate.conv.tolist(), "linear": certificate.linear.tolist()}
     if problem.labels is None:
@@ -115,11 +141,15 @@ def _mapping(certificate: Certificate, lower: Fraction, upper: Fraction, duals: 
         if certificate.predictor is not None:
             witnesses["predictor"] = certificate.predictor.tolist()
     if problem.bias:
-        witnesses["bias"] = float(certificate.bias)
+        witnesses["bias"] = np.asarray(certificate.bias, dtype=float).tolist()
+    if certificate.conv_bias is not None:
+        witnesses["conv_bias"] = certificate.conv_bias.tolist()
     if problem.loss is not None:
         stated["loss"] = problem.loss
-    if problem.penalty is not None:
-        stated["penalty"] = float(problem.penalty)
+    if problem.is_penalised:
+        stated |= _penalties(problem)
+    if problem.sample_weight is not None:
+        stated["sample_weight"] = problem.sample_weight.tolist()
     if problem.tolerance:
         stated["tolerance"] = problem.tolerance
     return {
@@ -130,3 +160,14 @@ def _mapping(certificate: Certificate, lower: Fraction, upper: Fraction, duals: 
         "problem": {"kind": problem.kind, **stated},
         "witnesses": witnesses | duals,
     }
+
+
+def _penalties(problem: Problem) -> dict[str, Any]:
+    if problem.weight_decay is not None:
+        return {"weight_decay": problem.weight_decay._asdict()}
+    stated: dict[str, Any] = {"penalty": float(problem.penalty or 0)}
+    if problem.conv_bias:
+        stated["conv_bias"] = True
+    if problem.bias_penalty:
+        stated["bias_penalty"] = float(problem.bias_penalty)
+    return stated

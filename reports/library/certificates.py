@@ -32,6 +32,15 @@ _NARROW: dict[str, Callable[..., Any]] = {
     "the factors of a polynomial": partial(numerics.induced_norm, [0, 1, 1, 0], 2, padding="valid"),
 }
 
+_FEW = np.random.default_rng(3).normal(size=(9, 6))
+_fit = partial(numerics.fit, _FEW, kernel_size=3, penalty=0.02, bias=True)
+_TORCH_OPTIONS: dict[str, Callable[..., Any]] = {
+    "a pooled norm with two outputs": partial(numerics.induced_norm, _FEW[:2], 3, output_axis=0, padding=1, pool=2),
+    "a weighted hinge under a pool": partial(_fit, [1, -1, -1] * 3, loss="hinge", pool=2, sample_weight=range(9)),
+    "cross-entropy with a free bias": partial(_fit, [0, 1, 2] * 3, loss="cross_entropy"),
+    "penalised biases": partial(_fit, _FEW[:, :2] ** 2, loss="squared", conv_bias=True, bias_penalty=0.1),
+}
+
 
 def _predictors(seed: int) -> list[dict[str, Any]]:
     rng = np.random.default_rng(seed)
@@ -97,6 +106,23 @@ def narrow_certificates(case: str, forgery: float = FORGERY) -> Iterator[Compari
     if "tree" in witnesses:
         cut = witnesses | {"tree": witnesses["tree"][:-1]}
         yield fact(not _accepts(certificate | {"witnesses": cut}), "a tree without its last leaf is rejected")
+
+
+@cached
+def _with_options(case: str) -> tuple[Any, dict[str, Any]]:
+    result = _TORCH_OPTIONS[case](tol=TOL)
+    return result, result.certificate()
+
+
+@claim(
+    "self-certificate-options",
+    statement="With a pool, several outputs, sample weights, cross-entropy or penalised biases, a certificate proves "
+    "the solver's bracket, and no bound beyond the value.",
+    examples=lambda: [{"case": case} for case in _TORCH_OPTIONS],
+    mutants={"true bounds are rejected too": {"forgery": -FORGERY}},
+)
+def certificates_with_options(case: str, forgery: float = FORGERY) -> Iterator[Comparison]:
+    yield from _judged(*_with_options(case), forgery)
 
 
 @claim(

@@ -52,6 +52,29 @@ def matrix_product(a: Integers, b: Integers) -> Integers:
     return np.array([int(entry) for entry in product.entries()], dtype=object).reshape(len(a), -1)
 
 
+def float_product(a: NDArray[np.float64], b: Integers) -> Dyadic:
+    """Return a @ b exactly, without making a Python int of each float, which for a data set takes too much memory.
+
+    Both matrices are cut into digits so short that the products of digits add up within 64-bit integers.
+    """
+    bits = (62 - len(b).bit_length()) // 2
+    signs, sizes = np.where(b < 0, -1, 1), np.abs(b)
+    shifts = range(0, int(sizes.max(initial=1)).bit_length(), bits)
+    b_digits = np.hstack([signs * (sizes >> shift & 2**bits - 1).astype(np.int64) for shift in shifts])
+    place_values = np.array([1 << shift for shift in shifts], dtype=object)
+
+    total, rest = Dyadic(np.zeros((len(a), b.shape[1]), dtype=object), Fraction(1)), a.copy(order="C")
+    while largest := np.abs(rest).max(initial=0):
+        exponent = math.frexp(largest)[1] - bits
+        digits = np.trunc(np.ldexp(rest, -exponent))
+        rest -= np.ldexp(digits, exponent)
+        products = np.einsum("ij,kj->ik", digits.astype(np.int64), b_digits.T.copy())
+        total += Dyadic(
+            place_values @ products.reshape(len(a), len(shifts), -1).astype(object), Fraction(2) ** exponent
+        )
+    return total
+
+
 def root_above(value: Fraction) -> Fraction:
     """Return a rational at least sqrt(value), and within 2^-64 of it, relative."""
     square = value.numerator * value.denominator << 128

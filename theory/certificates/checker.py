@@ -17,6 +17,9 @@ With a given number of channels, each end needs one more step. Above, no channel
 removed by solving exactly for V (equations.py). Below, a tree of hyperplanes divides the kernels into cones (tree.py).
 Each cone has its own z, and |P(z)^T U| <= 2 sqrt(D) r |U| need hold only there (cones.py). For any number of channels
 the tree has one leaf. In one case both ends come from listing the factors of a polynomial instead (factors.py).
+
+Torch's options change only P. Outputs that share the convolution set their matrices side by side, as one more spatial
+axis would. An average pool averages the columns, and the convolution's bias adds a constant row.
 """
 
 from collections.abc import Mapping

@@ -20,16 +20,17 @@ from numpy.typing import NDArray
 from theory.architecture import Architecture
 from theory.arithmetic.dyadic import Dyadic, Integers, matrix_product, root_above, squared_norm
 from theory.certificates.dominance import dominates_form
-from theory.certificates.patches import check_size, filter_gram
+from theory.certificates.patches import check_size, filter_gram, pool_denominator
 from theory.certificates.problem import Certificate, Floats, InvalidCertificate, Leaf
 from theory.errors import InvalidInput
 
 
 def dominates_on_cone(t: Fraction, certificate: Certificate, leaf: Leaf, z: Dyadic) -> bool:
     """Say whether the inequality was proved. The leaf's terms are in the units of P P^T / D."""
-    net, free = certificate.problem.architecture, free_weights(certificate)
+    net, free = certificate.problem.layer, free_weights(certificate)
     identity = np.eye(len(free) // net.side, dtype=object)
-    form, t = Dyadic(np.kron(identity, filter_gram(net, z.integers)), z.unit**2 / net.pixels), t / net.pixels
+    unit = (z.unit / pool_denominator(net)) ** 2 / net.pixels
+    form, t = Dyadic(np.kron(identity, filter_gram(net, z.integers)), unit), t / net.pixels
     if leaf.products:
         first, second, multipliers = (np.array(column) for column in zip(*leaf.products, strict=True))
         exact = Dyadic.of(multipliers)
@@ -56,7 +57,7 @@ def relation_windows(net: Architecture) -> Architecture | None:
     Under padding a network's u * v is cut off, so it is unknown there. Beyond an end with no padding it is zero.
     """
     if net.padding == "circular":
-        return replace(net, stride=(1,) * len(net.spatial))
+        return replace(net, stride=(1,) * len(net.spatial), pool=None)
     zeros = [[0 if count else reach for count in pair] for pair, reach in zip(net.zeros, net.reach, strict=True)]
     try:
         windows = Architecture.of(net.shape, net.kernel_size, zeros, 1, net.dilation)
@@ -67,7 +68,7 @@ def relation_windows(net: Architecture) -> Architecture | None:
 
 def _relation_term(certificate: Certificate, multiplier: Floats) -> tuple[Dyadic, Fraction]:
     """Return Y Q + Q Y^T, and a bound on its value at any unit kernel of a feasible network."""
-    net, w, y = certificate.problem.architecture, certificate.targets, Dyadic.of(multiplier)
+    net, w, y = certificate.problem.layer, certificate.targets, Dyadic.of(multiplier)
     windows, taps = relation_windows(net), math.prod(net.kernel_size)
     if windows is None:
         raise InvalidCertificate("this architecture has no cross relations")

@@ -11,15 +11,14 @@ import numpy as np
 from theory.architecture import Architecture
 from theory.arithmetic.convolution import correlations
 from theory.arithmetic.dyadic import Integers, matrix_product
-from theory.certificates.patches import has_circulant_gram, patch_gram
+from theory.certificates.patches import has_circulant_gram
 from theory.certificates.problem import Floats
 
 _BITS = 60  # after the binary point, in a rounded factor
 
 
-def dominates(t: Fraction, net: Architecture, z: Integers) -> bool:
-    """Say whether |P(z)|^2 <= t was proved."""
-    gram = patch_gram(net, z)
+def dominates(t: Fraction, net: Architecture, gram: Integers) -> bool:
+    """Say whether |P|^2 <= t was proved, given the `patch_gram` of P."""
     if np.abs(gram).max() > t:
         return False
     return _is_below(t, gram, rounding_allowance(net), circulant=has_circulant_gram(net))

@@ -1,6 +1,7 @@
 """The least cost at which given kernels meet a problem's equations exactly. They are linear in the second layer."""
 
 import math
+from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
@@ -11,7 +12,7 @@ from theory.architecture import Architecture
 from theory.arithmetic.ball_arrays import Balls, balls
 from theory.arithmetic.balls import exact_value, precision
 from theory.arithmetic.dyadic import Dyadic, Integers, matrix_product, root_above
-from theory.certificates.patches import patch_matrix
+from theory.certificates.patches import patch_matrix, pool_denominator, pooled
 from theory.certificates.problem import Certificate, Floats, InvalidCertificate, Problem
 
 MAX_EQUATIONS = 1024  # that are solved in integers
@@ -24,19 +25,31 @@ _PRECISION = 256  # bits: a kernel's spectrum may be as small as the square of a
 
 def least_cost(certificate: Certificate) -> Fraction:
     """Return 2 sqrt(D) |U| |V|, or a little more, for the stored kernels U and the shortest V that is feasible."""
-    problem, net = certificate.problem, certificate.problem.architecture
+    problem = certificate.problem
     conv = Dyadic.of(certificate.conv)
     if problem.labels is None and not problem.data.any():
         return Fraction(0)
     if is_solved_by_frequencies(problem, len(certificate.conv)):
-        length = _length_by_frequencies(net, certificate.conv, problem.data)
+        length = _length_by_frequencies(problem.layer, certificate.conv, problem.stacked(problem.data))
     else:
         targets = Dyadic(certificate.targets.integers.ravel(), certificate.targets.unit)
         linear = shortest_solution(_equations(certificate, conv), targets, up_to_constant=problem.bias)
         if linear is None:
             raise InvalidCertificate("no linear layer makes these kernels meet the problem's equations exactly")
         length = linear.length_above()
-    return 2 * root_above(Fraction(net.pixels)) * conv.length_above() * length
+    return 2 * root_above(Fraction(problem.pixels)) * conv.length_above() * length
+
+
+def correction_cost(certificate: Certificate, misses: Dyadic) -> Fraction:
+    """Bound the cost of more channels, one for each weight of a filter, that make up what the equations miss."""
+    if not misses.integers.any():
+        return Fraction(0)
+    problem = certificate.problem
+    conv = Dyadic(np.eye(problem.layer.side, dtype=object), Fraction(1))
+    linear = shortest_solution(_equations(certificate, conv), misses, up_to_constant=problem.bias)
+    if linear is None:
+        raise InvalidCertificate("no network with this pool meets the problem's equations exactly")
+    return 2 * root_above(Fraction(problem.pixels)) * conv.length_above() * linear.length_above()
 
 
 def is_solved_by_frequencies(problem: Problem, channels: int) -> bool:
@@ -67,21 +80,24 @@ def shortest_solution(matrix: Dyadic, targets: Dyadic, *, up_to_constant: bool) 
 
 def _equations(certificate: Certificate, conv: Dyadic) -> Dyadic:
     """Return the matrix from V to the outputs on the samples or, for a norm, to the pixels of the predictor."""
-    problem, net = certificate.problem, certificate.problem.architecture
-    count, positions = certificate.targets.integers.size, math.prod(net.positions)
+    problem, net = certificate.problem, certificate.problem.layer
+    count, positions = certificate.targets.integers.size, math.prod(net.conv_positions)
+    unit = conv.unit / pool_denominator(net)
     kernels = conv.integers.reshape(-1, net.side)
     per_equation = len(kernels) if problem.labels is None else net.side
-    if count > MAX_EQUATIONS or count * per_equation * positions > MAX_ENTRIES:
+    if count > MAX_EQUATIONS or count * per_equation * max(positions, math.prod(net.positions)) > MAX_ENTRIES:
         raise InvalidCertificate(f"{count:,} equations on {positions:,} positions are too many to solve exactly")
     if problem.labels is not None:
         x = certificate.samples
         hidden = [matrix_product(kernels, patch_matrix(net, sample.reshape(net.shape))) for sample in x.integers]
-        return Dyadic(np.reshape(hidden, (count, -1)), conv.unit * x.unit)
-    pixels = patch_matrix(net, np.arange(1, count + 1).reshape(net.shape))  # counted from 1, so that 0 is the padding
+        return Dyadic(np.reshape(hidden, (count, -1)), unit * x.unit)
+    numbered = np.arange(1, count + 1).reshape(net.shape)  # from 1, so that 0 is the padding
+    pixels = patch_matrix(replace(net, pool=None), numbered)
     matrix: Integers = np.zeros((count + 1, positions, len(kernels)), dtype=object)
     for read, weights in zip(pixels, kernels.T, strict=True):
         matrix[read, np.arange(positions)] += weights
-    return Dyadic(matrix[1:].reshape(count, -1), conv.unit)
+    by_channel = matrix[1:].swapaxes(1, 2).reshape(-1, positions)
+    return Dyadic(pooled(net, by_channel).reshape(count, -1), unit)
 
 
 def _length_by_frequencies(net: Architecture, conv: Floats, w: Floats) -> Fraction:

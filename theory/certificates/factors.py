@@ -41,7 +41,7 @@ class _Irreducible:
 def is_polynomial_product(net: Architecture) -> bool:
     """Say whether one channel's predictor is the product of two polynomials, and short enough to factor."""
     plain = net.padding == ((0, 0),) and net.stride == net.dilation == (1,)
-    return plain and net.inputs == 1 and net.pixels <= MAX_LENGTH
+    return plain and net.pool is None and net.outputs is None and net.inputs == 1 and net.pixels <= MAX_LENGTH
 
 
 def cheapest_factor(problem: Problem) -> Factor | None:

@@ -16,6 +16,14 @@ def field(mapping: Any, name: str) -> Any:
     return mapping[name]
 
 
+def flag(mapping: Any, name: str) -> bool:
+    """Return a field that holds true or false."""
+    value = field(mapping, name)
+    if not isinstance(value, bool):
+        raise InvalidCertificate(f'"{name}" must be true or false')
+    return value
+
+
 def number(mapping: Any, name: str) -> float:
     """Return a field that holds one finite float."""
     return float(numbers(mapping, name, ()))
@@ -26,12 +34,13 @@ def numbers(mapping: Any, name: str, shape: tuple[int | None, ...]) -> Floats:
     value = field(mapping, name)
     try:
         given = np.array(value, dtype=object)
-        entries = given.ravel().tolist()
-        numeric = all(kind is not bool and issubclass(kind, int | float) for kind in set(map(type, entries)))
+        kinds = set(map(type, given.ravel()))
+        numeric = all(kind is not bool and issubclass(kind, int | float) for kind in kinds)
         array = given.astype(np.float64) if numeric else None
     except (ValueError, OverflowError):
         array = None
-    if array is None or not np.isfinite(array).all() or array.ravel().tolist() != entries:
+    # A large int may have been rounded.
+    if array is None or not np.isfinite(array).all() or (kinds != {float} and np.any(given != array.astype(object))):
         raise InvalidCertificate(f'"{name}" must hold finite float64 numbers, in rows of equal length')
     fits = array.ndim == len(shape) and all(n in (m, None) for n, m in zip(shape, array.shape, strict=True))
     if not fits or not array.size:

@@ -4,33 +4,35 @@ from fractions import Fraction
 
 import numpy as np
 
-from theory.arithmetic.dyadic import Dyadic
+from theory.arithmetic.dyadic import Dyadic, Integers, float_product, root_above, squared_norm
 from theory.certificates.cones import dominates_on_cone
 from theory.certificates.dominance import dominates
 from theory.certificates.losses import gain_below
-from theory.certificates.problem import Certificate, InvalidCertificate, Leaf
+from theory.certificates.patches import patch_gram, pool_denominator
+from theory.certificates.problem import Certificate, InvalidCertificate, Leaf, Problem
 
 
 def proves_lower(certificate: Certificate, leaf: Leaf, lower: Fraction) -> bool:
     """Say whether the objective was proved to be at least `lower` > 0 wherever the kernels lie in the leaf's cone."""
     problem = certificate.problem
     z, weights = dual_point(certificate, leaf)
-    if problem.penalty is None:
-        radius = pairing(certificate, weights) / lower
-        if radius <= 0:
-            return False
-    else:
+    if problem.is_penalised:
         radius = Fraction(leaf.dual_norm)
         if radius < 0 or gain(certificate, weights, radius) < lower:
             return False
-    t = 4 * problem.architecture.pixels * radius**2
+    else:
+        radius = pairing(certificate, weights) / lower
+        if radius <= 0:
+            return False
+    t = 4 * problem.pixels * radius**2
     if leaf.products or leaf.relation_multiplier is not None:
         return dominates_on_cone(t, certificate, leaf, z)
-    return dominates(t / z.unit**2, problem.architecture, z.integers)
+    gram = dual_gram(problem, z, weights)
+    return dominates(t / gram.unit, problem.layer, gram.integers)
 
 
 def dual_point(certificate: Certificate, leaf: Leaf) -> tuple[Dyadic, Dyadic]:
-    """Return z, of shape (R, *spatial), and the weights beta with z = sum_n beta_n x_n. For a norm both are z."""
+    """Return z, of the layer's shape, and the weights beta with z = sum_n beta_n x_n. For a norm both are z."""
     problem, stored = certificate.problem, Dyadic.of(leaf.dual)
     if problem.labels is None:
         return stored, stored
@@ -39,13 +41,60 @@ def dual_point(certificate: Certificate, leaf: Leaf) -> tuple[Dyadic, Dyadic]:
         if beta.min() < 0:
             raise InvalidCertificate("a sample has a negative dual weight")
         beta = np.where(problem.labels > 0, beta, -beta)
-    if problem.bias and beta.sum():
+    if problem.loss == "cross_entropy":
+        # The true class takes the weight that makes its row add up to 0.
+        beta = np.where(problem.labels > 0, beta - beta.sum(axis=1, keepdims=True), beta)
+    has_free_bias = problem.bias and not problem.bias_penalty
+    if has_free_bias and beta.ndim > 1:
+        beta = _with_zero_sums(problem, beta)
+    elif has_free_bias and beta.sum():
         # A free bias needs sum beta = 0, which floats miss. Shrinking the heavier sign keeps each weight's range.
         positive, negative = sum(beta[beta > 0]), -sum(beta[beta < 0])
         beta, unit = np.where(beta > 0, beta * negative, beta * positive), unit / max(positive, negative)
-    x, used = certificate.samples, beta != 0
-    z = np.zeros(problem.shape, dtype=object) + (beta[used] @ x.integers[used]).reshape(problem.shape)
-    return Dyadic(z, unit * x.unit), Dyadic(beta, unit)
+    columns = beta.reshape(len(beta), -1)
+    used = (columns != 0).any(axis=1)
+    z = float_product(problem.data.reshape(len(beta), -1)[used].T, columns[used])
+    by_channel = z.integers.reshape(problem.layer.inputs, problem.pixels, -1).swapaxes(1, 2)
+    return Dyadic(by_channel.reshape(problem.layer.shape), unit * z.unit), Dyadic(beta, unit)
+
+
+def _with_zero_sums(problem: Problem, beta: Integers) -> Integers:
+    """Make each output's weights add up to 0, by changing that of one sample whose sign allows it.
+
+    For cross-entropy the change moves to the sample's weight for class 0, so that its row still adds up to 0.
+    """
+    assert problem.labels is not None
+    labels, has_classes = problem.labels, problem.loss == "cross_entropy"
+    importance = np.ones(len(beta)) if problem.sample_weight is None else problem.sample_weight
+    for output in range(1 if has_classes else 0, beta.shape[1]):
+        excess = beta[:, output].sum()
+        if not excess:
+            continue
+        if problem.loss == "squared":
+            allowed = np.ones(len(beta), dtype=bool)
+        elif excess < 0:
+            allowed = labels[:, output] > 0
+        else:
+            allowed = labels[:, 0] > 0 if has_classes else labels[:, output] < 0
+        if not allowed.any():
+            raise InvalidCertificate("with a free bias, every class needs a sample")
+        sample = (allowed * importance).argmax()
+        beta[sample, output] -= excess
+        if has_classes:
+            beta[sample, 0] += excess
+    return beta
+
+
+def dual_gram(problem: Problem, z: Dyadic, weights: Dyadic) -> Dyadic:
+    """Return the `patch_gram` of z. The convolution's bias is a weight that reads a constant, so it adds a row."""
+    net = problem.layer
+    if not problem.conv_bias:
+        return Dyadic(patch_gram(net, z.integers), (z.unit / pool_denominator(net)) ** 2)
+    # A dearer bias reads a smaller constant. Overstating the constant can only raise the matrix's norm.
+    ratio = root_above(1 / problem.conv_bias_weight) * weights.unit / z.unit
+    sums = weights.integers.reshape(len(problem.data), -1).sum(axis=0)
+    gram = patch_gram(net, z.integers * ratio.denominator, sums * ratio.numerator)
+    return Dyadic(gram, (z.unit / ratio.denominator / pool_denominator(net)) ** 2)
 
 
 def pairing(certificate: Certificate, weights: Dyadic) -> Fraction:
@@ -59,12 +108,20 @@ def pairing(certificate: Certificate, weights: Dyadic) -> Fraction:
 def gain(certificate: Certificate, weights: Dyadic, radius: Fraction) -> Fraction:
     """Return a lower bound on a penalised loss, if z has a dual norm of at most `radius`.
 
-    The weights N beta are shrunk until that norm is at most the penalty, and they lie in the gain's domain.
+    The weights beta are shrunk until that norm is at most the penalty, and each, divided by its share of the mean, lies
+    in the gain's domain. A penalised bias takes off the most that b sum_n beta_n - bias_penalty b^2 can be.
     """
-    problem = certificate.problem
-    assert problem.penalty is not None
-    scaled = [len(problem.data) * weights.unit * weight for weight in weights.integers]
-    excess = max(Fraction(1), radius / Fraction(problem.penalty))
+    problem, repeats = certificate.problem, certificate.repeats
+    terms = len(problem.data) if problem.loss == "cross_entropy" else weights.integers.size
+    unit = terms * weights.unit
+    scaled = [unit * weight for weight in weights.integers.flat]
+    if repeats is not None:
+        scaled = [weight / repeat for weight, repeat in zip(scaled, repeats, strict=True)]
+    excess = max(Fraction(1), radius * root_above(problem.squared_penalty) / problem.squared_penalty)
     if problem.loss != "squared":
-        excess = max(excess, *map(abs, scaled))
-    return gain_below(problem.loss, [weight / excess for weight in scaled], certificate.labels)
+        excess = max(excess, max(scaled), -min(scaled))
+    bound = gain_below(problem.loss, [weight / excess for weight in scaled], certificate.labels, repeats)
+    if problem.bias_penalty:
+        sums = weights.integers.reshape(len(problem.data), -1).sum(axis=0)
+        bound -= squared_norm(sums) * (weights.unit / excess) ** 2 / (4 * problem.bias_penalty)
+    return bound

@@ -54,6 +54,8 @@ def check_tree_size(problem: Problem, leaf_count: int) -> None:
     """Refuse a tree that is too large to check, or that is given for any number of channels."""
     if problem.channels is None:
         raise InvalidCertificate('cones of kernels need a number of "channels"')
+    if problem.conv_bias:
+        raise InvalidCertificate("cones of kernels leave out the bias in the convolution")
     weights = problem.channels * problem.architecture.side
     if weights > MAX_WEIGHTS:
         raise InvalidCertificate(f"the kernels have {weights} weights in all; a tree goes up to {MAX_WEIGHTS}")
@@ -70,14 +72,14 @@ def read_leaf(problem: Problem, node: Mapping[str, Any], path: Path) -> Leaf:
     elif "dual_lags" in node:
         dual = _deconvolved(problem, node)
     else:
-        dual = numbers(node, "dual", problem.shape)
+        dual = numbers(node, "dual", problem.layer.shape)
     relation_multiplier = None
     if "relation_multiplier" in node:
         if problem.channels != 1 or problem.labels is not None:
             raise InvalidCertificate("the cross relations hold only for a norm with one channel")
         check_tree_size(problem, 1)
         relation_multiplier = numbers(node, "relation_multiplier", (problem.architecture.side,) * 2)
-    dual_norm = 0.0 if problem.penalty is None else number(node, "dual_norm")
+    dual_norm = number(node, "dual_norm") if problem.is_penalised else 0.0
     return Leaf(dual, dual_norm, _products(node, path), relation_multiplier)
 
 
@@ -138,14 +140,14 @@ def _deconvolved(problem: Problem, node: Mapping[str, Any]) -> Floats:
 
     This is only a short way to write z. Any z is a valid witness, so floating point is good enough.
     """
-    net = problem.architecture
+    net = problem.layer
     if not net.is_circulant or net.inputs > 1:
         raise InvalidCertificate('"dual_lags" is for the circular convolution with one input channel')
     count = (math.prod(2 * size - 1 for size in net.kernel_size) + 1) // 2
     coefficients, series = numbers(node, "dual_lags", (count,)), np.zeros(net.spatial)
     np.add.at(series, tuple(half_lags(net)), coefficients)
     with np.errstate(all="ignore"):
-        spectrum = np.fft.fftn(problem.data[0])
+        spectrum = np.fft.fftn(problem.stacked(problem.data)[0])
         present = np.abs(spectrum) > NEGLIGIBLE * np.abs(spectrum).max()
         z: Floats = np.fft.ifftn(np.where(present, spectrum / np.fft.fftn(series).real, 0)).real[None]
     if not np.isfinite(z).all():

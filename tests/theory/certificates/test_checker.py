@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from numerics import induced_norm, max_margin
 from theory import InvalidCertificate, check_certificate
 from theory.arithmetic.convolution import convolutions
-from theory.arithmetic.dyadic import Dyadic, root_above
+from theory.arithmetic.dyadic import Dyadic, float_product, root_above
 
 SAMPLES = Path(__file__).parents[2] / "samples"
 CROSS = [[0, 1, 0], [1, 0, 1], [0, 1, 0]]
@@ -172,6 +172,22 @@ def test_enclosures_at_image_size_are_tight(shape, kernel, scale):
 def test_floats_are_read_exactly(floats):
     exact = Dyadic.of(np.array(floats))
     assert [integer * exact.unit for integer in exact.integers] == [Fraction(value) for value in floats]
+
+
+@given(
+    st.lists(st.tuples(st.floats(allow_nan=False, allow_infinity=False), st.integers(-(2**200), 2**200)), max_size=8)
+)
+def test_a_product_with_floats_is_exact(pairs):
+    floats, integers = np.array([[a for a, _ in pairs]]), np.array([b for _, b in pairs], dtype=object)
+    product = float_product(np.vstack([floats, -floats]), np.column_stack([integers, 0 * integers]))
+    exact = sum(Fraction(a) * b for a, b in pairs)
+    assert (product.integers * product.unit).tolist() == [[exact, 0], [-exact, 0]]
+
+
+@pytest.mark.parametrize("length", [3, 4, 2**12 - 1])
+def test_a_product_of_the_largest_digits_does_not_overflow(length):
+    product = float_product(np.full((1, length), 2.0**53 - 1), np.full((length, 1), 2**120 - 1, dtype=object))
+    assert product.integers.item() * product.unit == length * (2**53 - 1) * (2**120 - 1)
 
 
 @given(st.fractions(min_value=0))
