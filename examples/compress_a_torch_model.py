@@ -8,7 +8,7 @@ import training
 
 torch.manual_seed(0)
 wide = nn.Sequential(
-    nn.Conv1d(2, 64, kernel_size=5, padding="same", padding_mode="circular"),
+    nn.Conv1d(2, 64, kernel_size=5, padding="same", padding_mode="circular", bias=False),
     nn.Flatten(),
     nn.Linear(64 * 32, 1),
 ).double()

@@ -19,7 +19,7 @@ PUBLIC = {
         fourier_l1_margin full_kernel_norm induced_norm l2_margin max_margin merge_channels merge_kernels
         minimum_phase norm_bounds norm_expression patterned_norm pointwise_norm preprocess prox solve_sdp
         solve_sdp_dual spectral_factor two_tap_norm""",
-    "training": "ConvNet Runs induced_norm load_images to_layers to_network train",
+    "training": "Audit ConvNet Runs audit induced_norm load_images to_layers to_network train",
     "reports": """
         Claim Comparison Correction Profile at_most cached claim equal fact label less_than premise strategies
         undecided vacuous""",

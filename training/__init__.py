@@ -1,4 +1,4 @@
-"""Gradient descent on the paper's two-layer convolutional networks.
+"""Gradient descent on the paper's two-layer convolutional networks, and audits of the models that it leaves.
 
 torch is imported when one of these names is first used, so that the experiments can be listed without it.
 """
@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 from training.requirements import require
 
 if TYPE_CHECKING:
+    from training.auditing.audit import audit
+    from training.auditing.result import Audit
     from training.data.datasets import load_images
     from training.engine.runs import Runs
     from training.engine.trainer import train
@@ -16,11 +18,13 @@ if TYPE_CHECKING:
     from training.models.module import ConvNet
     from training.norm import induced_norm
 
-__all__ = ["ConvNet", "Runs", "induced_norm", "load_images", "to_layers", "to_network", "train"]
+__all__ = ["Audit", "ConvNet", "Runs", "audit", "induced_norm", "load_images", "to_layers", "to_network", "train"]
 
 _MODULES = {
+    "Audit": "auditing.result",
     "ConvNet": "models.module",
     "Runs": "engine.runs",
+    "audit": "auditing.audit",
     "induced_norm": "norm",
     "load_images": "data.datasets",
     "to_layers": "models.conversion",

@@ -112,7 +112,9 @@ class Table:
         if not columns.size:
             raise InvalidInput(f"{self.path} has no column of data besides its index or labels")
         self.reading.columns = len(columns)
-        self.mark = self.options.decimal or self._decimal_mark(columns if label is None else np.insert(columns, len(columns), label))
+        self.mark = self.options.decimal or self._decimal_mark(
+            columns if label is None else np.insert(columns, len(columns), label)
+        )
         return columns
 
     def _decimal_mark(self, columns: Columns) -> str:

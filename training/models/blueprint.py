@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeAlias, get_args
 import numpy as np
 
 from numerics.arrays import Array
-from theory.architecture import Architecture, KernelSize, Padding, Shape, Steps, whole_number
+from theory.architecture import Architecture, KernelSize, Padding, Pool, Shape, Steps, whole_number
 from theory.errors import InvalidInput
 
 Activation: TypeAlias = Literal["linear", "relu"]
@@ -21,7 +21,7 @@ def check_choice(name: str, value: Any, choices: Any) -> None:
 
 @dataclass(frozen=True)
 class Blueprint(Architecture):
-    """A convolution from (R, *spatial) to (C, *positions), an activation, and a linear layer to one number."""
+    """A convolution from (R, *spatial) to (C, *positions), an activation, any pool, and a linear layer."""
 
     channels: int
     activation: Activation = "linear"
@@ -38,6 +38,8 @@ class Blueprint(Architecture):
         dilation: Steps,
         activation: Activation,
         bias: bool,
+        pool: Pool = None,
+        outputs: int | None = None,
     ) -> "Blueprint":
         """Build one from a caller's arguments. padding="zero" is Table 5's: zeros after each axis, to keep its size."""
         shape = sample_shape(shape)
@@ -46,7 +48,7 @@ class Blueprint(Architecture):
         check_choice("activation", activation, Activation)
         if not isinstance(bias, bool | np.bool_):
             raise InvalidInput(f"bias={bias!r} must be True or False")
-        net = Architecture.of(shape, kernel_size, padding, stride, dilation)
+        net = Architecture.of(shape, kernel_size, padding, stride, dilation, pool, outputs)
         return cls(**vars(net), channels=whole_number("channels", channels), activation=activation, bias=bool(bias))
 
     @property
@@ -57,8 +59,8 @@ class Blueprint(Architecture):
     @property
     def weight_shapes(self) -> list[Shape]:
         """The shapes of U and V, then of the two biases if there are any."""
-        shapes = [(self.channels, self.inputs, *self.kernel_size), (self.channels, *self.positions)]
-        return [*shapes, (self.channels,), ()] if self.bias else shapes
+        shapes = [(self.channels, self.inputs, *self.kernel_size), (*self.output_shape, self.channels, *self.positions)]
+        return [*shapes, (self.channels,), self.output_shape] if self.bias else shapes
 
     def initial_weights(self, scale: float, seed: int, trials: int) -> list[Array]:
         """Draw scale * Uniform(+-1/sqrt(fan-in)), with trials on a first axis. Trial t depends on (seed, t) alone."""

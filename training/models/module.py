@@ -10,9 +10,10 @@ from torch import Tensor, nn
 
 from numerics.arrays import Array, Shape
 from numerics.network import Network
-from theory.architecture import Architecture, KernelSize, Padding, Steps
+from theory.architecture import Architecture, KernelSize, Padding, Pool, Steps
 from theory.errors import InvalidInput
-from training.models.blueprint import Activation, Blueprint
+from training.models.blueprint import Activation, Blueprint, sample_shape
+from training.models.pools import pool_layer
 
 CONVOLUTIONS = (nn.Conv1d, nn.Conv2d, nn.Conv3d)
 
@@ -41,9 +42,10 @@ def convolution(net: Blueprint, **padding: Any) -> nn.Module:
 
 
 class ConvNet(nn.Module):
-    """f(x) = linear(activation(conv(x / sqrt(D)))), the network of eq. 2, with D the number of pixels.
+    """f(x) = linear(pool(activation(conv(x / sqrt(D))))), the network of eq. 2, with D the number of pixels.
 
-    `shape` is a sample's, (R, *spatial), with one to three spatial axes. The module maps (N, R, *spatial) to (N,).
+    `shape` is a sample's, (R, *spatial), with one to three spatial axes. The module maps (N, R, *spatial) to (N,), or
+    to (N, M) for M `outputs`. `pool` is that of `numerics.Network`, and `bias` gives both layers one.
     `conv` and `linear` are torch's own layers, with torch's own initialisation.
     """
 
@@ -56,14 +58,19 @@ class ConvNet(nn.Module):
         padding: Padding = "circular",
         stride: Steps = 1,
         dilation: Steps = 1,
+        pool: Pool = None,
+        outputs: int | None = None,
         activation: Activation = "linear",
         bias: bool = False,
     ) -> None:
         super().__init__()
-        net = Blueprint.checked(shape, kernel_size, channels, padding, stride, dilation, activation, bias)
+        net = Blueprint.checked(
+            shape, kernel_size, channels, padding, stride, dilation, activation, bias, pool, outputs
+        )
         self.architecture = net
         self.conv = convolution(net)
-        self.linear = nn.Linear(net.channels * math.prod(net.positions), 1, bias=net.bias)
+        self.pool = pool_layer(net)
+        self.linear = nn.Linear(net.channels * math.prod(net.positions), net.outputs or 1, bias=net.bias)
 
     def forward(self, x: Tensor) -> Tensor:
         net = self.architecture
@@ -74,8 +81,8 @@ class ConvNet(nn.Module):
         hidden = self.conv(pad(x, net) / math.sqrt(net.pixels))
         if net.activation == "relu":
             hidden = hidden.relu()
-        output: Tensor = self.linear(hidden.flatten(1))
-        return output.squeeze(1)
+        output: Tensor = self.linear(self.pool(hidden).flatten(1))
+        return output.squeeze(1) if net.outputs is None else output
 
     def extra_repr(self) -> str:
         net = self.architecture
@@ -85,12 +92,12 @@ class ConvNet(nn.Module):
     def from_network(cls, network: Network) -> "ConvNet":
         """Return the float64 module with the same weights as `network`, and so the same outputs and cost.
 
-        If the network has a bias, that becomes the linear layer's, and the convolution gets a bias of zero.
+        If the network has either bias, both layers get one. The convolution's is `conv_bias` / sqrt(D).
         """
         net = blueprint_of(network)
         weights = [network.conv, network.linear]
         if net.bias:
-            weights += [np.zeros(net.channels), np.array(network.bias)]
+            weights += [network.conv_bias / math.sqrt(net.pixels), np.array(network.bias)]
         return with_weights(net, weights)
 
 
@@ -98,18 +105,20 @@ def blueprint_of(network: Network) -> Blueprint:
     """Return the description of the module that computes `network`."""
     if not isinstance(network, Network):
         raise InvalidInput(f"network must be a numerics.Network, not a {type(network).__name__}")
-    net = network.architecture
-    return Blueprint.checked(
-        net.shape, net.kernel_size, network.channels, **net.keywords, activation="linear", bias=network.bias != 0
-    )
+    has_bias = bool(np.any(network.bias) or network.conv_bias.any())
+    sample_shape(network.architecture.shape)
+    return Blueprint(**vars(network.architecture), channels=network.channels, bias=has_bias)
 
 
 def with_weights(net: Blueprint, weights: Sequence[Array]) -> ConvNet:
     """Return the float64 module that has these weights, in the order of `net.weight_shapes`."""
     with torch.device("meta"):  # Draws nothing from the caller's random stream.
-        module = ConvNet(
-            net.shape, net.kernel_size, net.channels, **net.keywords, activation=net.activation, bias=net.bias
-        )
+        options: dict[str, Any] = net.keywords | {
+            "outputs": net.outputs,
+            "activation": net.activation,
+            "bias": net.bias,
+        }
+        module = ConvNet(net.shape, net.kernel_size, net.channels, **options)
     names = ["conv.weight", "linear.weight", "conv.bias", "linear.bias"]
     state = {
         name: torch.tensor(array, dtype=torch.float64).reshape(module.get_parameter(name).shape)

@@ -1,5 +1,6 @@
 import math
 import threading
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,7 +11,7 @@ from torch import nn
 from torch.nn.utils import parametrizations, prune
 
 import numerics
-from tests.numerics.geometries import architectures
+from tests.numerics.geometries import architectures, pooled_architectures
 from training import ConvNet, to_layers, to_network
 from training.data.tensor_files import as_array, load_tensors
 
@@ -33,7 +34,7 @@ def _seeded():
 
 def assert_same_function(model, network, shape):
     x = torch.randn(5, *shape, dtype=torch.float64)
-    np.testing.assert_allclose(model.double()(x).detach().ravel(), network(x), atol=1e-12)
+    np.testing.assert_allclose(model.double()(x).detach().ravel(), network(x).ravel(), atol=1e-12)
 
 
 @pytest.mark.parametrize(("shape", "kernel"), SHAPES, ids=str)
@@ -83,6 +84,50 @@ def test_every_architecture_goes_there_and_back(net, seed):
         np.testing.assert_array_equal(back.architecture.patches(), net.patches())
         np.testing.assert_allclose(back.predictor, network.predictor, atol=1e-12)
         assert back.bias == network.bias
+
+
+@settings(max_examples=60)
+@given(pooled_architectures(), st.sampled_from([None, 2, 3]), st.integers(0, 2**16))
+def test_pools_outputs_and_both_biases_go_there_and_back(net, outputs, seed):
+    rng, net = np.random.default_rng(seed), replace(net, outputs=outputs)
+    conv, linear = (
+        rng.normal(size=(2, net.inputs, *net.kernel_size)),
+        rng.normal(size=(*net.output_shape, 2, *net.positions)),
+    )
+    biases = {"bias": rng.normal(size=net.output_shape), "conv_bias": rng.normal(size=2)}
+    network = numerics.Network(conv, linear, **biases, shape=net.spatial, **net.keywords)
+    for model in (to_layers(network), ConvNet.from_network(network)):
+        assert_same_function(model, network, net.shape)
+        back = to_network(model, net.shape)
+        assert_same_function(model, back, net.shape)
+        assert (back.outputs, back.cost) == (outputs, pytest.approx(network.cost))
+        np.testing.assert_allclose(back.conv_bias, network.conv_bias)
+
+
+@settings(max_examples=60)
+@given(st.data(), st.integers(1, 3), st.booleans())
+def test_every_average_pool_of_torch_is_read(data, axes, adaptive):
+    def each_axis(least, most):
+        return data.draw(st.tuples(*[st.integers(least, most)] * axes))
+
+    shape, lengths = (1, *each_axis(4, 6)), each_axis(1, 4)
+    if adaptive:
+        pool = getattr(nn, f"AdaptiveAvgPool{axes}d")(each_axis(1, 7))
+    else:
+        padding = tuple(data.draw(st.integers(0, length // 2)) for length in lengths)
+        options = [data.draw(st.booleans()), data.draw(st.booleans())]
+        options += [data.draw(st.none() | st.integers(1, 7))] if axes > 1 else []
+        pool = getattr(nn, f"AvgPool{axes}d")(lengths, each_axis(1, 3), padding, *options)
+    body = nn.Sequential(getattr(nn, f"Conv{axes}d")(1, 2, 3, padding=1), pool, nn.Flatten())
+    model = body.append(nn.Linear(body(torch.ones(1, *shape)).numel(), 2))
+    assert_same_function(model, to_network(model, shape), shape)
+
+
+@pytest.mark.parametrize(("pool", "lengths"), [(nn.AvgPool2d((2, 3)), (2, 3)), (nn.AdaptiveAvgPool2d(1), (4, 6))])
+def test_windows_that_lie_side_by_side_keep_that_form(pool, lengths):
+    model = nn.Sequential(nn.Conv2d(1, 2, 3, padding=1), pool, nn.Flatten(), nn.Linear(48 // math.prod(lengths), 3))
+    network = to_network(model, (1, 4, 6))
+    assert network.architecture.keywords["pool"] == to_layers(network)[1].kernel_size == lengths
 
 
 @pytest.mark.filterwarnings("ignore:Using padding='same'")
@@ -187,13 +232,14 @@ def test_biases_are_left_out_only_on_request():
         (lambda: stack(nn.ReLU()), None, "activation"),
         (lambda: stack(nn.Hardtanh(-50, 50)), None, "activation"),
         (lambda: ConvNet((1, 6), 2, 2, activation="relu"), None, "activation"),
-        (lambda: stack(padding=0, width=6), (2, 9), r"6 channels of shape \(7,\)"),
+        (lambda: stack(padding=0, width=6), (2, 9), r"samples of shape \(2, 9\)"),
         (lambda: stack(padding=2, width=10), (2, 8), "must start once"),
         (lambda: stack(stride=2, width=4), (2, 8), "after the end alone"),
         (lambda: stack(stride=2), None, "shape is needed"),
         (lambda: nn.Sequential(nn.AvgPool1d(2), *stack()), (2, 16), "must only pad"),
         (lambda: stack(groups=2), None, "groups"),
-        (lambda: stack(outputs=2), None, "one output"),
+        (lambda: stack(nn.AvgPool1d(2), width=4), (2, 8), "would wrap"),
+        (lambda: stack(nn.AdaptiveAvgPool1d(1), width=1), None, "shape is needed"),
         (lambda: stack(nn.Conv1d(6, 6, 1)), None, "2 convolutions"),
         (lambda: stack(), (3, 8), "input channels"),
         (lambda: PadsByHand((0, 2, 0, 1)), None, "shape is needed"),
