@@ -8,6 +8,7 @@ from functools import partial
 import numpy as np
 
 from numerics.arrays import Array
+from numerics.circulant.blocks import block_columns
 from numerics.convolution import Realisation
 from numerics.errors import NotConverged
 from numerics.machine import MAX_BYTES, Cost
@@ -100,7 +101,7 @@ def refuse_by_shape(architecture: Architecture) -> None:
     """Raise now the InvalidInput that `solve` would raise for lack of memory, even if w's input channels were alike."""
     one_input = Architecture.of((1, *architecture.spatial), architecture.kernel_size, **architecture.keywords)
     problem = Problem(one_input, np.broadcast_to(1.0, one_input.shape))
-    convolution = problem.convolution
-    may_have_formula = one_input.pool is not None or convolution.is_full_size or np.max(convolution.reads) <= 1
+    splits = block_columns(one_input) is not None
+    may_have_formula = one_input.pool is not None or splits or np.max(problem.convolution.reads) <= 1
     if not may_have_formula:
         next(_attempts(problem, tol=1.0))

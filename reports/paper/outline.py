@@ -17,6 +17,9 @@ _OUTLINE = {
     "Beyond the paper. Zero padding and strides": """
         channels-suffice-full channels-suffice-valid-same channels-suffice-stride theorem-4-valid theorem-4-same
         theorem-4-stride""",
+    "Beyond the paper. Several outputs and pooling": """
+        channels-suffice-outputs channels-suffice-outputs-full-size channels-suffice-outputs-valid-same
+        channels-suffice-pool""",
     "Beyond the paper. Several layers": "depth-one-channel",
     "Appendix A. The proof of Theorem 4": """
         kkt-1 kkt-2 kkt-3 kkt-4 conv-reduction lemma-13 lemma-5-reduction fact-1 fact-1-as-printed q-palindromic

@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import sympy
 
-from theory.architecture import Architecture
+from theory.architecture import Architecture, KernelSize
 from theory.arithmetic.balls import precision
 from theory.counterexamples.inequalities import Expr, require
 from theory.counterexamples.radicals import exact
@@ -34,7 +34,7 @@ class Witness(NamedTuple):
     direction: Any
 
 
-def _witness(w: Any, direction: Any, kernel_size: int, **geometry: Any) -> Witness:
+def _witness(w: Any, direction: Any, kernel_size: KernelSize, **geometry: Any) -> Witness:
     return Witness(Architecture.of(np.shape(w), kernel_size, **geometry), w, direction)
 
 
@@ -45,6 +45,9 @@ WITNESSES = (
     _witness(((1, 0, 1),), ((1, 0, 1),), 2, padding="valid"),
     _witness(((1, 0, 1, 0, 1),), ((2, 0, 1, 0, 2),), 3, padding="same"),
     _witness(((1, 0, 0, 1),), ((1, 0, 0, 1),), 2, stride=2),
+    # The first spatial axis of these lists the outputs.
+    _witness((((0, 2, 0, 1), (1, 0, -2, 0)),), (((0, 1, 0, 1), (1, 0, -1, 0)),), (1, 3), padding="valid"),
+    _witness((((2, 1, 0, 1),),), (((1, 0, 0, 0),),), (1, 2), pool=(1, 2)),
 )
 
 
@@ -54,12 +57,13 @@ def optimal_channels(witness: Witness) -> tuple[Expr, int]:
     """Prove and return the SDP's value and the least number of channels that attain it, or raise `InvalidProof`."""
     net, w, z = witness.architecture, exact(witness.w), exact(witness.direction)
     table = net.patches()  # an index of -1 is a zero of padding, so a 0 is appended to each row of z
-    patches = sympy.Matrix(np.concatenate([np.append(part, 0)[table] for part in z]))
+    pool = _pool_matrix(net)
+    patches = sympy.Matrix(np.concatenate([np.append(part, 0)[table] for part in z])) * pool
     gram = (patches * patches.T).expand()
     top = max(gram.eigenvals())
     basis = sympy.Matrix.hstack(*(gram - top * sympy.eye(gram.rows)).nullspace(simplify=True))
     mixing = sympy.Matrix(basis.cols, basis.cols, lambda i, j: sympy.Symbol(f"s{min(i, j)}_{max(i, j)}"))
-    products = np.array(basis * mixing * basis.T * patches).reshape(net.inputs, *table.shape)
+    products = np.array(basis * mixing * basis.T * patches * pool.T).reshape(net.inputs, *table.shape)
     predictor = np.zeros((net.inputs, net.pixels + 1), dtype=object)
     for row, terms in zip(predictor, products, strict=True):
         np.add.at(row, table, terms)
@@ -69,6 +73,17 @@ def optimal_channels(witness: Witness) -> tuple[Expr, int]:
     solved = mixing.subs(dict(zip(unknowns, next(iter(solutions)), strict=True)))
     require(bool(solved.is_positive_definite), "that S is positive definite")
     return sympy.expand(2 * sympy.sqrt(net.pixels / top) * (z * w).sum()), int(basis.cols)
+
+
+def _pool_matrix(net: Architecture) -> Any:
+    """Return the matrix that averages the convolution's flat positions over the pool's windows."""
+    if net.pool is None:
+        return sympy.eye(math.prod(net.positions))
+    axes = [
+        [[sympy.Rational(int(start <= m < stop), divisor) for start, stop, divisor in windows] for m in range(count)]
+        for windows, count in zip(net.pool, net.conv_positions, strict=True)
+    ]
+    return sympy.kronecker_product(*map(sympy.Matrix, axes))
 
 
 def stored_witness(w: Any, architecture: Architecture) -> Witness | None:

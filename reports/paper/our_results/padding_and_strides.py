@@ -15,7 +15,7 @@ from reports.paper.support.inputs import OVERLAP, UNIT_PAIR, case
 from theory import NotConverged
 from theory.architecture import Architecture
 from theory.arithmetic.ball_arrays import balls, energy, l2
-from theory.certificates.patches import unscaled_predictor
+from theory.certificates.patches import pool_denominator, unscaled_predictor
 from theory.counterexamples.channel_counts import optimal_channels, stored_witness
 from theory.counterexamples.inequalities import InvalidProof
 from theory.networks import rationals
@@ -34,9 +34,8 @@ def network_cost(w: Array, K: int, channels: int, **geometry: Any) -> arb:
     """Enclose the least cost of `channels` channels, for predictors within MISS of w. It can lie just below w's own."""
     target, network = np.atleast_2d(w), solved(w, K, **geometry).network()
     net = Architecture.of(target.shape, K, **geometry)
-    realised = (
-        balls(unscaled_predictor(net, rationals(network.conv), rationals(network.linear))) / arb(net.pixels).sqrt()
-    )
+    sums = balls(unscaled_predictor(net, rationals(network.conv), rationals(network.linear)))
+    realised = sums / (pool_denominator(net) * arb(net.pixels).sqrt())
     if network.channels > channels or not l2(realised - balls(target)) <= ball(MISS) * l2(target):
         raise NotConverged(f"no network for w was built with at most {channels} channels")
     return sdp_value(w, K, **geometry).union(energy(network.conv) + energy(network.linear))

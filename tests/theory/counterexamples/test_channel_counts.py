@@ -10,11 +10,12 @@ from theory.counterexamples.inequalities import InvalidProof
 
 
 @pytest.mark.parametrize("witness", WITNESSES, ids=lambda witness: str(witness.w))
-def test_the_value_is_the_solvers_and_takes_two_channels(witness):
+def test_the_value_is_the_solvers_and_takes_the_stated_channels(witness):
     net = witness.architecture
     value, channels = optimal_channels(witness)
     found = induced_norm(witness.w, net.kernel_size, channel_axis=0, **net.keywords)
-    assert (float(value), channels) == (pytest.approx(found.value, rel=1e-6), 2)
+    expected = 3 if witness.architecture.kernel_size == (1, 3) else 2
+    assert (float(value), channels) == (pytest.approx(found.value, rel=1e-6), expected)
 
 
 @pytest.mark.parametrize(
