@@ -59,6 +59,8 @@ class Experiment:
     comparisons: tuple[str, ...] = ()
     published: Mapping[tuple[int, int | None], Published] = field(default_factory=dict)
     """The paper's values, by kernel size and number of channels."""
+    published_notes: tuple[str, ...] = ()
+    """Notes that are shown only beside the paper's values."""
     notes: tuple[str, ...] = ()
 
     def tolerance(self, kernel_size: int, published: Published) -> float:
@@ -141,7 +143,7 @@ _ALL = [
         task="mnist",
         kernel_sizes=_TABLE1.kernel_sizes,
         published={(1, None): Published(2.10), (28, None): Published(9.32)},
-        notes=(
+        published_notes=(
             "The paper solves K=1 and K=28 only. Its two values stand here as printed, and are exchanged: "
             "9.32 belongs to K=1, and 2.10 to K=28.",
         ),

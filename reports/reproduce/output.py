@@ -18,7 +18,8 @@ from reports.reproduce.figures import draw
 from reports.reproduce.plan import Plan
 from reports.reproduce.store import Arrays
 from reports.reproduce.summary import summarise
-from reports.reproduce.tables import as_csv, as_text, outlier_share
+from reports.reproduce.tables import as_csv, as_text, distance_from_optimum, outlier_share
+from training.data.datasets import PAPERS_MNIST
 from training.experiments import EXPERIMENTS
 
 PAGE = "reproduce.html"
@@ -106,8 +107,19 @@ def write_page(folder: Path) -> Path:
             sections.append((path.stem, result, table, _remarks(result), base64.b64encode(picture).decode()))
     source = files("reports.reproduce").joinpath("page.html.jinja").read_text("utf-8")
     template = jinja2.Template(source, autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined)
-    write_atomically(folder / PAGE, with_checksum(folder / PAGE, template.render(sections=sections)))
+    results = [result for _, result, *_ in sections]
+    page = template.render(
+        sections=sections,
+        distance_from_optimum=distance_from_optimum,
+        has_published=any(map(_has_published, results)),
+        has_papers_data=any(result.data_sha256 == PAPERS_MNIST for result in results),
+    )
+    write_atomically(folder / PAGE, with_checksum(folder / PAGE, page))
     return folder / PAGE
+
+
+def _has_published(result: Result) -> bool:
+    return any(row.published for row in result.rows) or any(solution.published for solution in result.solutions)
 
 
 def print_result(result: Result) -> None:
@@ -123,6 +135,8 @@ def print_result(result: Result) -> None:
     out.print(table)
     for finding in result.findings:
         out.print(f"{'yes' if finding.holds else 'NO'}: {finding.text}", style="green" if finding.holds else "red")
+    if distance := distance_from_optimum(result):
+        out.print(distance)
     out.print(*_remarks(result), "", sep="\n")
 
 

@@ -13,8 +13,8 @@ from reports.reproduce.store import Arrays
 from reports.reproduce.work import Cell, Norm, Optimum, median_trial
 from theory.architecture import Architecture
 from theory.errors import InvalidInput
-from training.data.datasets import Images, Task, load_images
-from training.experiments import EXPERIMENTS, Experiment
+from training.data.datasets import STANDARD, Images, Task, load_images
+from training.experiments import EXPERIMENTS, Experiment, Published
 
 MAX_EPOCHS = 100_000
 # --quick runs the paper's protocol on the smallest kernels and widths, and does not wait for trials that have stalled.
@@ -57,6 +57,11 @@ class Plan:
     def side(self) -> int:
         """The shorter side of the images that are trained on."""
         return int(min(self.images.x.shape[2:])) * self.experiment.canvas
+
+    @property
+    def published(self) -> Mapping[tuple[int, int | None], Published]:
+        """The paper's values, which say nothing about images other than the standard subset of its task."""
+        return self.experiment.published if self.images.digest == STANDARD[self.experiment.task] else {}
 
     @property
     def kernel_sizes(self) -> list[int]:

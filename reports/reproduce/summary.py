@@ -67,7 +67,7 @@ def _row(plan: Plan, cell: Cell, done: Mapping[str, Arrays]) -> Row:
     induced_norm = None
     if norms and math.isfinite(value):
         induced_norm = _finite(sum(norm.value if norm else math.inf for norm in norms.values()) / len(norms))
-    published = experiment.published.get((kernel, cell.channels))
+    published = plan.published.get((kernel, cell.channels))
     agrees = None
     if published and experiment.kind == "table" and _is_papers_data(plan):
         agrees = findings.agrees(
@@ -110,7 +110,7 @@ def _row(plan: Plan, cell: Cell, done: Mapping[str, Arrays]) -> Row:
 def _solution(plan: Plan, optimum: Optimum, done: Mapping[str, Arrays]) -> Solution:
     published: Published | None = None
     if isinstance(optimum.norm, int):
-        published = plan.experiment.published.get((optimum.norm, None))
+        published = plan.published.get((optimum.norm, None))
     return Solution(
         norm=optimum.label, optimum=_bracket(done[optimum.name]), published=published.value if published else None
     )
@@ -127,7 +127,11 @@ def _findings(plan: Plan, rows: list[Row]) -> list[Finding]:
 
 def _notes(plan: Plan, rows: list[Row]) -> list[str]:
     notes = list(plan.experiment.notes)
-    if plan.experiment.published and not _is_papers_data(plan):
+    if plan.published:
+        notes += plan.experiment.published_notes
+    elif plan.experiment.published:
+        notes.append("The paper's values are left out, since it did not use these images.")
+    if plan.published and not _is_papers_data(plan):
         notes.append("The published values are for other images: compare the pattern, not the values.")
     if plan.options.quick:
         notes.append("This is a first look, with --quick.")

@@ -83,12 +83,11 @@ def _solution_text(solution: Solution) -> dict[str, str]:
 def _row_text(row: Row, statistic: str, has_variants: bool) -> dict[str, str]:
     at_least = "≥ " if row.lower_bounds else ""
     any_width = row.optimum.value if row.optimum else None
-    descent = "normalised" if row.variant.startswith("normalised") else "protocol"
     statuses = Counter(trial.status for trial in row.trials)
     return {
         "K": str(row.kernel_size),
         "C": str(row.channels),
-        "descent": descent if has_variants else "",
+        "descent": _descent(row) if has_variants else "",
         "published": _number(row.published, "g") + _number(row.published_std, ".2g", " ± "),
         **_value_and_spread(row, statistic),
         "agrees": row.agrees or "",
@@ -107,6 +106,28 @@ def _own_optimum(optimum: Bracket) -> str:
     lower = decimal.Context(5, decimal.ROUND_FLOOR).create_decimal(optimum.lower)
     upper = decimal.Context(5, decimal.ROUND_CEILING).create_decimal(optimum.upper)
     return f"{lower} to {upper}"
+
+
+def distance_from_optimum(result: Result) -> str:
+    """Say how far above the optimum the cells lie, for each kind of descent. Only a known optimum counts."""
+    excess: dict[str, list[float]] = {}
+    for row in result.rows:
+        optimum = row.own_optimum if row.lower_bounds else row.optimum
+        if row.value and optimum and optimum.is_closed:
+            excess.setdefault(_descent(row), []).append(row.value / optimum.value - 1)
+    sentences = []
+    for descent, shares in excess.items():
+        span = " to ".join(dict.fromkeys(f"{share:.1%}" for share in (min(shares), max(shares))))
+        which = f"With {descent} descent, ours" if len(excess) > 1 else "Ours"
+        sentences.append(f"{which} lies {span} above the optimum.")
+    waste = [row.value / row.induced_norm - 1 for row in result.rows if row.value and row.induced_norm]
+    if sentences and waste:
+        sentences.append(f"It exceeds the induced norm of the trained predictor by at most {max(0, *waste):.1%}.")
+    return " ".join(sentences)
+
+
+def _descent(row: Row) -> str:
+    return "normalised" if row.variant.startswith("normalised") else "protocol"
 
 
 def outlier_share(result: Result) -> str:
@@ -129,8 +150,8 @@ def _number(value: float | None, style: str = "#.5g", before: str = "") -> str:
 def _value_and_spread(row: Row, statistic: str) -> dict[str, str]:
     value, low, high = (_number(number) or "∞" for number in (row.value, *row.quartiles))
     if statistic == "mean":
-        return {"mean ± std": value + _number(row.std, ".2g", " ± ")}
-    return {"median": value, "quartiles": f"{low} to {high}" if len(row.trials) > 1 else ""}
+        return {"ours: mean ± std": value + _number(row.std, ".2g", " ± ")}
+    return {"ours: median": value, "quartiles": f"{low} to {high}" if len(row.trials) > 1 else ""}
 
 
 def _outliers(row: Row) -> str:

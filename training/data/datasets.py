@@ -22,10 +22,13 @@ from training.requirements import require
 Task: TypeAlias = Literal["mnist", "cifar10"]
 
 PAPERS_MNIST = "ca84e1d95b1825341e7997373ead2d64cf370435186c42003bad61002ac8d117"
+_OUR_CIFAR10 = "fda85f788462286f7eaba0b03f41943e6786c9b040dffd691ecd75d6d6756d55"
+STANDARD: dict[Task, str] = {"mnist": PAPERS_MNIST, "cifar10": _OUR_CIFAR10}
+"""The digest of each task's standard subset."""
 # The name and the description of the two standard subsets, by their digests.
 _KNOWN = {
     PAPERS_MNIST: ("MNIST", "the paper's 128 MNIST images of 0 and 1 (LeCun, Cortes and Burges)"),
-    "fda85f788462286f7eaba0b03f41943e6786c9b040dffd691ecd75d6d6756d55": (
+    _OUR_CIFAR10: (
         "CIFAR-10",
         "the first 256 automobiles and 256 dogs of CIFAR-10 (Krizhevsky, Nair and Hinton)",
     ),

@@ -2,6 +2,7 @@ import csv
 import json
 import math
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -14,17 +15,18 @@ import msgspec
 import numpy as np
 import psutil
 import pytest
+from msgspec.structs import replace
 from typer.testing import CliRunner
 
 import numerics
 from reports.cli import application
-from reports.records.experiment import read_result
+from reports.records.experiment import Bracket, read_result
 from reports.reproduce import execution, findings, work
 from reports.reproduce.approach import small_approach
 from reports.reproduce.output import write_page
 from reports.reproduce.plan import Options, Plan, make_plans
 from reports.reproduce.store import Store
-from reports.reproduce.tables import as_csv
+from reports.reproduce.tables import as_csv, distance_from_optimum
 from reports.running.pool import Pool
 from reports.running.process import Failure
 from theory import InvalidInput
@@ -100,8 +102,36 @@ def test_the_files_and_the_page_show_one_record(reproduce, tmp_path):
         assert row["optimum"]["upper"] == pytest.approx(optimum)
         assert optimum <= row["induced_norm"] <= row["value"] * (1 + 1e-5)
     assert (record["quick"], record["shortened"]) == (True, True)
-    assert "for other images" in page
     assert "lower bounds" in page
+    assert "<dt>ours</dt>" in page
+    assert "ours: mean ± std" in page
+    assert "Why trained networks lie above the optimum" in page
+
+
+@pytest.mark.parametrize("name", ["table1", "figure4"])
+def test_a_users_data_is_not_shown_beside_the_published_values(reproduce, tmp_path, name):
+    printed = reproduce(name, "--kernel-size", "1", "--channels", "1", "--trials", "1").stdout
+    record = read_result(tmp_path / "out" / f"{name}.json")
+    assert [entry.published for entry in [*record.rows, *record.solutions]] == [None]
+    page = re.sub("base64,[^>]*", "", (tmp_path / "out" / "reproduce.html").read_text())
+    assert not re.search(r"published|MNIST|10\.28\b|9\.32\b", printed + page)
+
+
+def test_the_distance_from_the_optimum_counts_only_optima_that_the_network_can_reach():
+    record = read_result(SAMPLES / "reproduce-v3.json")
+    cell = replace(record.rows[0], optimum=Bracket(2, 2), own_optimum=None, lower_bounds=False, induced_norm=None)
+    rows = [
+        replace(cell, value=2.2, induced_norm=2.16),
+        replace(cell, value=5, lower_bounds=True, own_optimum=Bracket(4, 4)),
+        replace(cell, value=9, lower_bounds=True, own_optimum=Bracket(2, 4)),
+        replace(cell, value=9, lower_bounds=True),
+        replace(cell, value=None),
+    ]
+    assert distance_from_optimum(replace(record, rows=rows)) == (
+        "Ours lies 10.0% to 25.0% above the optimum. "
+        "It exceeds the induced norm of the trained predictor by at most 1.9%."
+    )
+    assert distance_from_optimum(replace(record, rows=rows[2:])) == ""
 
 
 @pytest.mark.usefixtures("_no_pictures")
