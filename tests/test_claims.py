@@ -13,20 +13,22 @@ from pathlib import Path
 import pytest
 
 from reports.checking.tally import describe
-from reports.paper.outline import SECTION_OF
+from reports.paper.outline import NUMBERED, SECTION_OF
 from reports.records.report import Mutant, Report
 from reports.verify.discovery import paper_claims, shipped_claims
 from reports.verify.pytest_items import profile_and_seed
 from reports.verify.runner import Runner
-from reports.views import summary
+from reports.views import numbered, summary
 from reports.views.markdown import markdown
 from reports.views.terminal import explanation
 from reports.views.text import pieces
+from reports.views.wording import NOT_RECHECKED
 
 PAPER, SHIPPED = paper_claims(), shipped_claims()
 PROFILE, SEED = profile_and_seed()
 REQUIRED = json.loads((Path(__file__).parent / "cases" / "required_claims.json").read_text())
-COMMITTED = Path(__file__).parent.parent / "reports" / "verification.md"
+ROOT = Path(__file__).parent.parent
+COMMITTED = ROOT / "reports" / "verification.md"
 
 
 @pytest.fixture(scope="session")
@@ -95,7 +97,7 @@ def test_the_papers_refuted_statements_are_sorted_and_no_others():
     for id, claim in PAPER.claims.items():
         assert claim.source in (("talk",) if id.startswith("slides-") else ("paper", "ours")), id
         assert (claim.erratum is not None) == (claim.expected == "refuted" and claim.source != "ours"), id
-        assert not claim.repeats or PAPER.claims[claim.repeats].erratum == claim.erratum
+        assert not claim.repeats or claim.erratum in (PAPER.claims[claim.repeats].erratum, None)
 
 
 def test_every_claim_has_its_place_and_rests_on_claims_that_exist():
@@ -120,8 +122,9 @@ def test_all_the_latex_can_be_typeset():
                 assert not re.search(r"[$\\]", left_over), (claim.id, text)
 
 
-def test_the_committed_report_is_up_to_date():
-    """`test_claim` shows that each outcome is the expected one; this shows that the committed copy says so."""
+@pytest.fixture(scope="module")
+def report():
+    """The record of a whole run in which each outcome is the expected one, as `test_claim` shows that it is."""
 
     def as_expected(claim):
         result = describe(claim, claim.expected)
@@ -129,6 +132,40 @@ def test_the_committed_report_is_up_to_date():
         result.correction = as_expected(claim.correction) if claim.correction else None
         return result
 
+    results = [as_expected(claim) for claim in SHIPPED.claims.values()]
+    return Report(seed=0, profile="quick", created="", versions={}, claims=results, numbered=NUMBERED)
+
+
+def test_the_table_of_numbered_results_is_whole(report):
+    rows = numbered.table(report)
+    assert {int(re.search(r"\d+", row.name)[0]) for row in rows if row.name != "Hypothesis 1"} == set(range(2, 18))
+    for row in rows:
+        assert all(result.place.startswith(row.name) for result in row.signals.results), row.name
+    false = {id for id, claim in PAPER.claims.items() if claim.erratum == "false"}
+    assert false == {id for row in rows if row.images.outcome == "refuted" for id in row.images.ids}
+
+
+def test_hypothesis_1_counts_once(report):
+    (paper,) = [group for group in summary.groups(report) if group.source == "paper"]
+    assert [result.outcome for result in paper.results if "Hypothesis 1" in result.place] == ["refuted"]
+
+
+def test_the_witnesses_for_images_show_their_kernel_size():
+    for id in ("theorem-4-2d", "corollary-6-2d", "lemma-17a-2d", "conjecture-10-2d", "hypothesis-1-2d"):
+        assert {(witness["K1"], witness["K2"]) for witness in PAPER.claims[id].witnesses} == {(2, 2)}
+
+
+def test_the_readme_says_what_the_run_says_and_counts_nothing_else(report):
+    readme = " ".join(re.sub(r"\*\*|\[|\]\(\S+?\)", "", (ROOT / "README.md").read_text(encoding="utf-8")).split())
+    for sentence in summary.lead(report):
+        sentence = sentence.replace(f" {NOT_RECHECKED}", "").replace("’", "'")
+        assert sentence in readme
+        readme = readme.replace(sentence, "")
+    nouns = "statements?|claims?|theorems|results|false results?|misprints?|remarks?|are refuted|hold|of those"
+    assert re.findall(rf"(?<!Lemma )(?<!Theorem )\b\d+ (?:{nouns})\b", readme) == []
+
+
+def test_the_committed_report_is_up_to_date(report):
     def lasting_lines(text):
         rows = re.findall(r"^\| \S+ \| (?:holds|refuted) \| \w+ \| \w+ ", text, flags=re.MULTILINE)
         statements = re.findall(r"^(### \S+: \w+)\n\n(.*)", text, flags=re.MULTILINE)
@@ -140,9 +177,8 @@ def test_the_committed_report_is_up_to_date():
             re.findall(r"^- (?:Mutant (?:NOT )?caught|Note): (.*)", text, flags=re.MULTILINE),
         )
 
-    results = [as_expected(claim) for claim in SHIPPED.claims.values()]
-    report = Report(seed=0, profile="quick", created="", versions={}, claims=results)
     committed = COMMITTED.read_text(encoding="utf-8")
     advice = "run `convcost verify`, then copy convcost-report/report.md to reports/verification.md"
     assert lasting_lines(committed) == lasting_lines(markdown(report)), advice
-    assert f"**{summary.lead(report)}**" in committed, advice
+    for sentence in summary.lead(report):
+        assert sentence.replace(f" {NOT_RECHECKED}", "") in committed.replace(f" {NOT_RECHECKED}", ""), advice

@@ -133,7 +133,8 @@ def claim(
     theorems: the Coq theorems that prove the statement, or refute it. `scope` says for which sizes, and `part` which
         part of the statement they cover, if not all of it. `argument` is a written proof, in paragraphs.
     source: whose statement it is: "paper", "talk", "ours", "library" or "user". By default, its module tells.
-    erratum: the kind of a refuted statement: "false", "misprint" or "strict". `repeats` names a claim that it restates.
+    erratum: the kind of a refuted statement: "false", "misprint" or "strict".
+    repeats: the id of a claim that this one restates or is a special case of. The two count once.
     """
     if not isinstance(id, str) or not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]*", id):
         raise InvalidInput(f"id={id!r} must be letters, digits, '-', '_' and '.', as in @claim(\"my-bound\", ...)")

@@ -90,6 +90,14 @@ def _one_input() -> Iterator[Row]:
     yield remark(
         "kkt-2", "Appendix A", "Dual feasibility.", f"The lower block is the conjugate transpose of the upper. {COPY}"
     )
+    yield remark(
+        "dual-real-vector",
+        "Appendix A",
+        "A dual-optimal λ is the Fourier transform of a real vector.",
+        "Some dual optimum is the transform of a real vector, which is all that the proof needs, but not each is. For "
+        "D = K = 2 and w = (1, 1), λ = (1, i) is optimal too.",
+        on="kkt-2",
+    )
     yield remark("kkt-3", "Appendix A", "V is fixed by U and λ.", f"Several hats and one bar are missing. {COPY}")
     yield remark("kkt-4", "Appendix A", "U is fixed by V and λ.", f"V lacks its hat. {COPY}")
     yield remark(
@@ -176,6 +184,14 @@ def _several_inputs() -> Iterator[Row]:
         "Block r starts at row rK, the last input channel is R - 1, and the constraint matrices are complex.",
     )
     yield remark("eq-25", "Appendix D.2", "W is a sum of C matrices of rank at most K.", "Each U_c is K × R.")
+    yield remark(
+        "d2-end-thresholds",
+        "Appendix D.2",
+        "For K = 1 and K = D, C ≥ R/K is large enough to realise every W.",
+        "For K = 1 and K = D, the paper's C ≥ R/K is enough, and is the exact threshold where R ≤ D, as the passage "
+        "has in mind. In general the threshold is min(R, D)/K, by Lemma 8 and d2-sufficient.",
+        on="lemma-8",
+    )
     yield remark(
         "lemma-9-proof",
         "Appendix D.3",

@@ -1,4 +1,6 @@
-"""The order in which the paper makes its claims."""
+"""The order in which the paper makes its claims, and which of ours decide each of its numbered statements."""
+
+from reports.records.report import Numbered
 
 _OUTLINE = {
     "Sections 1 and 2. The network and its induced regulariser": """
@@ -28,7 +30,7 @@ _OUTLINE = {
         lemma-15 ykm-filter-sign lemma-15-end-cases dual-first-form eq-22 eq-22-as-printed proposition-16 c3-square-root
         lemma-17a lemma-17b patterned-dft lemma-17b-proof""",
     "Appendix D. The proofs for several input channels": """
-        eq-23 eq-25 d2-sufficient d2-end-thresholds rank-bound-rk lemma-9-proof eq-30 d4-dual-claim""",
+        eq-23 eq-25 d2-sufficient rank-bound-rk lemma-9-proof eq-30 d4-dual-claim""",
     "Appendix E. Further experiments": """
         table-1-overlap e1-unique-minimiser figure-2 table-4-small-c e3-sparsity e31-values""",
     "The slides": """
@@ -37,3 +39,27 @@ _OUTLINE = {
 
 SECTION_OF = {id: section for section, ids in _OUTLINE.items() for id in ids.split()}
 """The section of each id, with the ids in the paper's order."""
+
+# Theorem 1 is an informal statement of Theorem 4.
+NUMBERED = [
+    Numbered("Lemma 2", ["lemma-2"], ["rest-2d"]),
+    Numbered("Lemma 3", ["lemma-3"], ["rest-2d"]),
+    Numbered("Theorem 4", ["theorem-4"], ["theorem-4-2d"]),
+    Numbered("Lemma 5", ["lemma-5"], ["lemma-5-2d"]),
+    Numbered("Corollary 6", ["corollary-6"], ["corollary-6-2d"]),
+    Numbered(
+        "Lemma 7", ["lemma-7-l2-lower", "lemma-7-l2-upper", "lemma-7-l1-lower", "lemma-7-l1-upper"], ["lemma-7-2d"]
+    ),
+    Numbered("Lemma 8", ["lemma-8"], []),
+    Numbered("Lemma 9", ["lemma-9"], ["channels-suffice-2d"]),
+    Numbered("Conjecture 10", ["conjecture-10"], ["conjecture-10-2d"]),
+    Numbered("Theorem 11", ["theorem-11"], ["rest-2d"]),
+    Numbered("Theorem 12", ["theorem-12"], ["rest-2d"]),
+    Numbered("Lemma 13", ["lemma-13"], []),
+    Numbered("Lemma 14", ["lemma-14"], []),
+    Numbered("Lemma 15", ["lemma-15"], []),
+    Numbered("Proposition 16", ["proposition-16"], []),
+    Numbered("Lemma 17(a)", ["lemma-17a"], ["lemma-17a-2d"]),
+    Numbered("Lemma 17(b)", ["lemma-17b"], ["rest-2d"]),
+    Numbered("Hypothesis 1", ["hypothesis-1"], ["hypothesis-1-2d"]),
+]

@@ -35,7 +35,7 @@ def median_norm(runs: Runs) -> float:
 
 @claim(
     "hypothesis-1",
-    place="Hypothesis 1",
+    place="Hypothesis 1, in one dimension",
     statement=r"On separable 1-D data with $R$ input channels, the predictor that gradient descent learns has the same "
     r"induced norm at unit margin for every $C \ge R$.",
     evidence="empirical",
@@ -47,8 +47,11 @@ def median_norm(runs: Runs) -> float:
         for shape, K in (((2, 32), 2), ((1, 64), 4))
     ],
     mutants={"C = R - 1 is enough too": {"fewer": 1}, "the kernel size does not matter either": {"longer": 4}},
+    repeats="hypothesis-1-2d",
     rests_on=["theorem-4", "conjecture-10"],
     notes=[
+        "The paper states the hypothesis once, for any separable task, and tests it on images. There it can fail, so "
+        "it counts as refuted, and this special case is not counted again.",
         f"Loss-normalised descent on 128 images of digits, read as signals. The medians of {STEADY_TRIALS} trials at "
         f"$C = R$, $2R$ and $8$ must agree within {SAME:.0%}.",
         "The typical run agrees, and not every run: those that end higher are counted with the inputs.",

@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import TypeAlias
 
-from reports.proving.compiler import Build, Coq, Output, brief, installed_version
+from reports.proving.compiler import Build, Coq, Output, brief, installed_version, is_undecided
 from reports.proving.sources import Development, module
 
 OnStep: TypeAlias = Callable[[int, int, str], None]
@@ -29,6 +29,11 @@ class Audit:
     @property
     def sound(self) -> bool:
         return not self.faults and not any(self.theorems.values())
+
+    @property
+    def failed(self) -> bool:
+        """Whether something is wrong. An audit in which Coq was only stopped is neither sound nor failed."""
+        return any(fault and not is_undecided(fault) for fault in [*self.faults, *self.theorems.values()])
 
 
 def audit(
@@ -131,7 +136,8 @@ class _Auditor:
 
     def _rechecked(self, files: Sequence[str], output: Output) -> None:
         if output.error and len(files) == 1:
-            self._build.reject(files[0], f"{files[0]}: coqchk rejects it: {output.error}")
+            reason = output.error if is_undecided(output.error) else f"coqchk rejects it: {output.error}"
+            self._build.reject(files[0], f"{files[0]}: {reason}")
         elif output.error:
             self._recheck(files[::2])
             self._recheck(files[1::2])

@@ -3,6 +3,7 @@
 import graphlib
 import re
 import shutil
+import signal
 import subprocess
 import tempfile
 import threading
@@ -24,6 +25,7 @@ PACKAGES = {
 """One of MathComp's libraries from each Debian package that the proofs need."""
 INSTALL = f"apt-get install coq {' '.join(PACKAGES.values())}"
 TIME_LIMIT = 1200.0  # seconds for one run of Coq; the longest needs under a minute of an idle core
+_UNDECIDED = "so nothing is decided"
 _LONGEST_MESSAGE = 800  # characters; after an error, Coq can print pages of context
 
 
@@ -77,12 +79,14 @@ class Coq:
                 text, messages = process.communicate(timeout=TIME_LIMIT)
             except subprocess.TimeoutExpired:
                 process.kill()
-                return Output("", f"{program} was stopped after {TIME_LIMIT:g} s")
+                return Output("", f"{program} was stopped after {TIME_LIMIT:g} s, {_UNDECIDED}")
             finally:
                 with self._lock:
                     self._running.remove(process)
         if not process.returncode:
             return Output(text, "")
+        if process.returncode == -signal.SIGKILL:
+            return Output("", f"{program} was killed, perhaps for lack of memory, {_UNDECIDED}")
         return Output(text, brief(messages) or f"{program} ended with status {process.returncode}")
 
     def compile(self, file: str, text: str | None = None) -> Output:
@@ -90,6 +94,11 @@ class Coq:
         if text is not None:
             (self.folder / file).write_text(text, encoding="utf-8")
         return self.run("coqc", "-q", "-w", "-all", file)
+
+
+def is_undecided(fault: str) -> bool:
+    """Whether a fault is only that Coq was stopped, which is a fact about the machine and not about the proof."""
+    return fault.endswith(_UNDECIDED)
 
 
 def installed_version(development: Development) -> str:

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Mapping
 
 from msgspec.structs import replace
 
+from reports.proving.compiler import is_undecided
+from reports.proving.definitions import named_in
 from reports.proving.sources import Development
 from reports.records.report import ProofStatus, Result
 
@@ -29,9 +31,11 @@ def with_proofs(result: Result, sources: Development, verdicts: Mapping[str, str
             faults.append(f"{name}: {fault}")
     status: ProofStatus = "checked" if verdicts.keys() >= set(names) else "shipped"
     if faults:
-        status = "failed"
+        status = "undecided" if all(map(is_undecided, faults)) else "failed"
     statements = {name: sources.statements[name].text for name in names if name in sources.statements}
-    return replace(result, proof=replace(result.proof, status=status, statements=statements, message="; ".join(faults)))
+    uses = [definition.id for definition in named_in(statements, sources)]
+    proof = replace(result.proof, status=status, statements=statements, uses=uses, message="; ".join(faults))
+    return replace(result, proof=proof)
 
 
 def _lacking(name: str, sources: Development) -> str:

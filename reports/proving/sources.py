@@ -35,6 +35,10 @@ class Sentence:
     text: str
     line: int
 
+    @property
+    def words(self) -> list[str]:
+        return _WORD.findall(self.code)
+
 
 @dataclass(frozen=True)
 class Statement:
@@ -89,17 +93,20 @@ class Development:
                 return f"{file}, line {sentence.line}: only definitions may stand here, not `{_opening(sentence.code)}`"
         return ""
 
+    def leading_to(self, name: str) -> list[tuple[str, Sentence]]:
+        """Return the sentences that Coq reads up to and including a statement, imports too, with their files."""
+        statement = self.statements[name]
+        return list(self._with_imports(statement.file, statement.position + 1, set()))
+
     def meaning(self, name: str) -> list[tuple[str, str]]:
         """Return the sentences, with their files, that decide what a statement says: itself, then all that it uses."""
-        statement = self.statements[name]
-        before = self._with_imports(statement.file, statement.position + 1, set())
         used, kept = {name}, []
-        for file, sentence in reversed(list(before)):
+        for file, sentence in reversed(self.leading_to(name)):
             defines = _DEFINITION.match(sentence.code)
             if defines is None or defines[1] in used:
                 kept.append((file, sentence.code))
                 if not sentence.code.startswith("Arguments "):
-                    used.update(_WORD.findall(sentence.code))
+                    used.update(sentence.words)
         return kept
 
     def departure(self, name: str, original: "Development") -> str:
@@ -118,7 +125,7 @@ class Development:
     def _with_imports(self, file: str, stop: int | None, seen: set[str]) -> Iterator[tuple[str, Sentence]]:
         seen.add(file)
         for sentence in self._sentences[file][:stop]:
-            words = _WORD.findall(sentence.code)
+            words = sentence.words if "Require" in sentence.code else []
             required = [f"statements/{word}.v" for word in words] if "Require" in words else []
             for imported in required:
                 if imported in self.files and imported not in seen:

@@ -12,7 +12,7 @@ from msgspec import Struct
 from reports.records.findings import Findings
 from theory.errors import InvalidInput
 
-SCHEMA_VERSION = 2
+SCHEMA_VERSION = 3
 
 Outcome: TypeAlias = Literal["holds", "refuted", "inconclusive", "skipped", "error"]
 Expected: TypeAlias = Literal["holds", "refuted"]
@@ -21,7 +21,7 @@ Verdict: TypeAlias = Literal["holds", "violated", "undecided", "vacuous"]
 Arithmetic: TypeAlias = Literal["exact", "interval", "float", "logic"]
 Source: TypeAlias = Literal["paper", "talk", "ours", "library", "user"]
 Erratum: TypeAlias = Literal["false", "misprint", "strict"]
-ProofStatus: TypeAlias = Literal["checked", "shipped", "failed"]
+ProofStatus: TypeAlias = Literal["checked", "shipped", "undecided", "failed"]
 
 EVIDENCE: dict[Evidence, str] = {
     "symbolic": "exact algebra settles every input of the sizes stated, or the witness shown",
@@ -31,9 +31,9 @@ EVIDENCE: dict[Evidence, str] = {
 }
 
 ERRATA: dict[Erratum, str] = {
-    "false": "It is asserted in general, and no change of a constant, sign, index or word makes it true.",
-    "misprint": "Changing one constant, sign, index or word, or exchanging two, makes it true, and nothing that "
-    "rests on it changes.",
+    "false": "It is asserted in general, and is no slip of the pen: the reasoning that leads to it fails as well.",
+    "misprint": "It is a slip of the pen. Changing one constant, sign, index or word, or exchanging two, makes it "
+    "true, and the reasoning before and after it stands.",
     "strict": "It is an aside or an expectation, which fails only when read as an exact statement about every input.",
 }
 """The one rule by which refutations are sorted."""
@@ -81,7 +81,8 @@ class Proof(Struct, frozen=True, kw_only=True):
     """The Coq theorems behind a claim's expected outcome: they prove it, or they refute it.
 
     `scope` says for which sizes. `part` is empty if they cover the whole claim, and otherwise says what they cover.
-    `statements` has each theorem's text by its name, and `message` says why the status is "failed".
+    `statements` has each theorem's text by its name, and `uses` the ids of the report's definitions that they name.
+    `message` says why the status is "failed" or "undecided". The latter means that Coq was stopped before it answered.
     """
 
     theorems: list[str]
@@ -89,15 +90,36 @@ class Proof(Struct, frozen=True, kw_only=True):
     status: ProofStatus = "shipped"
     part: str = ""
     statements: dict[str, str] = {}
+    uses: list[str] = []
     message: str = ""
+
+
+class Definition(Struct, frozen=True, kw_only=True):
+    """A Coq sentence that some statement relies on. `name` is empty for one that sets a context, such as a Section."""
+
+    file: str
+    name: str
+    text: str
+
+    @property
+    def id(self) -> str:
+        return f"{Path(self.file).stem}.{self.name}"
+
+
+class Numbered(Struct, frozen=True):
+    """One of the paper's numbered statements, with the ids of the claims that decide it for signals and for images."""
+
+    name: str
+    signals: list[str]
+    images: list[str]
 
 
 class Result(Struct, kw_only=True):
     """A claim and what one run made of it.
 
     `earned` is whether the comparisons bear out the `evidence` that the claim declares, and `shortfall` says why they
-    do not. It is None where nothing was decided, and in a record of version 1. `repeats` is the id of a claim of which
-    this one is a restatement, to be counted once. `argument` is a written proof, in paragraphs.
+    do not. It is None where nothing was decided, and in a record of version 1. `repeats` is the id of a claim that
+    this one restates or is a special case of, so that the two count once. `argument` is a written proof, in paragraphs.
     """
 
     id: str
@@ -135,8 +157,8 @@ class Result(Struct, kw_only=True):
 
     @property
     def passed(self) -> bool:
-        """Whether the claim leaves the run green: no failed proof, and skipped or as expected with no live mutant."""
-        if self.proof is not None and self.proof.status == "failed":
+        """Whether the claim leaves the run green: no proof in doubt, and skipped or as expected with no live mutant."""
+        if self.proof is not None and self.proof.status in ("failed", "undecided"):
             return False
         if self.outcome == "skipped":
             return True
@@ -177,7 +199,7 @@ class Report(Struct, kw_only=True):
     """One run. It is `partial` if it was cut short, and `unfinished` then lists the claims that it did not reach.
 
     `files` are the user's own claim files, if those were checked in place of the paper. `errors` are failures
-    outside any claim.
+    outside any claim. `definitions` are those that the claims' Coq statements rest on, each after those that it uses.
     """
 
     schema_version: int = SCHEMA_VERSION
@@ -191,6 +213,8 @@ class Report(Struct, kw_only=True):
     errors: list[str] = []
     seconds: float = 0.0
     claims: list[Result]
+    numbered: list[Numbered] = []
+    definitions: list[Definition] = []
     findings: Findings | None = None
     pairing: RootPairing | None = None
     norm_curve: NormCurve | None = None
@@ -208,8 +232,8 @@ class _Header(Struct):
 _OURS_IN_VERSION_1 = ("lemma-7-no-ceiling", "lemma-8-stronger", "conjecture-10-sharp", "channels-suffice-2d")
 
 
-def _from_version_1(report: Report) -> Report:
-    """Version 2 only adds fields. Of those, the source of a statement is the one that an old record determines."""
+def _add_sources(report: Report) -> None:
+    """Later versions only add fields. Of those, the source of a statement is the one that version 1 determines."""
     for result in report.claims:
         if report.files:
             result.source = "user"
@@ -219,7 +243,6 @@ def _from_version_1(report: Report) -> Report:
             result.source = "ours" if result.id in _OURS_IN_VERSION_1 else "paper"
         if result.correction is not None:
             result.correction.source = result.source
-    return msgspec.structs.replace(report, schema_version=SCHEMA_VERSION)
 
 
 def to_json(report: Report) -> bytes:
@@ -234,6 +257,8 @@ def read_report(path: Path) -> Report:
         if not 1 <= version <= SCHEMA_VERSION:
             raise InvalidInput(f"{path} has schema_version {version}, and this convcost reads 1 to {SCHEMA_VERSION}")
         report = msgspec.json.decode(text, type=Report)
-        return _from_version_1(report) if version == 1 else report
+        if version == 1:
+            _add_sources(report)
+        return msgspec.structs.replace(report, schema_version=SCHEMA_VERSION)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise InvalidInput(f"{path} is not a report.json written by `convcost verify`: {error}") from None

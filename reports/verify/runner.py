@@ -16,8 +16,9 @@ import msgspec
 from msgspec.structs import replace
 
 from reports.checking.profiles import QUICK, Profile
-from reports.paper.outline import SECTION_OF
+from reports.paper.outline import NUMBERED, SECTION_OF
 from reports.proving.audit import Audit, OnStep, audit
+from reports.proving.definitions import used_by
 from reports.proving.evidence import theorems_of, with_proofs
 from reports.proving.sources import Development
 from reports.records.report import Report, Result
@@ -156,6 +157,11 @@ class Runner:
     @property
     def report(self) -> Report:
         verdicts = self._audit.theorems if self._audit else None
+        claims = [
+            with_proofs(self._finished[id], self._proofs, verdicts) for id in self._chosen if id in self._finished
+        ]
+        named = self.theorems
+        stated = [name for name in self._proofs.statements if name in named]
         return Report(
             seed=self._job.seed,
             profile=self._job.profile.name,
@@ -166,9 +172,9 @@ class Runner:
             unfinished=[id for id in self._chosen if id not in self._finished],
             errors=self._errors,
             seconds=round(time.monotonic() - self._started, 1),
-            claims=[
-                with_proofs(self._finished[id], self._proofs, verdicts) for id in self._chosen if id in self._finished
-            ],
+            claims=claims,
+            definitions=used_by(stated, self._proofs),
+            numbered=[] if self._files else NUMBERED,
             **self._exhibits,
         )
 

@@ -5,14 +5,20 @@ from xml.etree.ElementTree import Element, SubElement
 
 from reports.records.report import Report, Result
 from reports.views import summary, wording
-from reports.views.terminal import explanation
+from reports.views.terminal import counterparts, explanation
 from reports.views.text import printable
 
 
 def junit(report: Report) -> str:
     suite = Element("testsuite", name="convcost", timestamp=report.created, time=str(report.seconds))
     properties = SubElement(suite, "properties")
-    for name, value in {"seed": report.seed, "profile": report.profile, "partial": report.partial}.items():
+    lead = " ".join(summary.lead(report))
+    for name, value in {
+        "summary": lead,
+        "seed": report.seed,
+        "profile": report.profile,
+        "partial": report.partial,
+    }.items():
         SubElement(properties, "property", name=name, value=printable(value))
 
     def add(name: str, group: str, seconds: float, status: str | None, message: str, text: str = "") -> None:
@@ -25,7 +31,7 @@ def junit(report: Report) -> str:
     for result in report.claims:
         outcome = f"{wording.outcome(result, always=True)}; {wording.evidence(result)}"
         message = "; ".join(wording.troubles(result)) or result.message
-        text = "\n".join([outcome, *explanation(result)])
+        text = "\n".join([outcome, *explanation(result), *counterparts(result, report)])
         add(result.id, result.section or "claims", result.seconds, _status(result), message, text)
     for id in report.unfinished:
         add(id, "unfinished", 0, "skipped", "the run was cut short")

@@ -2,7 +2,8 @@
 
 import re
 
-from reports.records.report import Report
+from reports.records.report import Report, Result
+from reports.views import wording
 from reports.views.formulas import portable
 from reports.views.templating import Written, environment
 from reports.views.text import pieces, printable
@@ -16,7 +17,7 @@ _PAGE_BUDGET, _FORMULA_BUDGET = 2000, 1000
 
 def markdown(report: Report) -> str:
     templates, formulas = environment(report, _escaped), _Formulas()
-    templates.filters |= {"prose": formulas.prose, "block": _block}
+    templates.filters |= {"prose": formulas.prose, "block": _block, "link": _link, "written": Written}
     text = templates.get_template("report.md.jinja").render()
     return re.sub(r"\n{3,}", "\n\n", text).strip() + "\n"
 
@@ -46,6 +47,12 @@ class _Formulas:
         else:
             span = f"`{source}`"
         return span.replace("|", r"\|") if cell else span
+
+
+def _link(result: Result) -> Written:
+    """Link to a claim's heading, by the name that GitHub gives it."""
+    anchor = re.sub(r"[^\w -]", "", f"{result.id}: {wording.outcome(result)}".lower()).replace(" ", "-")
+    return Written(f"[{_escaped(result.id)}](#{anchor})")
 
 
 def _block(text: str, language: str = "text") -> Written:

@@ -1,4 +1,4 @@
-"""What every view says about a run as a whole: what is false first, and each author's claims counted apart."""
+"""What every view says about a run as a whole: what matters most first, and each author's claims counted apart."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -6,8 +6,8 @@ from itertools import groupby
 
 from reports.records.findings import Headline
 from reports.records.report import ERRATA, Outcome, Report, Result, Source
-from reports.views import wording
-from reports.views.wording import ProofState, count
+from reports.views import numbered, wording
+from reports.views.wording import count
 
 PAPER = "Inductive Bias of Multi-Channel Linear Convolutional Networks with Bounded Weight Norm"
 CAUTION = "A statement that holds on every input tried is not thereby proved."
@@ -26,7 +26,7 @@ _NAMED = 5  # how many ids a sentence lists
 
 @dataclass(frozen=True)
 class Group:
-    """The claims of one source, with a restatement of another counted once."""
+    """The claims of one source, without those that are counted with another."""
 
     source: Source
     results: list[Result]
@@ -44,9 +44,6 @@ class Group:
 
     def having(self, outcome: Outcome) -> list[Result]:
         return [result for result in self.results if result.outcome == outcome]
-
-    def count_with(self, state: ProofState) -> int:
-        return sum(wording.proof_state(result) == state for result in self.results)
 
     @property
     def errata(self) -> str:
@@ -75,27 +72,30 @@ class Group:
 
     @property
     def proofs(self) -> str:
-        """Count the Coq proofs, those of a part apart from those of a whole claim."""
-        shipped = [r.proof for r in self.results if r.proof is not None and r.proof.status == "shipped"]
-        of_a_part = sum(bool(proof.part) for proof in shipped)
-        counts = {
-            "failed": self.count_with("failed"),
-            "proved": self.count_with("proved"),
-            "proved in part": self.count_with("partly"),
-            "not rechecked": len(shipped) - of_a_part,
-            "of a part not rechecked": of_a_part,
-        }
-        return ", ".join(f"{number} {words}" for words, number in counts.items() if number)
+        """Say, for instance, "5 proved in Coq, 1 refuted in Coq"."""
+        return ", ".join(f"{number} {label}" for label, number in wording.labels(self.results).items())
+
+
+def counted_with(report: Report) -> dict[str, str]:
+    """Map each claim that adds nothing to the counts to the one that stands for both.
+
+    A restatement or a special case counts apart if it fails the run, or if its outcome is worse than the original's.
+    """
+    originals = {(result.source, result.id): result.outcome for result in report.claims if not result.repeats}
+    return {
+        result.id: result.repeats
+        for result in report.claims
+        if result.passed and originals.get((result.source, result.repeats)) in (result.outcome, "refuted")
+    }
 
 
 def groups(report: Report) -> list[Group]:
     """Return the sources that have claims. The first is the report's subject."""
-    found = []
+    found, uncounted = [], counted_with(report)
     for source in _SOURCES:
         if own := [result for result in report.claims if result.source == source]:
-            originals = {result.id: result.outcome for result in own if not result.repeats}
-            once = [result for result in own if originals.get(result.repeats) != result.outcome or not result.passed]
-            found.append(Group(source, once, sum(part.undecided for part in wording.parts(own))))
+            counted = [result for result in own if result.id not in uncounted]
+            found.append(Group(source, counted, sum(part.undecided for part in wording.parts(own))))
     return found
 
 
@@ -110,7 +110,8 @@ def failures(report: Report) -> list[Result]:
 
 def refutations(report: Report) -> list[tuple[str, str, list[Result]]]:
     """Sort the refuted claims, gravest first. Each kind has a heading, and perhaps a sentence that defines it."""
-    refuted = [result for result in report.claims if result.outcome == "refuted"]
+    uncounted = counted_with(report)
+    refuted = [result for result in report.claims if result.outcome == "refuted" and result.id not in uncounted]
     known = [result for result in refuted if result.expected == "refuted"]
     unsorted = [result for result in known if result.erratum is None]
     kinds = [("Not expected", "", [result for result in refuted if result.expected == "holds"])]
@@ -124,19 +125,49 @@ def refutations(report: Report) -> list[tuple[str, str, list[Result]]]:
     return [(heading, rule, results) for heading, rule, results in kinds if results]
 
 
-def lead(report: Report) -> str:
-    """Say the worst first: an unexpected failure, or else what is false."""
+def restatements(original: Result, report: Report) -> list[Result]:
+    """Return the refuted claims that are counted with a refuted one."""
+    ids = [id for id, counted in counted_with(report).items() if counted == original.id]
+    return [result for result in report.claims if result.id in ids and result.outcome == "refuted"]
+
+
+def lead(report: Report) -> list[str]:
+    """Say what matters most: an unexpected failure; else how the paper's results stand; else what is false."""
     if failed := failures(report):
-        refuted = [result for result in failed if result.outcome == "refuted" and result.expected == "holds"]
-        if refuted:
-            return f"Expected to hold, but refuted: {_named(refuted)}."
-        return f"Not as expected: {_named(failed)}."
+        if refuted := [result for result in failed if result.outcome == "refuted" and result.expected == "holds"]:
+            return [f"Expected to hold, but refuted: {_named(refuted)}."]
+        if all(map(wording.is_undecided, failed)):
+            return [f"Undecided in this run: {_named(failed)}."]
+        return [f"Not as expected: {_named(failed)}."]
+    if rows := numbered.table(report):
+        return list(filter(None, [numbered.in_one_dimension(rows), numbered.for_images(rows), _slips(report)]))
     for group in groups(report):
         if refuted := group.having("refuted"):
             kinds = f": {group.errata}" if group.errata else ""
-            return f"{len(refuted)} of {group.whole} {'is' if len(refuted) == 1 else 'are'} refuted{kinds}."
+            return [f"{len(refuted)} of {group.whole} {'is' if len(refuted) == 1 else 'are'} refuted{kinds}."]
     ran = any(result.outcome != "skipped" for result in report.claims)
-    return "No counterexample was found." if ran else "Nothing was checked."
+    return ["No counterexample was found." if ran else "Nothing was checked."]
+
+
+def _slips(report: Report) -> str:
+    """Count the paper's errata that are no false results."""
+    refuted = [result for group in groups(report) if group.source == "paper" for result in group.having("refuted")]
+    kinds = Counter(result.erratum for result in refuted)
+    slips = []
+    if kinds["misprint"]:
+        slips.append(count(kinds["misprint"], "misprint"))
+    if kinds["strict"]:
+        verb = "fails" if kinds["strict"] == 1 else "fail"
+        slips.append(f"{count(kinds['strict'], 'remark')} that {verb} only on a strict reading")
+    pronoun = "it" if kinds["misprint"] + kinds["strict"] == 1 else "them"
+    return f"The paper also has {wording.listing(slips)}; correcting {pronoun} changes no result." if slips else ""
+
+
+def tone(report: Report) -> str:
+    """Say whether the first sentence of the lead is "bad" news, is about something "refuted", or is "good"."""
+    if not report.passed:
+        return "bad"
+    return "refuted" if refutations(report) and not numbered.table(report) else "good"
 
 
 def verdict(report: Report) -> str:
@@ -146,7 +177,11 @@ def verdict(report: Report) -> str:
         total = len(report.claims) + len(report.unfinished)
         sentences.append(f"Partial report: the run was cut short after {len(report.claims)} of {total} claims.")
     if failed := failures(report):
-        sentences.append(f"The run failed: {count(len(failed), 'claim')} did not come out as expected.")
+        claims = count(len(failed), "claim")
+        if all(map(wording.is_undecided, failed)):
+            sentences.append(f"The run did not pass: {claims} stayed undecided.")
+        else:
+            sentences.append(f"The run failed: {claims} did not come out as expected.")
     if report.errors:
         sentences.append(f"The run met {count(len(report.errors), 'error')} outside the claims.")
     if sentences:
@@ -166,12 +201,9 @@ def caveats(report: Report) -> list[str]:
     sentences = []
     if declared := [result for result in every if result.earned is False]:
         sentences.append(f"The level of evidence is declared only, and not earned, in: {_named(declared)}.")
-    if any(wording.proof_state(result) == "shipped" for result in every):
-        sentences.append(
-            "Coq proofs ship with convcost, and were not rechecked in this run: convcost verify --prove does that."
-        )
-    once = {result.id for group in groups(report) for result in group.results}
-    sentences += [f"{r.id} restates {r.repeats}, and is counted with it." for r in report.claims if r.id not in once]
+    if any(result.proof is not None and result.proof.status == "shipped" for result in every):
+        sentences.append("The Coq proofs were not rechecked in this run: convcost verify --prove does that.")
+    sentences += [f"{id} is counted with {original}." for id, original in counted_with(report).items()]
     return sentences
 
 
@@ -194,17 +226,23 @@ def doubt(headline: Headline, report: Report) -> str:
     return f"this run skipped {', '.join(skipped)}" if skipped else ""
 
 
+def proofs_behind(headline: Headline, report: Report) -> str:
+    """Say how many of a headline's claims have a Coq proof, in the words used for each of them."""
+    results = [result for result in report.claims if result.id in headline.claims]
+    counts = [f"{number} {label}" for label, number in wording.labels(results).items()]
+    return f"Of its {count(len(results), 'claim')}: {', '.join(counts)}." if counts else ""
+
+
 def _errata(headline: Headline, report: Report) -> list[Result]:
     """Return the refuted claims behind a headline."""
     return [result for result in report.claims if result.id in headline.claims and result.outcome == "refuted"]
 
 
 def answers(report: Report, outcome: str) -> list[Headline]:
-    """Return the headlines about what "holds", in the paper's order, or about what is "refuted", gravest first."""
+    """Return the headlines about what "holds", or about what is "refuted", in their order of importance."""
     if report.findings is None:
         return []
     headlines = [headline for headline in report.findings.headlines if headline.claims and not doubt(headline, report)]
     if outcome == "refuted":
         return [h for h in headlines if any(result.source != "ours" for result in _errata(h, report))]
-    order = [result.id for result in report.claims]
-    return sorted((h for h in headlines if not _errata(h, report)), key=lambda h: order.index(h.claims[0]))
+    return [headline for headline in headlines if not _errata(headline, report)]

@@ -7,7 +7,7 @@ import jinja2
 from markupsafe import Markup
 
 from reports.records.report import EVIDENCE, Report
-from reports.views import summary, wording
+from reports.views import coq, numbered, summary, wording
 
 
 class Written(str):
@@ -27,6 +27,9 @@ def environment(report: Report, escape: Callable[[object], str], **options: Any)
         "report": report,
         "say": wording,
         "run": summary,
+        "numbered": numbered,
+        "coq": coq,
+        "counted_with": summary.counted_with(report),
         "groups": summary.groups(report),
         "any_proof": any(part.proof for part in wording.parts(report.claims)),
         "EVIDENCE": EVIDENCE,

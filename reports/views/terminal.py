@@ -7,12 +7,22 @@ from rich.console import Console
 from rich.text import Text
 
 from reports.records.report import Report, Result
-from reports.views import summary, wording
+from reports.views import numbered, summary, wording
 from reports.views.text import printable
 
 _COLOURS = {"holds": "green", "refuted": "yellow", "skipped": "dim"}
-_PROOF_COLOURS = {"proved": "green", "shipped": "dim", "failed": "bold red"}
-_BRIEFLY = {"proved": "checked", "partly": "in part", "shipped": "shipped", "failed": "FAILED", "none": ""}
+_PROOF_COLOURS = {"checked": "green", "shipped": "dim", "undecided": "bold red", "failed": "bold red"}
+_TONES = {"good": "bold green", "refuted": "bold yellow", "bad": "bold red"}
+_BRIEFLY: dict[wording.ProofState, str] = {
+    "proved": "proved",
+    "partly": "in part",
+    "shipped": "not rechecked",
+    "shipped-partly": "not rechecked",
+    "attached": "not rechecked",
+    "undecided": "UNDECIDED",
+    "failed": "FAILED",
+    "none": "",
+}
 _TRACEBACK_LINES = 12
 
 
@@ -35,6 +45,15 @@ def explanation(result: Result) -> Iterator[str]:
             yield f"Replay: {part.replay}"
 
 
+def counterparts(result: Result, report: Report) -> Iterator[str]:
+    """Say how the same statement stands for images, or for signals."""
+    for standing in numbered.counterparts(result, report):
+        if standing.results:
+            yield f"{standing.setting}: {standing.verdict}. See {', '.join(standing.ids)}."
+        else:
+            yield f"{standing.setting}, see {', '.join(standing.ids)}."
+
+
 def print_table(results: Sequence[Result], console: Console) -> None:
     """A terminal too narrow for a whole row loses the slack, and has a proof's state in place of its scope."""
     width = max(len("claim"), *(len(result.id) for result in results)) + 2
@@ -46,14 +65,14 @@ def print_table(results: Sequence[Result], console: Console) -> None:
     if not narrow:
         heading += f"{'slack':>10}"
     if any(result.proof for result in results):
-        heading += "  Coq" if narrow else "  proved for"
+        heading += "  Coq" if narrow else "  proved in Coq for"
     console.print(heading, style="bold")
     section = ""
     for result in results:
         if result.section != section:
             section = result.section
             console.print(printable(section), style="dim")
-        state = wording.proof_state(result)
+        proof = _BRIEFLY[wording.proof_state(result)] if narrow else printable(wording.proved_for(result))
         line = Text.assemble(
             "  " if result.passed else ("! ", "bold red"),
             f"{printable(result.id):<{width}}",
@@ -62,7 +81,7 @@ def print_table(results: Sequence[Result], console: Console) -> None:
             f"{wording.evidence(result):<{levels}}",
             f"{result.cases:>5}{wording.mutants([result]):>9}",
             "  " if narrow else f"{wording.slack(result.slack):>10}  ",
-            (_BRIEFLY[state] if narrow else printable(wording.proved_for(result)), _PROOF_COLOURS.get(state, "")),
+            (proof, _PROOF_COLOURS[result.proof.status] if result.proof else ""),
         )
         line.rstrip()
         console.print(line)
@@ -84,13 +103,14 @@ def print_replay(result: Result, console: Console) -> None:
 
 
 def print_summary(report: Report, console: Console) -> None:
-    """Lead with what is false. A user's failures come before the table; the paper's long table would push them off."""
+    """Print the lead, the table and the counts. A user's failures come before the table, and the paper's after it."""
     failures, groups = summary.failures(report), summary.groups(report)
     refuted = [result for result in report.claims if result.passed and result.outcome == "refuted"]
-    tone = "bold red"
-    if report.passed:
-        tone = "bold yellow" if refuted else "bold green"
-    console.print(printable(summary.lead(report)), style=tone)
+    tone = _TONES[summary.tone(report)]
+    first, *rest = map(printable, summary.lead(report))
+    console.print(first, style=tone)
+    for sentence in rest:
+        console.print(sentence, style="bold")
     for result in failures:
         if result.source == "user":
             print_explanation(result, console)
@@ -106,12 +126,14 @@ def print_summary(report: Report, console: Console) -> None:
     elif not report.partial:  # no findings speak of the known refutations, so show each
         for result in refuted:
             print_explanation(result, console)
+        if lines := [f"{result.id}. {line}" for result in report.claims for line in counterparts(result, report)]:
+            console.print("", *map(printable, lines), sep="\n")
     for result in failures:
         if result.source != "user":
             print_explanation(result, console)
     console.print()
     for group in groups:
-        proofs = f"; Coq: {group.proofs}" if group.proofs else ""
+        proofs = f"; {group.proofs}" if group.proofs else ""
         console.print(f"{group.name}: {group.tally}; {wording.count(group.undecided, 'input')} undecided{proofs}")
     for caveat in summary.caveats(report):
         console.print(printable(caveat))

@@ -1,18 +1,27 @@
 """What every view says about one claim, so that they all say the same."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Literal, TypeAlias
+
+from msgspec.structs import replace
 
 from reports.records.findings import Row
 from reports.records.report import Case, Comparison, Erratum, Report, Result
 
-ProofState: TypeAlias = Literal["proved", "partly", "shipped", "failed", "none"]
+ProofState: TypeAlias = Literal[
+    "proved", "partly", "shipped", "shipped-partly", "attached", "undecided", "failed", "none"
+]
 
+NOT_RECHECKED = "(not rechecked in this run)"
 PROOF_STATES: dict[ProofState, str] = {
+    "failed": "Coq proof failed",
+    "undecided": "Coq proof undecided",
     "proved": "proved in Coq",
-    "partly": "proved in part",
-    "shipped": "proof not rechecked",
-    "failed": "proof failed",
+    "partly": "partly proved in Coq",
+    "shipped": f"proved in Coq {NOT_RECHECKED}",
+    "shipped-partly": f"partly proved in Coq {NOT_RECHECKED}",
+    "attached": f"Coq proof attached {NOT_RECHECKED}",
     "none": "no Coq proof",
 }
 _RESOLVED_SHARE = 1e-6  # the solvers' default tolerance, below which a gap is noise
@@ -22,6 +31,15 @@ ERRATUM: dict[Erratum, str] = {"false": "false result", "misprint": "misprint", 
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def sentence(words: str) -> str:
+    return f"{words[:1].upper()}{words[1:]}."
+
+
+def listing(items: Sequence[str]) -> str:
+    """Say "a, b and c"."""
+    return f"{', '.join(items[:-1])} and {items[-1]}" if len(items) > 1 else "".join(items)
 
 
 def parts(results: Iterable[Result]) -> list[Result]:
@@ -50,12 +68,16 @@ def erratum(result: Result) -> str:
 
 
 def proof_state(result: Result) -> ProofState:
-    """Sort a claim by its Coq proof. Only what Coq accepted in this run is called proved."""
+    """Sort a claim by its Coq proof. A user's proof may never have met Coq, so only a run can call it proved."""
     if result.proof is None:
         return "none"
     if result.proof.status == "checked":
         return "partly" if result.proof.part else "proved"
-    return result.proof.status
+    if result.proof.status != "shipped":
+        return result.proof.status
+    if result.source == "user":
+        return "attached"
+    return "shipped-partly" if result.proof.part else "shipped"
 
 
 def label(result: Result) -> str:
@@ -64,34 +86,49 @@ def label(result: Result) -> str:
     return words.replace("proved", "refuted") if result.expected == "refuted" else words
 
 
+def labels(results: Iterable[Result]) -> Counter[str]:
+    """Count the claims that have a Coq proof by their label, the worst state first and proofs before refutations."""
+    states = list(PROOF_STATES)
+    with_proof = [result for result in results if result.proof is not None]
+    with_proof.sort(key=lambda result: (states.index(proof_state(result)), result.expected))
+    return Counter(map(label, with_proof))
+
+
 def proved_for(result: Result) -> str:
-    """Fill the "proved for" column."""
+    """Fill the column "proved in Coq for"."""
     if result.proof is None:
         return ""
-    if result.proof.status == "failed":
-        return "PROOF FAILED"
-    covered = f"{result.proof.scope} (in part: {result.proof.part})" if result.proof.part else result.proof.scope
-    limits = []
+    if result.proof.status in ("failed", "undecided"):
+        return f"PROOF {result.proof.status.upper()}"
+    text = f"{result.proof.scope} (in part: {result.proof.part})" if result.proof.part else result.proof.scope
     if result.expected == "refuted":
-        limits.append("refutation")
-    if result.proof.status == "shipped":
-        limits.append("not rechecked")
-    return f"{', '.join(limits)}: {covered}" if limits else covered
+        text = f"refutation: {text}"
+    return f"{text} {NOT_RECHECKED}" if result.proof.status == "shipped" else text
+
+
+def coverage(result: Result) -> str:
+    """Say what a claim's Coq theorems cover."""
+    if result.proof is None:
+        return ""
+    limits = {"The part": result.proof.part, "Scope": result.proof.scope}
+    sentences = [f"{name}: {text.rstrip('.')}." for name, text in limits.items() if text]
+    if result.proof.status == "checked":
+        sentences.append("Coq accepted the proof in this run, with no axiom.")
+    return " ".join(sentences)
 
 
 def proof(result: Result) -> str:
-    """Say in full what the Coq theorems cover, and what became of them in this run."""
-    if result.proof is None:
-        return ""
-    subject = "the refutation" if result.expected == "refuted" else "the statement"
-    subject = f"part of {subject}" if result.proof.part else subject
-    opening = {
-        "checked": f"Coq accepted a proof of {subject} in this run, with no axiom.",
-        "shipped": f"A Coq proof of {subject} ships with convcost, and was not rechecked in this run.",
-        "failed": f"The Coq proof of {subject} failed.",
-    }[result.proof.status]
-    limits = {"The part": result.proof.part, "Scope": result.proof.scope}
-    return opening + "".join(f" {name}: {text.rstrip('.')}." for name, text in limits.items() if text)
+    """Give the label of a claim's proof as a sentence, and then what it covers."""
+    return f"{sentence(label(result))} {coverage(result)}" if result.proof else ""
+
+
+def is_undecided(result: Result) -> bool:
+    """Whether a claim fails the run only because Coq was stopped before it answered."""
+    proofs = [part.proof for part in parts([result]) if part.proof is not None]
+    if result.passed or any(each.status == "failed" for each in proofs):
+        return False
+    correction = result.correction and replace(result.correction, proof=None)
+    return replace(result, proof=None, correction=correction).passed
 
 
 def troubles(result: Result) -> list[str]:
@@ -108,6 +145,8 @@ def troubles(result: Result) -> list[str]:
         found.append(result.message or surprise)
     if result.proof is not None and result.proof.status == "failed":
         found.append(_with_reason("the Coq proof failed", result.proof.message))
+    if result.proof is not None and result.proof.status == "undecided":
+        found.append(_with_reason("the Coq proof is undecided", result.proof.message))
     if result.correction is not None:
         found += [f"in the correction, {text}" for text in troubles(result.correction)]
     return found

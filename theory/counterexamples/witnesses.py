@@ -89,8 +89,10 @@ SEPARATIONS = (
 )
 
 
-def separation(image: Any) -> Separation:
-    """Return what is stored for an image."""
+def separation(image: Any, kernel_size: tuple[int, int] = KERNEL_SIZE) -> Separation:
+    """Return what is stored for an image and a kernel size."""
+    if kernel_size != KERNEL_SIZE:
+        raise InvalidProof(f"no proof is stored for the kernel size {kernel_size}")
     for stored in SEPARATIONS:
         if stored.image.tolist() == np.asarray(image).tolist():
             return stored

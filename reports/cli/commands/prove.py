@@ -26,7 +26,7 @@ def prove(
 ) -> None:
     """Compile the Coq proofs, and audit each theorem."""
     from reports.proving.audit import audit
-    from reports.proving.compiler import installed_version
+    from reports.proving.compiler import installed_version, is_undecided
     from reports.proving.evidence import NO_SUCH_THEOREM
     from reports.proving.sources import Development
     from reports.verify.runner import claims_by_theorem
@@ -50,6 +50,7 @@ def prove(
                 "claim": claims[name][0] if name in claims else None,
                 "claims": claims.get(name, []),
                 "checked": not fault,
+                "undecided": is_undecided(fault),
                 "shipped": name in shipped,
                 "message": fault,
             }
@@ -71,12 +72,16 @@ def _export(folder: Path, as_json: bool) -> None:
 
 
 def _print(result: "Audit", claims: dict[str, list[str]], shipped: set[str]) -> None:
+    from reports.proving.compiler import is_undecided
     from reports.views.text import printable
 
     width = max(map(len, result.theorems), default=0)
     for name, fault in result.theorems.items():
         note = ", ".join(claims.get(name, [])) if name in claims or name in shipped else "(new in this copy)"
-        line = f"{name:<{width}}  {'FAILED ' if fault else 'checked'}  {note}"
+        status = "checked"
+        if fault:
+            status = "UNDECIDED" if is_undecided(fault) else "FAILED"
+        line = f"{name:<{width}}  {status:<7}  {note}"
         out.print(printable(line).rstrip(), style="red" if fault else None)
     failed = {name: fault for name, fault in result.theorems.items() if fault}
     for reason in dict.fromkeys([*result.faults, *failed.values()]):
@@ -84,4 +89,6 @@ def _print(result: "Audit", claims: dict[str, list[str]], shipped: set[str]) -> 
         out.print(f"\n{printable(names or 'No theorem depends on this file')}:\n  {printable(reason)}")
     checked = len(result.theorems) - len(failed)
     summary = f"{checked} of {len(result.theorems)} theorems checked by Coq {result.coq}, with no axiom."
-    out.print(f"\n{summary}{'' if result.sound else ' FAILED.'}", style="green" if result.sound else "bold red")
+    if not result.sound:
+        summary += " FAILED." if result.failed else " The rest is UNDECIDED."
+    out.print(f"\n{summary}", style="green" if result.sound else "bold red")

@@ -2,15 +2,12 @@
 
 import math
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
-import sympy
 
-from reports import Comparison, Correction, Profile, at_most, claim, equal, less_than, premise, strategies
+from reports import Comparison, Profile, at_most, claim, strategies
 from reports.paper.support.identities import Algebra, responses
 from reports.paper.support.inputs import with_inputs
-from theory.counterexamples.radicals import ExactNetwork, exact, unknowns
 
 
 @claim(
@@ -65,37 +62,3 @@ def channels_enough(D: int, K: int, R: int, floor: bool = False, fewer: int = 0)
         return
     realised = np.stack([algebra.predictor(bank, V * algebra.sqrt(D)) for bank in U])
     yield algebra.identity(realised, W, "the network realises a general W")
-
-
-@claim(
-    "d2-end-thresholds",
-    place="Appendix D.2",
-    statement=r"For $K = 1$ and for $K = D$, $C \ge R/K$ is what it takes to realise every $W$: no fewer channels do.",
-    evidence="symbolic",
-    erratum="strict",
-    notes=[
-        r"The paper says that $C$ is large enough, “which in these cases is $C \ge R/K$”, and does not say that fewer "
-        "fail. Read as a sufficient condition, it is true."
-    ],
-    witnesses=[{"D": 1, "K": 1, "R": 2}, {"D": 2, "K": 1, "R": 3}, {"D": 2, "K": 2, "R": 5}],
-    correction=Correction(
-        r"For $K = 1$ and $K = D$, realising every $W$ takes $C \ge \min(R, D)/K$. The printed $R/K$ is sufficient, "
-        "and is the same unless $R > D$.",
-        {"capped": True},
-        examples=[{"D": D, "K": K, "R": R} for D in (1, 2, 3) for K in {1, D} for R in (1, 2, 3, 4)],
-        mutants={"the larger of R and D, over K": {"count": max}},
-    ),
-    rests_on=["lemma-8", "theorem-11", "theorem-12"],
-)
-def end_thresholds(D: int, K: int, R: int, capped: bool = False, count: Any = min) -> Iterator[Comparison]:
-    w, root = unknowns("w", R, D), sympy.sqrt(D)
-    if K == D:
-        network = ExactNetwork(w[None], exact([[root] + [0] * (D - 1)]))
-    elif R <= D:
-        network = ExactNetwork(exact(sympy.eye(R).tolist())[:, :, None] * root, w)
-    else:
-        network = ExactNetwork(w.T[:, :, None], exact(sympy.eye(D).tolist()) * root)
-    channels = len(network.conv)
-    yield premise(equal(network.predictor, w, f"C = {channels} realises every W"))
-    yield premise(less_than(K * (channels - 1), min(R, D), "Lemma 8 rules out fewer"))
-    yield equal(channels, math.ceil((count(R, D) if capped else R) / K), "the least C that realises every W")

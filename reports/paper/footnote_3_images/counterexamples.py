@@ -16,7 +16,7 @@ from theory.counterexamples.one_channel import CROSS, LATTICE, TAPS
 from theory.counterexamples.radicals import ExactNetwork, autocorrelation, dual_bound, exact
 from theory.counterexamples.witnesses import KERNEL_SIZE, separation
 
-IMAGES: list[dict[str, Any]] = [{"w": [list(row) for row in image]} for image in (CROSS, LATTICE)]
+IMAGES: list[dict[str, Any]] = [{"w": [list(row) for row in image], "K1": 2, "K2": 2} for image in (CROSS, LATTICE)]
 
 p, q, r, s = TAPS
 # A multiplier for the equation at each lag. With them, the equations for c = [[p, q], [r, s]] add up to 1 = 0.
@@ -115,8 +115,8 @@ def least_cost(w: Any, K1: int, K2: int) -> arb:
         "identities, and what is left is a sum of squares with weights whose signs are fixed by exact root counting.",
     ],
 )
-def one_channel_attains_the_sdp(w: Any) -> Comparison:
-    stored = separation(w)
+def one_channel_attains_the_sdp(w: Any, K1: int = 2, K2: int = 2) -> Comparison:
+    stored = separation(w, (K1, K2))
     return equal(stored.least_cost(1), stored.sdp, "the least cost with C = 1 is the SDP's value")
 
 
@@ -126,8 +126,8 @@ def subadditive(w: Any, part: Any = None, K1: int = 2, K2: int = 2, c: Fraction 
     return at_most(whole, ball(c) * (first + second), "R(w) ≤ R(w₁) + R(w₂)")
 
 
-def triangle_inequality(w: Any) -> Iterator[Comparison]:
-    stored = separation(w)
+def triangle_inequality(w: Any, K1: int = 2, K2: int = 2) -> Iterator[Comparison]:
+    stored = separation(w, (K1, K2))
     both = stored.two_channels
     parts = [ExactNetwork(both.conv[c : c + 1], both.linear[c : c + 1]) for c in range(2)]
     yield premise(equal(parts[0].predictor + parts[1].predictor, exact([w]), "w = w₁ + w₂"))
@@ -159,8 +159,8 @@ is_a_norm_for_images = claim(
 )(triangle_inequality)
 
 
-def tiling_scales_the_cost(p: Any, channels: int, pattern_channels: int) -> Comparison:
-    pattern = separation(p)
+def tiling_scales_the_cost(p: Any, channels: int, pattern_channels: int, K1: int, K2: int) -> Comparison:
+    pattern = separation(p, (K1, K2))
     return equal(
         pattern.tiled(2).least_cost(channels),
         4 * pattern.least_cost(pattern_channels),
@@ -171,7 +171,7 @@ def tiling_scales_the_cost(p: Any, channels: int, pattern_channels: int) -> Comp
 def tiling_with_the_same_channels(p: Any, K1: int = 2, K2: int = 2, factor: int = 4) -> Iterator[Comparison]:
     yield equal(least_cost(np.tile(p, (2, 2)), K1, K2), factor * least_cost(p, K1, K2), "with C = min(K₁, K₂)")
     if np.array_equal(p, CROSS):
-        yield tiling_scales_the_cost(p, channels=1, pattern_channels=1)
+        yield tiling_scales_the_cost(p, channels=1, pattern_channels=1, K1=K1, K2=K2)
 
 
 @claim(
@@ -183,7 +183,7 @@ def tiling_with_the_same_channels(p: Any, K1: int = 2, K2: int = 2, factor: int 
     theorems=["lemma_17a_2d_fails"],
     scope="a counterexample",
     erratum="false",
-    witnesses=[{"p": IMAGES[0]["w"]}],
+    witnesses=[{"p": IMAGES[0]["w"], "K1": 2, "K2": 2}],
     correction=Correction(
         r"The same $C$ belongs on both sides: $\mathcal R_{K,C}(w) = \frac DP \, \mathcal R_{K,C}(p)$.",
         tiling_with_the_same_channels,
@@ -192,9 +192,13 @@ def tiling_with_the_same_channels(p: Any, K1: int = 2, K2: int = 2, factor: int 
         mutants={"the root of D/P": {"factor": 2}},
     ),
     rests_on=["theorem-4-2d"],
+    notes=[
+        r"The correction changes one index, but the $1$ is no misprint. It is right in one dimension, and the proof "
+        "reaches it through Theorem 4, which fails for images."
+    ],
 )
-def tiling_with_two_channels(p: Any) -> Comparison:
-    return tiling_scales_the_cost(p, channels=2, pattern_channels=1)
+def tiling_with_two_channels(p: Any, K1: int = 2, K2: int = 2) -> Comparison:
+    return tiling_scales_the_cost(p, channels=2, pattern_channels=1, K1=K1, K2=K2)
 
 
 input_channels_are_enough = claim(

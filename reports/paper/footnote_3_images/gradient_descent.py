@@ -7,7 +7,7 @@ import numpy as np
 import sympy
 
 from numerics.arrays import Array
-from reports import Comparison, Correction, at_most, cached, claim, equal, fact, premise
+from reports import Comparison, Correction, at_most, cached, claim, equal, fact, premise, undecided
 from reports.checking.comparisons import ROUNDING
 from reports.paper.support.training_runs import NEEDS, SAME, TRIALS, descend, induced_norms
 from theory.counterexamples.one_channel import CROSS, cross_lower_bound, frequency_classes, project
@@ -47,7 +47,7 @@ def two_channels_and_more(seed: int, fewest: int = 2) -> Iterator[Comparison]:
     evidence="empirical",
     erratum="false",
     needs=NEEDS,
-    witnesses=[{"seed": 0}],
+    witnesses=[{"K1": 2, "K2": 2, "seed": 0}],
     correction=Correction(
         r"For images, expect it from $C \ge R \min(K_1, K_2)$ on. On these five, $C = 2$, $4$ and $8$ agree within "
         f"{SAME:.0%}.",
@@ -62,7 +62,10 @@ def two_channels_and_more(seed: int, fewest: int = 2) -> Iterator[Comparison]:
         "The images are built for the purpose. On the paper's MNIST task the effect of C is small.",
     ],
 )
-def channels_do_not_matter_for_images(seed: int) -> Iterator[Comparison]:
+def channels_do_not_matter_for_images(seed: int, K1: int = 2, K2: int = 2) -> Iterator[Comparison]:
+    if (K1, K2) != (2, 2):
+        yield undecided("the lower bound is proved for a 2 × 2 kernel only")
+        return
     x = five_images()
     one, two = on_five_images(1, seed), on_five_images(2, seed)
     narrow = [one.network(trial) for trial in range(TRIALS)]

@@ -7,10 +7,25 @@ const claims = all(".claim");
 const entries = all(".entry");
 const links = all('a[href^="#"]');
 
-// Searching ignores case, accents and punctuation, and takes "2-D" for "2D".
+// Searching ignores case, accents and punctuation, and takes "2-D" for "2D" and "17(b)" for "17b".
 function words(text) {
-  const plain = text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase().replace(/(\d)[\p{Pd}\s]d\b/gu, "$1d");
-  return (plain.replace(/(\p{L})(\d)/gu, "$1 $2").match(/[\p{L}\p{N}]+/gu) ?? []).join(" ");
+  const plain = text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+  const joined = plain.replace(/(\d)[\p{Pd}\s]d\b/gu, "$1d").replace(/(\d) ?\((\p{L})\)/gu, "$1$2");
+  return (joined.replace(/(\p{L})(\d)/gu, "$1 $2").match(/[\p{L}\p{N}]+/gu) ?? []).join(" ");
+}
+
+const NUMBER = String.raw`\d+(?:\([a-z]\))?`;
+const LIST = new RegExp(String.raw`(\p{L}+s)\.? (${NUMBER}(?:(?:,? and |,? or |, | to |–)${NUMBER})+)`, "gu");
+
+// "Lemmas 2, 5 to 7 and 17(b)" also counts as "Lemmas 2", "Lemmas 5", "Lemmas 6" and so on.
+function listed(text) {
+  return [...text.matchAll(LIST)].flatMap(([, noun, list]) => {
+    const numbers = [...list.match(new RegExp(NUMBER, "g"))];
+    for (const [, first, last] of list.matchAll(/\b(\d\d?)(?: to |–)(\d\d?)\b/g)) {
+      for (let number = Number(first) + 1; number < Number(last); number++) numbers.push(number);
+    }
+    return numbers.map((number) => `${noun} ${number}`);
+  });
 }
 
 // Each word must begin a word of the text. A number is whole, and follows the word before it: Lemma 5 is not Lemma 15.
@@ -23,8 +38,8 @@ function patterns(query) {
 const spelt = (node) => node.data ?? [...node.childNodes].map(spelt).join(node instanceof MathMLElement ? "." : "");
 
 const texts = new Map([...claims, ...entries].map((item) => {
-  const parts = all("h4, .outcome, .statement, .note, .argument, .coq p, td", item);
-  return [item, parts.map((part) => words(spelt(part))).join(" | ")];
+  const parts = all("h4, .outcome, .statement, .note, .argument, .coq p, td", item).map(spelt);
+  return [item, [...parts, ...parts.flatMap(listed)].map(words).join(" | ")];
 }));
 
 let guest = ""; // The id that a link led to. It is shown even if the filters would hide it.
@@ -46,7 +61,12 @@ function filter() {
   const active = chosen.map((choice) => `${choice.id}: ${choice.selectedOptions[0].text}`);
   if (query) active.push(`search: “${query}”`);
   const share = (items) => `${items.filter((item) => matching.has(item)).length} of ${items.length}`;
-  const shown = `${share(claims)} claims` + (entries.length && active.length ? `, ${share(entries)} other statements` : "");
+  // As in every other count on the page, a claim that is counted with another adds nothing.
+  const counted = claims.filter((claim) => !claim.dataset.countedWith);
+  const others = claims.filter((claim) => claim.dataset.countedWith && matching.has(claim)).length;
+  let shown = `${share(counted)} claims`;
+  if (others) shown += ` (and ${others} counted with another)`;
+  if (entries.length && active.length) shown += `, ${share(entries)} other statements`;
   form.elements.shown.value = shown;
   form.querySelector(".clear").hidden = !active.length;
   document.getElementById("nothing").hidden = matching.size > 0 || !active.length;
@@ -56,26 +76,46 @@ function filter() {
   }
 }
 
-// Each entry of the history keeps its filters and the link by which it was left, so that Back returns to both.
+// Each entry of the history keeps its filters and its place, so that Back and Forward return to both. The place is
+// the link by which the entry was left, if it was, and otherwise the distance scrolled.
 function remember(link) {
-  const place = link && { link: links.indexOf(link), top: link.getBoundingClientRect().top };
+  const place = link ? { link: links.indexOf(link), top: link.getBoundingClientRect().top } : { scrolled: scrollY };
   history.replaceState({ values: fields.map((field) => field.value), guest, place }, "");
 }
 
-function arrive() {
-  if (history.state) {
-    const { values, place } = history.state;
-    fields.forEach((field, index) => (field.value = values[index] ?? ""));
-    guest = history.state.guest;
-    filter();
-    // The browser restores a position of its own first, which the filters may have made stale.
-    if (place) requestAnimationFrame(() => scrollBy(0, links[place.link].getBoundingClientRect().top - place.top));
+function restoreFilters() {
+  if (history.state) fields.forEach((field, index) => (field.value = history.state.values[index] ?? ""));
+  guest = history.state?.guest ?? location.hash.slice(1);
+  filter();
+}
+
+function restorePlace({ link, top, scrolled }) {
+  if (links[link]) {
+    scrollBy(0, links[link].getBoundingClientRect().top - top);
+    links[link].focus({ preventScroll: true });
   } else {
-    guest = location.hash.slice(1);
-    filter();
-    document.getElementById(guest)?.scrollIntoView();
-    remember();
+    scrollTo(0, scrolled);
   }
+  remember();
+}
+
+// Show what a link led to, and give it the focus, so that the keyboard and a screen reader go on from there.
+function showGuest() {
+  const target = document.getElementById(guest);
+  if (target) {
+    target.closest("details")?.setAttribute("open", "");
+    target.tabIndex = -1;
+    target.focus({ preventScroll: true });
+    target.scrollIntoView();
+  }
+  remember();
+}
+
+function travel() {
+  const place = history.state?.place;
+  restoreFilters();
+  // The browser first restores a place and a focus of its own, which the filters may have made stale.
+  requestAnimationFrame(() => (place ? restorePlace(place) : showGuest()));
 }
 
 function refilter() {
@@ -87,9 +127,7 @@ function refilter() {
 }
 
 form.hidden = false;
-new ResizeObserver(() => {
-  document.documentElement.style.scrollPaddingTop = `${form.offsetHeight + 12}px`;
-}).observe(form);
+new ResizeObserver(() => document.documentElement.style.setProperty("--bar", `${form.offsetHeight}px`)).observe(form);
 form.addEventListener("submit", (event) => event.preventDefault());
 form.addEventListener("input", refilter);
 for (const button of all(".clear")) {
@@ -100,14 +138,22 @@ for (const button of all(".clear")) {
   });
 }
 for (const link of links) {
-  link.addEventListener("click", () => {
+  link.addEventListener("click", (event) => {
+    if (event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return; // It opens elsewhere.
     remember(link);
     guest = link.getAttribute("href").slice(1);
     filter();
+    if (location.hash === `#${guest}`) requestAnimationFrame(showGuest); // The history does not move then.
   });
 }
-window.addEventListener("popstate", arrive);
-window.addEventListener("pageshow", arrive);
+
+// After a reload the browser finds the place itself, provided that the filters are back before it looks.
+const isFirstVisit = !history.state;
+restoreFilters();
+window.addEventListener("load", () => isFirstVisit && showGuest());
+window.addEventListener("popstate", travel);
+// A scroll can end just as an entry is left or regained, and must not replace a link that is still to be restored.
+window.addEventListener("scrollend", () => history.state?.place?.link === undefined && remember());
 
 const folded = [];
 window.addEventListener("beforeprint", () => {

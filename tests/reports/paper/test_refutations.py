@@ -175,6 +175,12 @@ def test_a_witness_for_which_no_proof_is_stored_is_inconclusive_without_a_traceb
     assert "does not settle this one" in result.message
 
 
+@pytest.mark.parametrize("id", ["theorem-4-2d", "corollary-6-2d", "lemma-17a-2d", "hypothesis-1-2d"])
+def test_a_witness_with_another_kernel_size_refutes_nothing(id):
+    claim = paper_claims().claims[id]
+    assert replay_claim(claim, QUICK, {**claim.witnesses[0], "K1": 3}).outcome in ("inconclusive", "skipped")
+
+
 def test_a_faulty_construction_does_not_refute_lemma_5(monkeypatch):
     monkeypatch.setattr(lemma_5, "merged", lambda a, b: merge_kernels(a, [0], digits=40))
     assert replay_claim(lemma_5.merged_kernel, QUICK, lemma_5.merged_kernel.examples[0]).outcome == "inconclusive"

@@ -5,7 +5,9 @@ import pytest
 from reports.proving import audit as auditing
 from reports.proving import compiler, sources
 from reports.proving.audit import audit
+from reports.proving.evidence import with_proofs
 from reports.proving.sources import Development
+from reports.records.report import Proof, Result
 
 pytestmark = pytest.mark.usefixtures("needs_coq")
 
@@ -120,4 +122,27 @@ def test_coqchk_has_the_last_word(tiny, monkeypatch):
 def test_a_run_of_coq_that_never_ends_is_stopped(monkeypatch):
     monkeypatch.setattr(compiler, "TIME_LIMIT", 0.2)
     with compiler.Coq() as coq:
-        assert coq.compile("Slow.v", "Goal True. do 2000000000 idtac. Abort.").error == "coqc was stopped after 0.2 s"
+        error = coq.compile("Slow.v", "Goal True. do 2000000000 idtac. Abort.").error
+    assert error.startswith("coqc was stopped after 0.2 s")
+    assert compiler.is_undecided(error)
+
+
+@pytest.mark.parametrize("step", ["coqc proofs/Tripled.v", "coqchk Convcost.proofs.Tripled"])
+def test_a_proof_is_undecided_if_coq_is_stopped(tiny, monkeypatch, step):
+    run = compiler.Coq.run
+
+    def stopped_at_that_step(self, *command):
+        if set(step.split()) <= set(command):
+            return compiler.Output("", f"{command[0]} was stopped after 1 s, {compiler._UNDECIDED}")
+        return run(self, *command)
+
+    monkeypatch.setattr(compiler.Coq, "run", stopped_at_that_step)
+    result = audit(Development(), jobs=1)
+    assert (result.sound, result.failed) == (False, False)
+
+    def status(*theorems):
+        proof = Proof(theorems=list(theorems), scope="all")
+        claim = Result(id="c", expected="holds", outcome="holds", evidence="certified", proof=proof)
+        return with_proofs(claim, Development(), result.theorems).proof.status
+
+    assert [status("doubled"), status("tripled"), status("tripled", "no_such")] == ["checked", "undecided", "failed"]

@@ -23,6 +23,12 @@ def test_a_stored_record_is_read_without_loss(sample):
     assert kept(stored, json.loads(to_json(read_report(sample)))) == stored | {"schema_version": SCHEMA_VERSION}
 
 
+def test_the_current_version_has_a_sample():
+    stored = read_report(SAMPLES / f"report-v{SCHEMA_VERSION}.json")
+    assert stored.numbered
+    assert {id for claim in stored.claims for id in claim.proof.uses} <= {each.id for each in stored.definitions}
+
+
 @pytest.mark.parametrize(("files", "sources"), [([], ["paper", "talk", "ours"]), (["mine.py"], ["user"] * 3)])
 def test_version_1_gains_its_sources_and_no_verdict_that_it_did_not_have(tmp_path, files, sources):
     stored = json.loads((SAMPLES / "report-v1.json").read_text(encoding="utf-8"))
@@ -33,7 +39,9 @@ def test_version_1_gains_its_sources_and_no_verdict_that_it_did_not_have(tmp_pat
     assert {(result.proof, result.earned, result.erratum) for result in results} == {(None, None, None)}
 
 
-@pytest.mark.parametrize(("status", "passed"), [("checked", True), ("shipped", True), ("failed", False)])
-def test_a_failed_proof_fails_its_claim(status, passed):
+@pytest.mark.parametrize(
+    ("status", "passed"), [("checked", True), ("shipped", True), ("undecided", False), ("failed", False)]
+)
+def test_a_failed_or_undecided_proof_fails_its_claim(status, passed):
     proof = Proof(theorems=["lemma_5"], scope="every K", status=status)
     assert Result(id="c", expected="holds", outcome="holds", evidence="certified", proof=proof).passed == passed

@@ -16,7 +16,7 @@ from msgspec.structs import replace
 
 from reports.records.experiment import read_result
 from reports.records.findings import Row
-from reports.records.report import Proof
+from reports.records.report import Definition, Proof
 from reports.reproduce.output import write_page
 from reports.views.page import page
 
@@ -73,6 +73,18 @@ class Firefox:
         self.send(
             "input.performActions", context=self.context, actions=[{"type": "pointer", "id": "m", "actions": steps}]
         )
+
+    def reload(self):
+        self.send("browsingContext.reload", context=self.context, wait="complete")
+
+    @property
+    def keyboard(self):
+        return self
+
+    def press(self, chord):
+        keys = [{"Shift": "\ue008", "Tab": "\ue004", "Enter": "\ue007"}.get(key, key) for key in chord.split("+")]
+        steps = [{"type": "keyDown", "value": key} for key in keys] + [{"type": "keyUp", "value": key} for key in keys]
+        self.send("input.performActions", context=self.context, actions=[{"type": "key", "id": "k", "actions": steps}])
 
     def pdf(self, format):
         return base64.b64decode(
@@ -226,6 +238,97 @@ def test_a_link_shows_a_claim_that_is_filtered_out_and_back_returns(visit, whole
     assert 0 < top(tab, "#catalogue") < 200
 
 
+def test_a_reload_keeps_the_place_and_the_filters(visit, whole):
+    tab = visit(whole[1])
+    enter(tab, "#outcome", "refuted")
+    tab.click("#errata a[href='#claim-slip']")
+    top(tab, "#errata")
+    travel(tab, "history.back()")
+    top(tab, "#errata")
+    each(tab, "#claim-lemma-5-2d", "it.scrollIntoView({block: 'center'})")
+    place, refuted = top(tab, "#claim-lemma-5-2d"), shown(tab)
+    tab.reload()
+    assert top(tab, "#claim-lemma-5-2d") == pytest.approx(place, abs=2)
+    assert shown(tab) == refuted
+
+
+FOCUS = """() => {
+    const it = document.activeElement, [box] = it.getClientRects();
+    const onTop = document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2);
+    const ring = it.matches("svg a") ? it.querySelector("rect") : it;
+    it.dataset.reached = "";
+    const isMarked = getComputedStyle(it).outlineStyle !== "none" || getComputedStyle(ring).strokeWidth === "3px";
+    return it.contains(onTop) && isMarked ? "" : it.outerHTML.slice(0, 200);
+}"""
+CONTROLS = "a[href]:not([tabindex]), button, input, select, summary"
+
+
+@pytest.mark.parametrize(("chord", "start"), [("Tab", 0), ("Shift+Tab", -1)])
+def test_the_keyboard_reaches_every_control_and_shows_where_it_is(visit, varied, chord, start):
+    tab = visit(replace(varied, claims=[varied.claims[0], varied.claims[5]]), {"width": 900, "height": 400})
+    count = len(visible(tab, CONTROLS))
+    tab.evaluate(
+        f"() => [...document.querySelectorAll('{CONTROLS}')].filter(it => it.checkVisibility()).at({start}).focus()"
+    )
+    for _ in range(count - 1):
+        tab.keyboard.press(chord)
+        assert tab.evaluate(FOCUS) == ""
+    assert len(each(tab, "[data-reached]")) == count - 1
+
+
+def test_the_focus_follows_a_link_and_comes_back(visit, varied):
+    lemma = replace(varied.claims[0], proof=replace(varied.claims[0].proof, uses=["B.cost"]))
+    definitions = [Definition(file=f"statements/{file}.v", name="cost", text="cost") for file in "AB"]
+    tab = visit(replace(varied, claims=[lemma, *varied.claims[1:]], definitions=definitions))
+    for link, target in {"#errata a[href='#claim-slip']": "#claim-slip", ".uses a": "[id='coq-B.cost']"}.items():
+        each(tab, link, "it === document.querySelector(selector) && it.focus()")
+        tab.keyboard.press("Enter")
+        assert 0 < top(tab, target) < DESKTOP["height"]
+        assert visible(tab, target, "it === document.activeElement") == [True]
+        travel(tab, "history.back()")
+        top(tab, link)
+        assert each(tab, link, "it === document.activeElement")[0]
+
+
+def test_the_page_stays_put_while_the_focus_moves_among_the_filters(visit, whole):
+    tab = visit(whole[1])
+    each(tab, "#claim-slip", "it.scrollIntoView()")
+    place = top(tab, "#claim-slip")
+    each(tab, "#search", "it.focus({preventScroll: true})")
+    for _ in range(2):
+        tab.keyboard.press("Tab")
+    assert top(tab, "#claim-slip") == place
+
+
+def test_the_filters_count_as_the_summary_does(visit, varied):
+    tab = visit(varied)
+    enter(tab, "#source", "paper")
+    enter(tab, "#outcome", "refuted")
+    assert each(tab, "#shown") == ["2 of 10 claims (and 1 counted with another)"]
+    assert each(tab, ".questions .refuted .figure b") == ["2"]
+
+
+def test_a_search_finds_a_number_in_a_list(visit, record, result):
+    places = {
+        "list": "Lemmas 2, 3 and 17(b) and Theorems 11 and 12",
+        "range": "Lemmas 5 and 7 to 9",
+        "eqs": "Eqs. 7 and 8",
+    }
+    tab = visit(record(*(result(id, place=place) for id, place in places.items()), result("part", place="Lemma 17(a)")))
+    for query, ids in {
+        "Lemma 3": ["list"],
+        "lemma 17b": ["list"],
+        "Lemma 17": ["list", "part"],
+        "Lemma 17 (a)": ["part"],
+        "Theorem 12": ["list"],
+        "Lemma 12": [],
+        "Lemma 8": ["range"],
+        "eq. 8": ["eqs"],
+    }.items():
+        enter(tab, "#search", query)
+        assert shown(tab) == ids, query
+
+
 def test_search(visit, whole):
     tab = visit(whole[1])
 
@@ -260,6 +363,14 @@ def test_nothing_is_clipped_on_a_phone(visit, whole):
     assert each(tab, "#graph svg", "it.clientWidth") == each(tab, "#graph svg", "it.viewBox.baseVal.width")
 
 
+def test_nothing_is_clipped_between_a_phone_and_a_desktop(visit, whole):
+    tab = visit(whole[1])
+    each(tab, "details", "it.open = true")
+    for width in (577, 801, 900, 993, 1121):  # mostly just above where the layout changes
+        tab.set_viewport_size({"width": width, "height": 800})
+        assert tab.evaluate(CLIPPED) == [], width
+
+
 def test_proofs_are_beside_their_claims_and_a_failed_one_is_red(visit, varied, result):
     failed = result("broken", proof=Proof(theorems=["t"], scope="all sizes", status="failed"))
     tab = visit(replace(varied, claims=[*varied.claims, failed]))
@@ -276,7 +387,7 @@ def test_proofs_are_beside_their_claims_and_a_failed_one_is_red(visit, varied, r
     assert red == colour("#graph [data-id=broken] rect", "stroke")
     assert colour("#graph [data-id=lemma-5] rect", "fill") != colour("#graph [data-id=shipped] rect", "fill")
     (legend,) = visible(tab, ".legend")
-    assert all(key in legend for key in ("holds", "refuted", "failed", "proved in Coq", "in part", "not rechecked"))
+    assert all(key in legend for key in ("holds", "refuted", "failed", "proved in Coq", "partly", "not rechecked"))
 
 
 SPLIT_NUMBERS = r"""root => {
@@ -323,7 +434,9 @@ def test_the_print_is_whole_and_says_if_it_is_filtered(visit, varied, result, tm
     assert "filtered" not in text
     assert each(tab, "details[open]") == []
     enter(tab, "#outcome", "refuted")
-    assert "This copy is filtered (outcome: refuted). It shows 4 of 41 claims." in printed(tab, tmp_path)
+    assert "This copy is filtered (outcome: refuted). It shows 3 of 40 claims (and 1 counted with another)." in printed(
+        tab, tmp_path
+    )
 
 
 @pytest.fixture
@@ -347,7 +460,9 @@ def test_the_experiments_page_flags_a_short_run_and_fits_a_phone_and_a4(visit, e
     assert "A shortened run." in experiments(quick=False, shortened=True).read_text()
     tab = visit(experiments(quick=True, shortened=True), PHONE)
     assert "A --quick run." in visible(tab, "#table1")[0]
-    assert tab.evaluate(CLIPPED) == []
+    for width in (360, 897, 1121):
+        tab.set_viewport_size({"width": width, "height": 800})
+        assert tab.evaluate(CLIPPED) == [], width
     assert printed(tab, tmp_path).count("567.8") == 2  # the last column
 
 

@@ -75,7 +75,7 @@ def test_a_long_report_stays_within_githubs_budget(record, result):
 
 
 def test_a_formulas_bars_do_not_end_a_cell(record, result):
-    report = record(result("a", proof=Proof(theorems=["t"], scope=r"$|x| \le \|y\|$")))
+    report = record(result("a", proof=Proof(theorems=["t"], scope=r"$|x| \le \|y\|$", status="checked")))
     html = MarkdownIt().enable("table").render(markdown(report))
     assert r"$<code>|x| \le \|y\|</code>$</td>" in html
 
@@ -98,7 +98,7 @@ def test_the_latex_compiles_inside_a_paper(tmp_path, sample, varied, record):
         r"\begin{document}\input{report}The paper goes on.\end{document}"
     )
     text = " ".join(compiled(tmp_path, "paper").split())
-    for words in ("proved for", "w = [[0, 1, 0], [1, 0, 1], [0, 1, 0]]", "Halve it.", "The paper goes on."):
+    for words in ("proved in Coq for", "w = [[0, 1, 0], [1, 0, 1], [0, 1, 0]]", "Halve it.", "The paper goes on."):
         assert words in text
 
 
