@@ -1,12 +1,14 @@
 """`fit` as scikit-learn estimators. `numerics` loads this module, and scikit-learn, when one is first asked for."""
 
 import math
+from collections.abc import Mapping
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import special
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -15,10 +17,11 @@ from numerics.arrays import Array, Shape, refuse_masked
 from numerics.fit import fit
 from numerics.fit_results import Fit
 from numerics.labels import present_labels
-from theory.architecture import KernelSize, Padding, Steps, whole_number
+from numerics.learning.arguments import checked_sample_weights
+from theory.architecture import KernelSize, Padding, Pool, Steps, whole_number
 from theory.errors import InvalidInput
 
-_PASSED_TO_FIT = ("bias", "channel_axis", "padding", "stride", "dilation", "tol")
+_PASSED_TO_FIT = ("bias", "channel_axis", "padding", "stride", "dilation", "pool", "tol")
 _FITTED = ("fit_", "fits_", "classes_", "coef_", "intercept_")
 
 
@@ -39,6 +42,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         padding: Padding = "circular",
         stride: Steps = 1,
         dilation: Steps = 1,
+        pool: Pool = None,
         tol: float = 1e-6,
     ) -> None:
         self.kernel_size = kernel_size
@@ -50,6 +54,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         self.padding = padding
         self.stride = stride
         self.dilation = dilation
+        self.pool = pool
         self.tol = tol
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -75,11 +80,12 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
             x = _reshaped(x, tuple(whole_number("shape", size) for size in sizes))
         return x, targets
 
-    def _fit(self, x: Array, y: Array) -> Fit:
+    def _fit(self, x: Array, y: NDArray[Any], sample_weight: ArrayLike | None) -> Fit:
         if np.ndim(self.penalty):
             raise InvalidInput(f"penalty={self.penalty!r} must be one number; GridSearchCV compares several")
         penalty = None if self._loss == "interpolate" else self.penalty
         options = {name: getattr(self, name) for name in _PASSED_TO_FIT}
+        x, y, options["sample_weight"] = _without_repeats(x, y, sample_weight)
         try:
             return fit(x, y, self.kernel_size, loss=self._loss, penalty=penalty, **options)
         except InvalidInput as error:
@@ -88,11 +94,26 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
             raise
 
     def _outputs(self, X: ArrayLike, fits: list[Fit]) -> Array:
-        """Return <w, x> + b, with a row for each sample and a column for each fit."""
+        """Return <w, x> + b, with a row for each sample and a column for each output of each fit."""
         refuse_masked("X", X)
         x = validate_data(self, X, reset=False, allow_nd=True, dtype=np.float64)
-        x = _reshaped(x, fits[0].predictor.shape)
-        return np.stack([each.predict(x) for each in fits], axis=1)
+        x = _reshaped(x, fits[0].predictor.shape[len(fits[0].architecture.output_shape) :])
+        return np.column_stack([each.predict(x) for each in fits])
+
+
+def _without_repeats(
+    x: Array, y: NDArray[Any], sample_weight: ArrayLike | None
+) -> tuple[Array, NDArray[Any], Array | None]:
+    """Return each distinct sample once, with its total weight, or None if those are all 1.
+
+    scikit-learn requires that a weight of 2 gives the same fit as a repeat, to more digits than `tol` settles.
+    """
+    kept, weights = checked_sample_weights(sample_weight, len(x))
+    firsts: dict[tuple[bytes, Any], int] = {}
+    places = [firsts.setdefault((x[n].tobytes(), y[n]), n) for n in kept]
+    distinct = list(firsts.values())
+    totals = np.bincount(places, weights)[distinct].astype(np.float64)
+    return x[distinct], y[distinct], None if (totals == 1).all() else totals
 
 
 def _reshaped(x: Array, shape: Shape) -> Array:
@@ -114,10 +135,10 @@ class InducedNormRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
 
     _LOSSES = ("squared", "interpolate")
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Learn from samples X and real targets y."""
+    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Learn from samples X and real targets y. Each sample counts as often as its weight."""
         x, targets = self._start_fit(X, y, y_numeric=True)
-        self.fit_ = self._fit(x, targets)
+        self.fit_ = self._fit(x, targets, sample_weight)
         self.coef_ = self.fit_.predictor.flatten()
         self.intercept_ = self.fit_.bias
         return self
@@ -129,33 +150,85 @@ class InducedNormRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
 
 
 class InducedNormClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
-    """`fit` with the loss "logistic", which is the default, "hinge" or "squared". The arguments are the regressor's.
+    """`fit` with the loss "logistic", which is the default, "hinge", "squared" or "cross_entropy".
 
-    With more than two `classes_`, each is fitted against the rest. `fits_` holds a `Fit` for each row of `coef_` and
-    each entry of `intercept_`.
+    With "cross_entropy" all `classes_` share one convolution, and `fits_` holds that one `Fit`. With the other losses
+    and more than two classes, each is fitted against the rest, and `fits_` holds a `Fit` for each row of `coef_`.
+    `class_weight` multiplies the weight of a class's samples: it is a mapping from the classes, or "balanced" to give
+    all the same total. The other arguments are the regressor's.
     """
 
-    _LOSSES = ("logistic", "hinge", "squared")
+    _LOSSES = ("logistic", "hinge", "squared", "cross_entropy")
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Learn from samples X and labels y."""
+    def __init__(
+        self,
+        kernel_size: KernelSize = 2,
+        *,
+        loss: str | None = None,
+        penalty: float = 0.01,
+        bias: bool = True,
+        class_weight: Mapping[Any, float] | str | None = None,
+        shape: int | tuple[int, ...] | None = None,
+        channel_axis: int | None = None,
+        padding: Padding = "circular",
+        stride: Steps = 1,
+        dilation: Steps = 1,
+        pool: Pool = None,
+        tol: float = 1e-6,
+    ) -> None:
+        layer: dict[str, Any] = {"padding": padding, "stride": stride, "dilation": dilation, "pool": pool}
+        super().__init__(
+            kernel_size, loss=loss, penalty=penalty, bias=bias, shape=shape, channel_axis=channel_axis, tol=tol, **layer
+        )
+        self.class_weight = class_weight
+
+    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Learn from samples X and labels y. Each sample counts as often as its weight, and not at all for 0."""
         x, labels = self._start_fit(X, y)
         check_classification_targets(labels)
         present_labels(np.asarray(y, dtype=object).ravel())  # in `labels`, a NaN among words has become a word
-        classes, numbers = np.unique(labels, return_inverse=True)
+        kept, weights = checked_sample_weights(self._weights(labels, sample_weight), len(x))
+        x, (classes, numbers) = x[kept], np.unique(labels[kept], return_inverse=True)
         if len(classes) < 2:
-            raise InvalidInput("y has only one class; a classifier needs two or more")
-        positives = range(len(classes)) if len(classes) > 2 else [1]
-        self.fits_ = [self._fit(x, np.where(numbers == positive, 1.0, -1.0)) for positive in positives]
+            raise InvalidInput("y has only one class of positive weight; a classifier needs two or more")
+        if self._loss == "cross_entropy":
+            self.fits_ = [self._fit(x, numbers, weights)]
+        else:
+            positives = range(len(classes)) if len(classes) > 2 else [1]
+            self.fits_ = [self._fit(x, np.where(numbers == positive, 1.0, -1.0), weights) for positive in positives]
         self.classes_ = classes
-        self.coef_ = np.array([each.predictor.ravel() for each in self.fits_])
-        self.intercept_ = np.array([each.bias for each in self.fits_])
+        predictors = np.vstack([each.predictor.reshape(-1, x[0].size) for each in self.fits_])
+        self.coef_ = self._decisive(predictors)
+        self.intercept_ = self._decisive(np.hstack([each.bias for each in self.fits_]))
         return self
 
+    def _weights(self, labels: NDArray[Any], sample_weight: ArrayLike | None) -> Array:
+        """Return each sample's own weight times that of its class."""
+        kept, positive = checked_sample_weights(sample_weight, len(labels))
+        weights = np.zeros(len(labels))
+        weights[kept] = 1.0 if positive is None else positive
+        if self.class_weight is None:
+            return weights
+        classes, numbers = np.unique(labels, return_inverse=True)
+        if isinstance(self.class_weight, Mapping):
+            factors = compute_class_weight(dict(self.class_weight), classes=classes, y=labels)
+            if not (np.isfinite(factors).all() and factors.min() >= 0):
+                raise InvalidInput(f"class_weight={self.class_weight!r} must hold finite numbers, none negative")
+            return np.asarray(weights * factors[numbers])
+        if not (isinstance(self.class_weight, str) and self.class_weight == "balanced"):
+            raise InvalidInput(f'class_weight={self.class_weight!r} must be None, "balanced" or a mapping of classes')
+        weights[kept] /= np.bincount(numbers, weights)[numbers[kept]]
+        return weights
+
+    @staticmethod
+    def _decisive(rows: Array) -> Array:
+        """Return the rows of the outputs as scikit-learn has them: those of two classes become their difference."""
+        return rows[1:] - rows[:1] if len(rows) == 2 else rows
+
     def decision_function(self, X: ArrayLike) -> Array:
-        """Return <w, x> + b for each sample and class or, with two classes, for the second alone."""
+        """Return <w, x> + b for each sample and class or, with two classes, one number that favours the second."""
         check_is_fitted(self)
-        outputs = self._outputs(X, self.fits_)
+        outputs = self._decisive(self._outputs(X, self.fits_).T).T
         return outputs if len(self.classes_) > 2 else outputs[:, 0]
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
@@ -163,10 +236,12 @@ class InducedNormClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
         best = self._scores(X).argmax(axis=1)
         return np.asarray(self.classes_[best])
 
-    @available_if(lambda self: self._loss == "logistic")  # type: ignore[untyped-decorator]
+    @available_if(lambda self: self._loss in ("logistic", "cross_entropy"))  # type: ignore[untyped-decorator]
     def predict_proba(self, X: ArrayLike) -> Array:
-        """Return the logistic model's probability of each class, scaled to add up to 1."""
-        return np.asarray(special.softmax(special.log_expit(self._scores(X)), axis=1))
+        """Return the probability of each class. Those of separate logistic fits are scaled to add up to 1."""
+        scores = self._scores(X)
+        is_shared = self._loss == "cross_entropy" and len(self.classes_) > 2
+        return np.asarray(special.softmax(scores if is_shared else special.log_expit(scores), axis=1))
 
     def _scores(self, X: ArrayLike) -> Array:
         """Return a column of outputs for each class, also when there are only two."""

@@ -3,6 +3,7 @@ import sys
 
 import numpy as np
 import pytest
+from scipy.special import softmax
 
 import numerics
 from numerics import InvalidInput
@@ -18,11 +19,36 @@ from sklearn.utils.estimator_checks import check_estimator
 from numerics import InducedNormClassifier, InducedNormRegressor
 
 
-@pytest.mark.parametrize("estimator", [InducedNormClassifier(), InducedNormRegressor()], ids=type)
+@pytest.mark.parametrize(
+    "estimator", [InducedNormClassifier(), InducedNormClassifier(loss="cross_entropy"), InducedNormRegressor()], ids=str
+)
 def test_scikit_learns_own_checks(estimator):
     results = check_estimator(estimator, on_skip=None, on_fail=None)
     assert [(each["check_name"], each["exception"]) for each in results if each["status"] == "failed"] == []
-    assert sum(each["status"] == "passed" for each in results) > 40
+    passed = [each["check_name"] for each in results if each["status"] == "passed"]
+    assert len(passed) > 40
+    assert "check_sample_weight_equivalence_on_dense_data" in passed
+    assert ("check_class_weight_classifiers" in passed) == hasattr(estimator, "class_weight")
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_cross_entropy_with_weights_and_a_pool_is_the_fit(classes):
+    rng = np.random.default_rng(0)
+    x, y, weights = rng.normal(size=(20, 8)), np.minimum(np.arange(20) % 5, classes - 1), rng.uniform(1, 2, 20)
+    totals = np.bincount(y, weights)
+    expected = numerics.fit(
+        x, y, 3, loss="cross_entropy", penalty=0.01, bias=True, pool=2, sample_weight=weights / totals[y]
+    )
+    for class_weight in ("balanced", dict(enumerate(1 / totals))):
+        model = InducedNormClassifier(3, loss="cross_entropy", pool=2, class_weight=class_weight).fit(x, y, weights)
+        np.testing.assert_allclose(model.predict_proba(x), softmax(expected.predict(x), axis=1), atol=1e-6)
+        np.testing.assert_allclose(model.decision_function(x), (x @ model.coef_.T + model.intercept_).squeeze())
+
+
+@pytest.mark.parametrize("class_weight", ["even", [1, 2], {0: -1}, {0: np.nan}, {0: 0}])
+def test_bad_class_weights_are_named(class_weight):
+    with pytest.raises(InvalidInput, match="weight"):
+        InducedNormClassifier(1, class_weight=class_weight).fit(np.eye(4), [0, 1, 0, 1])
 
 
 def test_flat_rows_with_a_shape_give_the_fit_of_the_images():
@@ -36,7 +62,7 @@ def test_flat_rows_with_a_shape_give_the_fit_of_the_images():
     np.testing.assert_allclose(InducedNormRegressor(loss="interpolate").fit(x, y).predict(x), y)
 
 
-@pytest.mark.parametrize("loss", ["logistic", "hinge", "squared"])
+@pytest.mark.parametrize("loss", ["logistic", "hinge", "squared", "cross_entropy"])
 def test_three_named_classes_in_a_pipeline_and_a_search(loss):
     rng = np.random.default_rng(0)
     classes = np.arange(30) % 3
@@ -45,7 +71,7 @@ def test_three_named_classes_in_a_pipeline_and_a_search(loss):
     search = GridSearchCV(pipeline, {"inducednormclassifier__penalty": [10, 0.01]}, cv=2).fit(x, y)
     assert search.best_params_ == {"inducednormclassifier__penalty": 0.01}
     assert (search.predict(x) == y).all()
-    assert hasattr(search, "predict_proba") == (loss == "logistic")
+    assert hasattr(search, "predict_proba") == (loss in ("logistic", "cross_entropy"))
 
 
 @pytest.mark.parametrize(
