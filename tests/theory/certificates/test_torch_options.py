@@ -144,6 +144,13 @@ def _solved():
     return {
         "a norm with outputs": induced_norm(x[:3], 2, output_axis=0),
         "one channel for two outputs": induced_norm(x[:2, :, 0], 2, output_axis=0, padding="same", channels=1),
+        "one channel for a pooled norm": induced_norm(
+            Network([[[[1, 2], [0, -1]]]], rng.normal(size=(1, 2, 2)), shape=(4, 4), pool=2).predictor[0],
+            2,
+            pool=2,
+            channels=1,
+        ),
+        "one channel for outputs in a tree": induced_norm(x[:2, :2], (1, 3), output_axis=0, channels=1),
         "a norm with a pool": induced_norm(pooled, 2, output_axis=0, channel_axis=1, pool=4),
         "a norm realised to rounding": induced_norm(rounded, 2, channel_axis=0, pool=4),
         "a margin": max_margin(x, signs, 3, pool=2, bias=True),
@@ -165,6 +172,7 @@ def _certificate(name):
 CASES = [
     *("a norm with outputs", "one channel for two outputs", "a norm with a pool", "a norm realised to rounding"),
     *("a margin", "an interpolation", "a weighted hinge", "one channel under a pool", "a free bias"),
+    *("one channel for a pooled norm", "one channel for outputs in a tree"),
     *("labels in columns", "penalised biases", "the convolution's bias"),
 ]
 
@@ -177,7 +185,7 @@ def test_a_solvers_bracket_is_proved_and_no_more(name):
     assert result.lower <= proof.upper <= proof.lower * (1 + 3e-6)
     assert proof.problem.architecture == result.architecture
     assert proof.problem.extensions
-    assert (proof.problem.tolerance > 0) == (name == "a norm realised to rounding")
+    assert (proof.problem.tolerance > 0) == (name in ("a norm realised to rounding", "one channel for a pooled norm"))
     for bound, factor in [("lower", 1 + 1e-5), ("upper", 1 - 1e-5)]:
         with pytest.raises(InvalidCertificate, match=f"stated {bound} bound"):
             check_certificate(certificate | {bound: result.value * factor})
