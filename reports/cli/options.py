@@ -18,7 +18,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from reports.console import JsonOption, err
-from reports.files.reading import MAX_AXES, TextOptions
+from reports.files.reading import MAX_AXES, SampleWeights, TextOptions
 from theory.errors import InvalidInput
 
 if TYPE_CHECKING:
@@ -54,11 +54,19 @@ class Geometry:
     dilation: Annotated[
         str | None, typer.Option(metavar="S", help="The step between taps, or one an axis.", show_default="1")
     ] = None
+    pool: Annotated[
+        str | None,
+        typer.Option(
+            metavar="W", help="Average over windows of this length, or one an axis, or global.", show_default="none"
+        ),
+    ] = None
 
     def keywords(self, spatial_axes: int) -> dict[str, Any]:
-        """Return `kernel_size`, and those of `padding`, `stride` and `dilation` that were given, for a solver."""
+        """Return `kernel_size`, and those of the other keywords that were given, for a solver."""
         sizes = {"kernel_size": self.kernel_size, "stride": self.stride, "dilation": self.dilation}
-        given = {name: _for_each_axis(name, text) for name, text in sizes.items() if text is not None}
+        given: dict[str, Any] = {name: _for_each_axis(name, text) for name, text in sizes.items() if text is not None}
+        if self.pool is not None:
+            given["pool"] = _pool(self.pool)
         return given if self.padding is None else {**given, "padding": _padding(self.padding, spatial_axes)}
 
     @property
@@ -111,13 +119,14 @@ class SampleOptions:
     ] = None
     labels: Annotated[Path | None, typer.Option(metavar="FILE", help="Read the labels from this file.")] = None
     label_column: Annotated[
-        str | None, typer.Option(metavar="COLUMN", help="Table: first, last, a name, or a number from 1.")
+        str | None,
+        typer.Option(metavar="COLUMN", help="Table: first, last, a name, or a number from 1. Several outputs: a,b."),
     ] = None
     shape: Annotated[str | None, typer.Option(metavar="SIZES", help="Reshape each sample, row by row.")] = None
     text: TextOptions
 
-    def read(self, data: Path, *, classes: bool = True) -> "Samples":
-        """Return preprocessed samples, with labels of two `classes` or else with real targets."""
+    def read(self, data: Path, *, loss: str = "hinge", weights: "SampleWeights | None" = None) -> "Samples":
+        """Return preprocessed samples, with the kind of labels that the `loss` takes. Margins take the hinge's."""
         from reports.files.inputs import read_samples
 
         axis = (self.channel_axis or "none").lower()
@@ -131,7 +140,8 @@ class SampleOptions:
             shape=parse_sizes("--shape", self.shape) if self.shape else None,
             channel_axis=None if axis == "none" else int(axis),
             axis_given=self.channel_axis is not None,
-            classes=classes,
+            loss=loss,
+            weights=weights,
         )
         if self.preprocess:
             return samples.preprocessed(self.preprocess.value)
@@ -179,6 +189,17 @@ def parse_sizes(flag: str, text: str) -> tuple[int, ...]:
 def _for_each_axis(name: str, text: str) -> int | tuple[int, ...]:
     sizes = parse_sizes(f"--{name.replace('_', '-')}", text)
     return sizes if len(sizes) > 1 else sizes[0]
+
+
+def _pool(text: str) -> Any:
+    """Read "none", or a length or "global" for every axis, or one for each."""
+    parts = re.split(r"\s*[,x\N{MULTIPLICATION SIGN}]\s*|\s+", text.lower().strip("()[] ").removesuffix(","))
+    if parts == ["none"]:
+        return None
+    if not all(re.fullmatch(r"global|[1-9][0-9]{0,17}", part) for part in parts):
+        raise InvalidInput(f"--pool {text!r} must be none, global, a positive integer, or one for each axis as in 2,1")
+    windows = [part if part == "global" else int(part) for part in parts]
+    return windows if len(windows) > 1 else windows[0]
 
 
 def _padding(text: str, axes: int) -> Any:

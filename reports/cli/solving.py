@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 from reports.cli.options import Outputs
 from reports.console import err, out, print_json, progress_bar
 from reports.files.atomic import write_together
+from reports.files.reading import Listing
 from reports.unconverged import best_reached
 from theory.architecture import Architecture
 from theory.errors import InvalidInput, NotConverged
@@ -24,8 +25,11 @@ if TYPE_CHECKING:
     from numerics.arrays import Array
     from numerics.network import Network
 
-_KEYWORD = re.compile(r"\b(kernel_size|channel_axis|(?:tol|padding|stride|dilation|loss|penalty|channels)(?==))(=?)")
-_GEOMETRY = ("kernel_size", "padding", "stride", "dilation")
+_KEYWORD = re.compile(
+    r"\b(kernel_size|(?:channel|output)_axis|conv_bias|bias_penalty"
+    r"|(?:tol|padding|stride|dilation|pool|loss|penalty|channels)(?==))(=?)"
+)
+_GEOMETRY = ("kernel_size", "padding", "stride", "dilation", "pool")
 _MOST_DIGITS = 12  # that are printed of a value; a bracket gets three more
 
 Result = TypeVar("Result")
@@ -43,6 +47,8 @@ class Solution(Protocol):
     @property
     def predictor(self) -> "Array": ...
     @property
+    def _w(self) -> "Array": ...
+    @property
     def architecture(self) -> Architecture: ...
     @property
     def channels(self) -> int | None: ...
@@ -52,19 +58,30 @@ class Solution(Protocol):
     def certificate(self) -> Mapping[str, Any]: ...
 
 
-def require_certifiable(outputs: Outputs, data: "Array", keywords: dict[str, Any], *, batch_axes: int = 0) -> None:
-    """Refuse, before a long solve, a certificate that the shapes rule out. `keywords` are those for the solver."""
+def require_certifiable(
+    outputs: Outputs, data: "Array", keywords: dict[str, Any], y_outputs: int | None = None
+) -> None:
+    """Refuse, before a long solve, a certificate that the shapes rule out. `keywords` are those for the solver.
+
+    `data` is a predictor if `keywords` has an `output_axis`. Otherwise it holds samples, for `y_outputs` outputs.
+    """
     from numerics.arrays import channels_first
+    from numerics.outputs import Axes
     from theory.certificates.patches import check_size
 
     if not outputs.certificate:
         return
     with worded_as_flags():
-        arranged = channels_first("the input", data, keywords["channel_axis"], batch_axes=batch_axes)
+        if "output_axis" in keywords:
+            shape = Axes(keywords["channel_axis"], keywords["output_axis"]).arranged("the input", data).shape
+            if keywords["output_axis"] is not None:
+                y_outputs, shape = shape[0], shape[1:]
+        else:
+            shape = channels_first("the input", data, keywords["channel_axis"], batch_axes=1).shape[1:]
         geometry = {name: keywords[name] for name in _GEOMETRY if name in keywords}
-        architecture = Architecture.of(arranged.shape[batch_axes:], **geometry)
+        architecture = Architecture.of(shape, **geometry, outputs=y_outputs)
     try:
-        check_size(architecture)
+        check_size(architecture, keywords.get("conv_bias", False))
     except InvalidInput as error:
         raise InvalidInput(f"{error}. Without --certificate this problem can still be solved") from None
 
@@ -104,21 +121,15 @@ def outward(lower: float | Fraction, upper: float | Fraction, digits: int = 12) 
 
 
 def deliver(
-    solution: Solution,
-    stopped: NotConverged | None,
-    name: str,
-    facts: dict[str, Any],
-    outputs: Outputs,
-    *,
-    channel_axis: int | None,
+    solution: Solution, stopped: NotConverged | None, name: str, facts: dict[str, Any], outputs: Outputs
 ) -> None:
     """Write every file that was asked for or none, then print the value as `name`, its bracket and `facts`.
 
-    If the solver `stopped` short, that is reported last. `channel_axis` is an axis of the predictor.
+    If the solver `stopped` short, that is reported last.
     """
     with progress_bar("building the results"):
         network = solution.network() if solution.channels or outputs.save_network else None
-        write_together(_files(solution, name, network, outputs, channel_axis))
+        write_together(_files(solution, name, network, outputs))
     facts = layer_facts(solution.architecture, outputs) | facts
     if network:
         facts |= {"network_channels": network.channels, "network_cost": network.cost}
@@ -153,6 +164,8 @@ def bracket_facts(solution: Solution) -> dict[str, float]:
 def layer_facts(layer: Architecture, outputs: Outputs) -> dict[str, Any]:
     """Describe a convolution. Text leaves out the padding and steps of the paper's."""
     sizes = {"spatial_shape": layer.spatial, "input_channels": layer.inputs, "kernel_size": layer.kernel_size}
+    if layer.outputs:
+        sizes["outputs"] = layer.outputs
     return sizes | (layer.keywords if outputs.as_json or not layer.is_circulant else {})
 
 
@@ -177,10 +190,7 @@ def picture_bytes(figure: "Figure", path: Path) -> bytes:
     return buffer.getvalue()
 
 
-def _files(
-    solution: Solution, name: str, network: "Network | None", outputs: Outputs, channel_axis: int | None
-) -> dict[Path, str | bytes]:
-    from numerics.arrays import channels_first
+def _files(solution: Solution, name: str, network: "Network | None", outputs: Outputs) -> dict[Path, str | bytes]:
     from reports.files.networks import network_bytes
     from reports.files.outputs import array_bytes
 
@@ -191,7 +201,7 @@ def _files(
         from reports.files.predictor_plot import draw_predictor
 
         title = f"Kernel {'x'.join(map(str, solution.architecture.kernel_size))}, {name} {solution.value:.6g}"
-        figure = draw_predictor(channels_first("predictor", solution.predictor, channel_axis), title)
+        figure = draw_predictor(solution._w, title, solution.architecture.outputs)
         files[outputs.plot] = picture_bytes(figure, outputs.plot)
     if outputs.save_predictor:
         files[outputs.save_predictor] = array_bytes(outputs.save_predictor, solution.predictor)
@@ -203,6 +213,6 @@ def _files(
 def _plain(value: object) -> str:
     if isinstance(value, tuple):
         return " x ".join(map(str, value))
-    if isinstance(value, list):
+    if isinstance(value, list) and not isinstance(value, Listing):
         return f"{len(value)} samples"
     return f"{value:.9g}" if isinstance(value, float) else str(value)

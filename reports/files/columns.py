@@ -1,4 +1,4 @@
-"""Which column of a table holds the labels, and which columns only name the rows."""
+"""Which column of a table holds the labels or the weights, and which columns only name the rows."""
 
 import re
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reports.files.cells import is_number
-from reports.files.layout import INDEX_NAME, LABEL_NAME, ROW_KEY_NAME, Layout, counts_from, loosely_split
+from reports.files.layout import INDEX_NAME, LABEL_NAME, ROW_KEY_NAME, WEIGHT_NAME, Layout, counts_from, loosely_split
 from reports.files.reading import listed
 from theory.errors import InvalidInput
 
@@ -18,19 +18,42 @@ _DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?([./])\d\d?\1(\d\d){1,2}$")
 _SUMMARY = re.compile(r"(\w+ )?((sub)?totals?|summ?e?|gesamt|average|avg|mean|median|std|min|max)\W*", re.IGNORECASE)
 
 
-def label_column(layout: Layout, wanted: str | None, columns: range) -> int:
-    """Return the column that --label-column names, or else the one that the header names, or else the last."""
-    names, path, index = layout.names, layout.path, layout.options.index
+def label_columns(layout: Layout, wanted: str | None, columns: Sequence[int]) -> list[int]:
+    """Return the columns that --label-column lists, or else the one that the header names, or else the last."""
+    if wanted is None:
+        return [_usual_label_column(layout, columns)]
+    parts = [wanted] if wanted.casefold() in layout.names else wanted.split(",")
+    found = [_chosen(layout, "--label-column", part, columns) for part in parts]
+    if len(set(found)) < len(found):
+        raise InvalidInput(f"--label-column {wanted!r} names a column twice")
+    return found
+
+
+def weight_column(layout: Layout, wanted: str | None, columns: range) -> int | None:
+    """Return the column that --weight-column names, or else the one that is named sample_weight, if any."""
     if wanted is not None:
-        after_index = index or (index is None and names and INDEX_NAME.fullmatch(names[columns[0]]))
-        choices = {"first": columns[:2][-1] if after_index else columns[0], "last": columns[-1]}
-        choices |= {name: names.index(name) for name in names} | {str(column + 1): column for column in columns}
-        if wanted.casefold() not in choices:
-            raise InvalidInput(
-                f"--label-column {wanted!r} must be first, last, a number from 1 to {columns[-1] + 1} or a name in the "
-                f"header of {path}"
-            )
-        return choices[wanted.casefold()]
+        return _chosen(layout, "--weight-column", wanted, columns)
+    named = [column for column, name in enumerate(layout.names) if WEIGHT_NAME.fullmatch(name)]
+    if len(named) > 1:
+        raise InvalidInput(f"{layout.path}: several columns are named like sample weights; delete or rename one")
+    return named[0] if named else None
+
+
+def _chosen(layout: Layout, flag: str, wanted: str, columns: Sequence[int]) -> int:
+    names, index = layout.names, layout.options.index
+    after_index = index or (index is None and names and INDEX_NAME.fullmatch(names[columns[0]]))
+    choices = {"first": columns[:2][-1] if after_index else columns[0], "last": columns[-1]}
+    choices |= {name: names.index(name) for name in names} | {str(column + 1): column for column in columns}
+    if (key := wanted.strip().casefold()) not in choices:
+        raise InvalidInput(
+            f"{flag} {wanted!r} must be first, last, a number from 1 to {columns[-1] + 1} or a name in the header of "
+            f"{layout.path}"
+        )
+    return choices[key]
+
+
+def _usual_label_column(layout: Layout, columns: Sequence[int]) -> int:
+    names, path = layout.names, layout.path
     named = [column for column, name in enumerate(names) if LABEL_NAME.fullmatch(name)]
     if "x" in names and "y" in names and len(columns) > 2 and named != [columns[-1]]:
         named.remove(names.index("y"))

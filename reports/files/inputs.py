@@ -9,21 +9,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 from numerics.arrays import Array, Shape, channels_first, real_array
-from numerics.labels import two_classes
+from numerics.labels import several_classes, two_classes
+from numerics.learning.arguments import checked_sample_weights
 from numerics.learning.data import require_memory
 from numerics.network import Network
 from numerics.preprocessing import preprocess
 from numerics.programs.solving import refuse_by_shape
 from reports.files.containers import Arrays, read_arrays
 from reports.files.label_files import read_label_table
+from reports.files.layout import WEIGHT_NAME
 from reports.files.networks import stored_network
-from reports.files.reading import MAX_AXES, Classes, Reading, TextOptions, listed
+from reports.files.reading import MAX_AXES, Classes, Listing, Reading, SampleWeights, TextOptions, listed
 from reports.files.table_text import read_table_text
 from reports.files.tables import Table
 from theory.architecture import Architecture
 from theory.errors import InvalidInput
 
 _LARGE = 2**24  # entries; a smaller array is read in a moment, and the solver can refuse it
+_REAL_TARGETS = ("squared", "interpolate")
 
 
 class Predictor(NamedTuple):
@@ -31,22 +34,27 @@ class Predictor(NamedTuple):
     channel_axis: int | None
     reading: Reading
     network: Network | None = None  # the file's own, if it held one
+    output_axis: int | None = None
 
 
 class Samples(NamedTuple):
     x: Array
     y: NDArray[Any]
     channel_axis: int | None
-    readings: dict[str, Reading | Classes]  # "read"; "labels_read" for a file of labels; "classes" if y has two
+    readings: dict[str, Any]  # "read", and any of "labels_read", "sample_weights" and "classes"
+    weights: Array | None = None
 
     @property
     def spatial_axes(self) -> int:
         return self.x.ndim - 1 - (self.channel_axis is not None)
 
     @property
-    def predictor_axis(self) -> int | None:
-        """The axis of one sample, and so of the predictor, that holds the input channels."""
-        return None if self.channel_axis is None else self.channel_axis % self.x.ndim - 1
+    def outputs(self) -> int | None:
+        """M, if the labels ask for several outputs: one for each of their columns, or for each of a list of classes."""
+        classes = self.readings.get("classes")
+        if isinstance(classes, Listing):
+            return len(classes)
+        return self.y.shape[1] if self.y.ndim > 1 else None
 
     def preprocessed(self, recipe: str) -> "Samples":
         """Apply the paper's preprocessing, which centres each channel of each image."""
@@ -70,6 +78,7 @@ def read_predictor(
     shape: Shape | None,
     channel_axis: int | None,
     axes: int,
+    output_axis: int | None = None,
     geometry: Callable[[int], dict[str, Any]] | None = None,
 ) -> Predictor:
     """Read one array, or the predictor of a saved network. A table's one row or column has one axis, if `axes` is 1.
@@ -81,31 +90,35 @@ def read_predictor(
 
     def as_read(stored: Shape) -> Shape:
         is_line = (arrays is None or arrays.matrices) and len(stored) == 2 and 1 in stored
-        return (math.prod(stored),) if is_line and axes == 1 and channel_axis is None else stored
+        return (
+            (math.prod(stored),) if is_line and axes == 1 and channel_axis is None and output_axis is None else stored
+        )
 
     def check(stored: Shape) -> None:
         if geometry:
             sizes = shape or as_read(stored)
-            channel = None if channel_axis is None else channel_axis % len(sizes)
-            spatial = [size for axis, size in enumerate(sizes) if axis != channel]
+            named = [axis % len(sizes) for axis in (channel_axis, output_axis) if axis is not None]
+            spatial = [size for axis, size in enumerate(sizes) if axis not in named]
             refuse_by_shape(Architecture.of((1, *spatial), **geometry(len(spatial))))
 
     if arrays is None:
         table = Table(read_table_text(path, text))
         w, reading = table.numbers(), table.reading
     elif key is None and {"conv", "linear"} <= arrays.keys():
-        if shape or channel_axis not in (None, 0):
-            raise InvalidInput(
-                f"{path} holds a network, whose weights fix the shape; leave out --shape and --channel-axis"
-            )
         network = stored_network(path, arrays)
+        own_channel, own_output = (0, None) if network.outputs is None else (1, 0)
+        if shape or channel_axis not in (None, own_channel) or output_axis not in (None, own_output):
+            raise InvalidInput(
+                f"{path} holds a network, whose weights fix the shape; leave out --shape, --channel-axis and "
+                "--output-axis"
+            )
         w = network.predictor
-        return Predictor(w, 0, Reading(len(w), w[0].size, "a network's predictor"), network)
+        return Predictor(w, own_channel, Reading(len(w), w[0].size, "a network's predictor"), network, own_output)
     else:
         w, reading = _pick(path, arrays, key, check=check)
         w = real_array(str(path), w)
     w = w.reshape(as_read(w.shape))
-    return Predictor(_reshaped(path, w[None], shape)[0], channel_axis, reading)
+    return Predictor(_reshaped(path, w[None], shape)[0], channel_axis, reading, None, output_axis)
 
 
 def read_exact(
@@ -137,41 +150,57 @@ def read_samples(
     shape: Shape | None,
     channel_axis: int | None,
     axis_given: bool,
-    classes: bool = True,
+    loss: str = "hinge",
+    weights: SampleWeights | None = None,
 ) -> Samples:
     """Read arrays named x and y, a table with a label column, or samples whose labels are in a second file.
 
-    With `classes` the labels are at most two numbers or words. Without, they are any real numbers.
+    The `loss` says whether the labels are two classes, many, or real numbers, and whether a sample may have a row of
+    them. `weights` is None for a problem that has no use for sample weights.
     """
-    arrays = read_arrays(path)
+    arrays, where = read_arrays(path), weights or SampleWeights()
     if label_column is not None and (arrays is not None or labels is not None):
         raise InvalidInput("--label-column is for a table that holds its own labels")
+    if where.weight_column is not None and (arrays is not None or where.sample_weight is not None):
+        raise InvalidInput("--weight-column is for a table that holds its own sample weights")
+    takes_own_weights = weights is not None and where.sample_weight is None
+    readings: dict[str, Any] = {}
     y: NDArray[Any]
+    sample_weight = None
     if arrays is None:
         table = Table(read_table_text(path, text), has_labels=labels is None)
+        table.set_weights_aside(where.weight_column)
         if labels:
             x = table.numbers()
         else:
-            x, y = table.labelled(label_column, classes=classes)
+            x, y = table.labelled(label_column, classes=loss not in _REAL_TARGETS)
         reading = table.reading
+        if table.weight_column is not None and takes_own_weights:
+            sample_weight, readings["sample_weights"] = table.weights(), f"column {table.weight_column + 1}"
+        elif table.weight_column is not None:
+            reading.skip(f"column {table.weight_column + 1} as sample weights")
     elif labels is None and len(arrays) == 1:
         raise InvalidInput(f"{path} holds one array; give its labels with --labels FILE, or save x and y in one .npz")
     else:
-        x, reading = _pick(
-            path, arrays, None if len(arrays) == 1 else "x", used=() if labels else ("y",), check=require_memory
-        )
+        own_weights = [name for name in arrays if takes_own_weights and WEIGHT_NAME.fullmatch(name)][:1]
+        used = (*map(str.lower, own_weights), *([] if labels else ["y"]))
+        x, reading = _pick(path, arrays, None if len(arrays) == 1 else "x", used=used, check=require_memory)
         x = real_array(f"x in {path}", x)
         if labels is None:
             y, _ = _pick(path, arrays, "y")
-    readings: dict[str, Reading | Classes] = {"read": reading}
+        for name in own_weights:
+            sample_weight, readings["sample_weights"] = _pick(path, arrays, name)[0], f"array {name!r}"
+    readings, count = {"read": reading, **readings}, len(x) if x.ndim else 0
     if labels is not None:
-        y, readings["labels_read"] = _read_labels(labels, text, len(x) if x.ndim else 0)
-    if x.ndim < 2 or y.size != len(x) or y.size != max(y.shape, default=1):
-        raise InvalidInput(f"x has shape {x.shape} and y has shape {y.shape}; give one label for each sample x[n]")
-    if not classes and y.dtype.kind in "US":
-        raise InvalidInput(f"the targets must be numbers, and they are {listed(y.ravel()[:5].tolist())}")
-    if classes:
-        readings["classes"] = _classes(labels or path, y, reading.label_column)
+        y, readings["labels_read"] = _read_labels(labels, text, count)
+    if where.sample_weight is not None:
+        sample_weight, source = _read_labels(where.sample_weight, text, count, "sample_weight")
+        readings["sample_weights"] = str(source)
+    y = _for_each_sample(x, y, loss)
+    if loss not in _REAL_TARGETS:
+        readings["classes"] = _classes(labels or path, y, reading.label_column, loss)
+    if sample_weight is not None:
+        sample_weight = _checked_weights(where.sample_weight or path, sample_weight, count)
     x = _reshaped(path, x, shape)
     if x.ndim == 4 and not axis_given:
         if shape or x.shape[1] not in (1, 3):
@@ -180,27 +209,58 @@ def read_samples(
                 "pass --channel-axis with the axis that holds the channels, or --channel-axis none for volumes"
             )
         channel_axis = 1
-    return Samples(x, y.ravel(), channel_axis, readings)
+    return Samples(x, y, channel_axis, readings, sample_weight)
 
 
-def _read_labels(path: Path, text: TextOptions, count: int) -> tuple[NDArray[Any], Reading]:
+def _for_each_sample(x: Array, y: NDArray[Any], loss: str) -> NDArray[Any]:
+    """Return y as (N,), or as (N, M) for several outputs."""
+    takes_rows = loss in ("squared", "logistic")
+    if x.ndim > 1 and y.size == len(x) == max(y.shape, default=1):
+        y = y.ravel()
+    elif not (takes_rows and x.ndim > 1 and y.ndim == 2 and len(y) == len(x)):
+        rows = ", or a row of them" if takes_rows else ""
+        raise InvalidInput(
+            f"x has shape {x.shape} and y has shape {y.shape}; give one label for each sample x[n]{rows}"
+        )
+    if loss in _REAL_TARGETS and y.dtype.kind in "US":
+        raise InvalidInput(f"the targets must be numbers, and they are {listed(y.ravel()[:5].tolist())}")
+    return y
+
+
+def _checked_weights(path: Path, weights: NDArray[Any], count: int) -> Array:
+    try:
+        vector = real_array("sample_weight", weights.ravel() if weights.size in weights.shape else weights)
+        checked_sample_weights(np.atleast_1d(vector), count)
+    except InvalidInput as error:
+        raise InvalidInput(f"{path}: {error}") from None
+    return vector
+
+
+def _read_labels(path: Path, text: TextOptions, count: int, name: str = "y") -> tuple[NDArray[Any], Reading]:
+    """Read a file that holds the labels, or anything else with an entry for each sample."""
     arrays = read_arrays(path)
     if arrays is None:
         return read_label_table(read_table_text(path, text), count)
-    return _pick(path, arrays, None if len(arrays) == 1 else "y")
+    return _pick(path, arrays, None if len(arrays) == 1 else name)
 
 
-def _classes(path: Path, y: NDArray[Any], label_column: int | None) -> Classes:
+def _classes(path: Path, y: NDArray[Any], label_column: object, loss: str) -> Classes | Listing:
     try:
-        negative, positive = two_classes(y.ravel(), y.size).classes
+        if loss != "cross_entropy":
+            negative, positive = two_classes(y.ravel(), y.size).classes
+            return Classes(_printable(positive), _printable(negative))
+        _, classes = several_classes(y, len(y), None)
+        for label in classes:
+            if isinstance(label, float) and not label.is_integer():
+                raise InvalidInput(f"y holds {label!r}, which looks like a measurement")
+        return Listing(map(_printable, classes))
     except InvalidInput as error:
         if label_column is None:
             raise InvalidInput(f"{path}: {error}") from None
+        rule = "be whole numbers or words" if loss == "cross_entropy" else "take two values"
         raise InvalidInput(
-            f"{path}, column {label_column}: labels must take two values, but {error}. "
-            "--label-column names another column"
+            f"{path}, column {label_column}: labels must {rule}, but {error}. --label-column names another column"
         ) from None
-    return Classes(_printable(positive), _printable(negative))
 
 
 def _printable(label: str | bytes | float) -> str | float:

@@ -10,11 +10,14 @@ from reports.files.reading import TextOptions, listed
 from theory.errors import InvalidInput
 
 LABEL_NAME = re.compile(r"y|labels?|class|target", re.IGNORECASE)
+WEIGHT_NAME = re.compile(r"sample[ _.-]?weights?", re.IGNORECASE)
 INDEX_NAME = re.compile(r"|unnamed: [\d.]+|level_\d+|index|(.*[ _.])?id", re.IGNORECASE)
 ROW_KEY_NAME = re.compile(  # of a column that names the rows if it holds text, and may be data if it holds numbers
     r"(.*[ _.])?(name|date)|date[ _.].*|(date)?time|timestamp|day|row|sample( #)?|subject|file(name)?", re.IGNORECASE
 )
-_KNOWN_NAME = re.compile("|".join(name.pattern for name in (LABEL_NAME, INDEX_NAME, ROW_KEY_NAME)), re.IGNORECASE)
+_KNOWN_NAME = re.compile(
+    "|".join(name.pattern for name in (LABEL_NAME, WEIGHT_NAME, INDEX_NAME, ROW_KEY_NAME)), re.IGNORECASE
+)
 
 
 class Layout:

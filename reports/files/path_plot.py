@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.figure import Figure
 
-from numerics import Fit
+from numerics.fit_results import Fit, SharedFit
 
 _MOST_CURVES = 64  # of a predictor's entries: more would only be a blur
 
@@ -19,7 +19,10 @@ def draw_path(fits: Sequence[Fit]) -> Figure:
     figure = Figure(figsize=(7, 7.5), layout="constrained")
     top, middle, bottom = figure.subplots(3, sharex=True)
     top.plot(penalty, value, marker="o", label="objective")
-    top.plot(penalty, value - penalty * norm, marker="s", linestyle="--", label=f"mean {path[0].loss} loss")
+    rest = f"mean {path[0].loss} loss"
+    if isinstance(path[0], SharedFit) and path[0]._bias_penalty:
+        rest += " and the bias's penalty"
+    top.plot(penalty, value - penalty * norm, marker="s", linestyle="--", label=rest)
     top.set(ylabel="value", ylim=(0, None))
     top.legend()
     middle.plot(penalty, norm, marker="o")

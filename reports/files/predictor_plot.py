@@ -9,16 +9,22 @@ from numerics.arrays import Array
 _MOST_CHANNELS = 6
 
 
-def draw_predictor(w: Array, title: str) -> Figure:
-    """Draw w, (R, *spatial). Of a volume, the slice with the most energy is shown in each domain."""
+def draw_predictor(w: Array, title: str, outputs: int | None = None) -> Figure:
+    """Draw w, ([outputs,] R, *spatial). Of a volume, the slice with the most energy is shown in each domain."""
+    if outputs is None:
+        names, noun = [f"input channel {r}" for r in range(len(w))], "input channels"
+    else:
+        inputs = [f", input channel {r}" for r in range(w.shape[1])] if w.shape[1] > 1 else [""]
+        names, noun = [f"output {m}{each}" for m in range(outputs) for each in inputs], "parts"
+        w = w.reshape(len(names), *w.shape[2:])
     if len(w) > _MOST_CHANNELS:
-        title += f" (first {_MOST_CHANNELS} of {len(w)} input channels)"
+        title += f" (first {_MOST_CHANNELS} of {len(w)} {noun})"
     w = w[:_MOST_CHANNELS]
     long_axes = [size for size in w.shape[1:] if size > 1] or [1]
     w = w.reshape(len(w), *long_axes)
     axes = tuple(range(1, w.ndim))
     spectrum = np.abs(np.fft.fftn(w, axes=axes, norm="ortho"))
-    figure = _signals(w, spectrum) if w.ndim == 2 else _images(w, spectrum)
+    figure = _signals(w, spectrum, names) if w.ndim == 2 else _images(w, spectrum, names)
     figure.suptitle(title)
     for panel in figure.axes:
         if panel.get_xlabel():
@@ -28,12 +34,12 @@ def draw_predictor(w: Array, title: str) -> Figure:
     return figure
 
 
-def _signals(w: Array, spectrum: Array) -> Figure:
+def _signals(w: Array, spectrum: Array, names: list[str]) -> Figure:
     figure = Figure(figsize=(7, 5), layout="constrained")
     above, below = figure.subplots(2)
     marker = "." if w.shape[1] <= 128 else ""
     for r, (row, magnitudes) in enumerate(zip(w, spectrum, strict=True)):
-        above.plot(row, marker=marker, linewidth=1, label=f"input channel {r}")
+        above.plot(row, marker=marker, linewidth=1, label=names[r])
         below.plot(magnitudes[: len(row) // 2 + 1], marker=marker, linewidth=1)
     above.set(xlabel="position", ylabel="predictor $w$")
     below.set(xlabel="frequency", ylabel=r"spectrum $|\hat w|$", ylim=(0, None))
@@ -42,7 +48,7 @@ def _signals(w: Array, spectrum: Array) -> Figure:
     return figure
 
 
-def _images(w: Array, spectrum: Array) -> Figure:
+def _images(w: Array, spectrum: Array, names: list[str]) -> Figure:
     figure = Figure(figsize=(max(4.6, 1.2 + 3 * len(w)), 6.6), layout="constrained")
     panels = figure.subplots(2, len(w), squeeze=False)
     height, width = w.shape[-2:]
@@ -55,7 +61,7 @@ def _images(w: Array, spectrum: Array) -> Figure:
                 image = panel.imshow(values[r][place], cmap="RdBu_r", vmin=-top, vmax=top)
             else:
                 image = panel.imshow(np.fft.fftshift(values[r][place]), cmap="magma", vmin=0, vmax=top, extent=centred)
-            parts = [f"input channel {r}"] if len(w) > 1 else []
+            parts = [names[r]] if len(w) > 1 else []
             if place:
                 parts.append(f"slice {', '.join(map(str, place))}")
             panel.set_title(", ".join(parts), fontsize="medium")

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -39,6 +40,18 @@ class TextOptions:
                 raise InvalidInput(f"--delimiter {given!r} must be one character, or one of {', '.join(DELIMITERS)}")
 
 
+@dataclass(frozen=True)
+class SampleWeights:
+    """Where the weights of the samples are, if not in an array or a column named sample_weight."""
+
+    sample_weight: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Read a weight for each sample from this file.")
+    ] = None
+    weight_column: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="Table: the column of sample weights, named as for the labels.")
+    ] = None
+
+
 @dataclass
 class Reading:
     """What was taken from a file. Lines and columns count from 1, and `columns` leaves out the label's.
@@ -50,7 +63,7 @@ class Reading:
     columns: int = 0
     source: str | None = None  # the sheet or the array, where the file may hold several
     header_line: int | None = None
-    label_column: int | None = None
+    label_column: int | list[int] | None = None  # a list, for several outputs
     label_name: str | None = None
     skipped: list[str] = field(default_factory=list)
     more_skipped: int = 0
@@ -67,7 +80,9 @@ class Reading:
             text += f" of {self.source}"
         if self.header_line:
             text += f"; header on line {self.header_line}"
-        if self.label_column:
+        if isinstance(self.label_column, list):
+            text += f"; labels in columns {', '.join(map(str, self.label_column))}"
+        elif self.label_column:
             text += f"; labels in column {self.label_column}"
         if self.label_name:
             text += f" {self.label_name!r}"
@@ -87,6 +102,13 @@ class Classes:
 
     def __str__(self) -> str:
         return f"+1 is {self.positive!r}, -1 is {self.negative!r}"
+
+
+class Listing(list[object]):
+    """One item for each output, which prints in full."""
+
+    def __str__(self) -> str:
+        return ", ".join(f"{item:.9g}" if isinstance(item, float) else repr(item) for item in self)
 
 
 def shortened(text: str) -> str:

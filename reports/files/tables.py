@@ -1,6 +1,7 @@
 """The numbers and labels of a table. docs/commands.md lists the rules; whatever is left out goes on record."""
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from itertools import islice, product, takewhile
 from typing import Any
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 from numerics.arrays import Array
 from numerics.labels import is_present
 from reports.files.cells import Line, find_delimiter, is_number, lines_of, split
-from reports.files.columns import Columns, index_columns, label_column
+from reports.files.columns import Columns, index_columns, label_columns, weight_column
 from reports.files.layout import Layout
 from reports.files.reading import Reading, shortened
 from reports.files.table_text import TableText
@@ -53,26 +54,43 @@ class Table:
         self.reading.rows = len(self.cells)
         margin = next((c for c in range(self.width) if layout.name(c) or any(self.cells[:, c])), 0)
         self.columns = range(margin, self.width)
+        self.weight_column: int | None = None
+
+    def set_weights_aside(self, wanted: str | None) -> None:
+        """Find the column of sample weights, if there is one. It is then neither data nor a label."""
+        self.weight_column = weight_column(self.layout, wanted, self.columns)
+
+    def weights(self) -> Array:
+        """Return that column, once the samples have been read."""
+        return self._floats(np.array([self.weight_column], np.int32)).ravel()
 
     def numbers(self) -> Array:
         """Return the numbers, (rows, columns)."""
-        return self._floats(self._data_columns(None))
+        return self._floats(self._data_columns())
 
     def labelled(self, wanted: str | None, *, classes: bool = True) -> tuple[Array, NDArray[Any]]:
-        """Return one sample a row, and their labels: numbers or, if they name `classes`, perhaps words."""
-        label = label_column(self.layout, wanted, self.columns)
-        self.reading.label_column, self.reading.label_name = label + 1, ascii(self.layout.name(label))[1:-1] or None
-        x, labels = self._floats(self._data_columns(label)), self.cells[:, label]
-        if not classes or all(map(is_number, labels)):
-            return x, self._floats(np.array([label], np.int32)).ravel()
-        for row, cell in enumerate(labels):
+        """Return one sample a row, and a label or a row of labels for each: numbers, or for `classes` also words."""
+        candidates: Sequence[int] = self.columns
+        if self.weight_column is not None and len(candidates) > 1:
+            candidates = [column for column in candidates if column != self.weight_column]
+        columns = label_columns(self.layout, wanted, candidates)
+        if self.weight_column in columns:
+            raise InvalidInput(f"{self.path}: one column cannot hold both the labels and the sample weights")
+        numbers, names = [column + 1 for column in columns], filter(None, map(self.layout.name, columns))
+        self.reading.label_column = numbers if len(numbers) > 1 else numbers[0]
+        self.reading.label_name = ascii(", ".join(names))[1:-1] or None
+        x, labels = self._floats(self._data_columns(columns)), self.cells[:, columns]
+        shape = labels.shape if len(columns) > 1 else -1
+        if not classes or all(map(is_number, labels.flat)):
+            return x, self._floats(np.array(columns, np.int32)).reshape(shape)
+        for (row, place), cell in np.ndenumerate(labels):
             if not is_present(cell):
-                raise self._error(row, label, "holds no label")
-        return x, labels.astype(str)
+                raise self._error(row, columns[place], "holds no label")
+        return x, labels.astype(str).reshape(shape)
 
     def entries(self) -> list[list[str]]:
         """Return the numbers as text that no float has rounded: 0.1, 1/3, 1e-400 or 1.5-2j. Short rows end in 0."""
-        columns = self._data_columns(None)
+        columns = self._data_columns()
         for cells in self.cells:
             last_filled = np.flatnonzero(cells).max(initial=columns[0])
             cells[last_filled + 1 :] = "0"
@@ -101,10 +119,11 @@ class Table:
         cells += [""] * (self.width - len(cells))
         return cells
 
-    def _data_columns(self, label: int | None) -> Columns:
-        """Return the columns that are neither index nor label, and settle the decimal mark."""
+    def _data_columns(self, labels: Sequence[int] = ()) -> Columns:
+        """Return the columns that are neither index, label nor weight, and settle the decimal mark."""
+        aside = np.array([*labels] if self.weight_column is None else [*labels, self.weight_column], np.int32)
         others = np.arange(self.columns.start, self.width, dtype=np.int32)
-        others = others[others != label]
+        others = others[~np.isin(others, aside)]
         index = index_columns(self.layout, self.cells, others, self.columns[0])
         for column in index:
             self.reading.skip(f"column {column + 1} as an index", self.layout.name(column))
@@ -112,9 +131,7 @@ class Table:
         if not columns.size:
             raise InvalidInput(f"{self.path} has no column of data besides its index or labels")
         self.reading.columns = len(columns)
-        self.mark = self.options.decimal or self._decimal_mark(
-            columns if label is None else np.insert(columns, len(columns), label)
-        )
+        self.mark = self.options.decimal or self._decimal_mark(np.concatenate([columns, aside]))
         return columns
 
     def _decimal_mark(self, columns: Columns) -> str:

@@ -3,13 +3,16 @@
 import json
 import math
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from reports.cli.solving import outward
 from reports.console import JsonOption, out, print_json, progress_bar
 from theory.errors import InvalidInput
+
+if TYPE_CHECKING:
+    from theory.certificates.problem import Problem
 
 _PAST_FLOAT64 = 20  # digits
 
@@ -52,6 +55,7 @@ def check(
                     "penalty": problem.penalty,
                     "channels": problem.channels,
                     "tolerance": problem.tolerance,
+                    **_torch_options(problem),
                 },
             }
         )
@@ -59,3 +63,13 @@ def check(
         lower, upper = outward(enclosure.lower, enclosure.upper)
         out.print(f"proved: {lower:g} <= value <= {upper:g}", style="green")
         out.print(f"for {problem}" if problem.channels else f"for {problem}, with any number of channels")
+
+
+def _torch_options(problem: "Problem") -> dict[str, Any]:
+    """Return those of the problem's further options that it has."""
+    options: dict[str, Any] = {"outputs": problem.architecture.outputs, "weighted": problem.sample_weight is not None}
+    if problem.weight_decay is None:
+        options |= {"conv_bias": problem.conv_bias, "bias_penalty": float(problem.bias_penalty)}
+    else:
+        options["weight_decay"] = problem.weight_decay._asdict()
+    return {name: value for name, value in options.items() if value}

@@ -21,6 +21,7 @@ from reports.cli.solving import (
 )
 from reports.console import err, out, print_json
 from reports.files.atomic import write_together
+from reports.files.reading import Listing, SampleWeights
 from theory.errors import InvalidInput
 
 if TYPE_CHECKING:
@@ -32,6 +33,7 @@ class Loss(StrEnum):
     LOGISTIC = "logistic"
     HINGE = "hinge"
     INTERPOLATE = "interpolate"
+    CROSS_ENTROPY = "cross_entropy"
 
 
 def fit(
@@ -43,10 +45,18 @@ def fit(
         list[str] | None, typer.Option(metavar="P", help="The weight of the norm. Several, as in 1,0.1, give a path.")
     ] = None,
     bias: BiasOption = False,
+    bias_penalty: Annotated[
+        float | None,
+        typer.Option(metavar="P", help="Add a bias that costs P times its square, in place of a free one."),
+    ] = None,
+    conv_bias: Annotated[
+        bool, typer.Option("--conv-bias", help="Give each channel a bias, whose square counts in the cost.")
+    ] = False,
     width: Width,
     tol: TolOption = 1e-6,
     outputs: Outputs,
     source: SampleOptions,
+    weights: SampleWeights,
 ) -> None:
     """Minimise a mean loss plus a multiple of the induced norm, as weight decay does in a network."""
     import numerics
@@ -55,24 +65,27 @@ def fit(
     single = [flag for flag in outputs.paths() if flag != "--plot"]
     if len(penalties) > 1 and single:
         raise InvalidInput(f"{single[0]} is for one fit, and --penalty names {len(penalties)}; give just one")
-    outputs.check(data, source.labels)
-    samples = source.read(data, classes=loss in (Loss.LOGISTIC, Loss.HINGE))
+    outputs.check(data, source.labels, weights.sample_weight)
+    samples = source.read(data, loss=loss.value, weights=weights)
+    bias = bias or bias_penalty is not None
     keywords: dict[str, Any] = {"loss": loss.value, "bias": bias, "channel_axis": samples.channel_axis, "tol": tol}
+    keywords |= {"sample_weight": samples.weights, "bias_penalty": bias_penalty or 0.0, "conv_bias": conv_bias}
     keywords |= geometry.keywords(samples.spatial_axes) | width.keywords()
     facts: dict[str, Any] = {"samples": len(samples.x), **samples.readings}
-    require_certifiable(outputs, samples.x, keywords, batch_axes=1)
+    require_certifiable(outputs, samples.x, keywords, samples.outputs)
     keywords["penalty"] = penalties if len(penalties) > 1 else next(iter(penalties), None)
     solver: Callable[..., Fit | list[Fit]] = numerics.fit
     result, stopped = solve(solver, samples.x, samples.y, **keywords)
+    has_offset = bias or conv_bias
     if isinstance(result, list):
         if outputs.as_json:
             facts |= {"channels": width.channels, "converged": not stopped}
-        _deliver_path(result, {"loss": loss.value, **facts}, outputs, bias)
+        _deliver_path(result, {"loss": loss.value, **facts}, outputs, has_offset)
         if stopped:
             raise shortfall(result)
     else:
-        facts = {"loss": loss.value, **_members(result, bias), **facts}
-        deliver(result, stopped, "objective", facts, outputs, channel_axis=samples.predictor_axis)
+        facts = {"loss": loss.value, **_members(result, has_offset), **facts}
+        deliver(result, stopped, "objective", facts, outputs)
 
 
 def _numbers(texts: list[str]) -> list[float]:
@@ -84,7 +97,8 @@ def _numbers(texts: list[str]) -> list[float]:
 
 def _members(result: "Fit", bias: bool) -> dict[str, Any]:
     penalty = {} if result.penalty is None else {"penalty": result.penalty}
-    return {**penalty, "norm": result.norm} | ({"bias": result.bias} if bias else {})
+    offset = result.bias if result.architecture.outputs is None else Listing(result.bias.tolist())
+    return {**penalty, "norm": result.norm} | ({"bias": offset} if bias else {})
 
 
 def _deliver_path(path: list["Fit"], facts: dict[str, Any], outputs: Outputs, bias: bool) -> None:
@@ -96,11 +110,12 @@ def _deliver_path(path: list["Fit"], facts: dict[str, Any], outputs: Outputs, bi
     if outputs.as_json:
         print_json({"path": [bracket_facts(each) | _members(each, bias) for each in path], **facts})
     else:
-        bias_heading = f"{'bias':<12}" if bias else ""
+        shows_bias = bias and path[0].architecture.outputs is None
+        bias_heading = f"{'bias':<12}" if shows_bias else ""
         out.print(f"{'penalty':<11} {'objective':<14} {'norm':<11} {bias_heading}bracket")
         for each in path:
             value, bracket = printed_bracket(each)
-            bias_cell = f"{each.bias:<11.4g} " if bias else ""
+            bias_cell = f"{each.bias:<11.4g} " if shows_bias else ""
             out.print(f"{each.penalty:<11g} {value:<14} {each.norm:<11.4g} {bias_cell}{bracket}")
         print_facts(facts)
     if outputs.plot:

@@ -23,8 +23,8 @@ def margin(
     samples = source.read(data)
     keywords: dict[str, Any] = {"bias": bias, "channel_axis": samples.channel_axis, "tol": tol}
     keywords |= geometry.keywords(samples.spatial_axes) | width.keywords()
-    require_certifiable(outputs, samples.x, keywords, batch_axes=1)
+    require_certifiable(outputs, samples.x, keywords)
     result, stopped = solve(max_margin, samples.x, samples.y, **keywords)
     facts: dict[str, Any] = {"bias": result.bias} if bias else {}
     facts |= {"samples": len(samples.x), "support": [int(n) for n in result.support], **samples.readings}
-    deliver(result, stopped, "max-margin norm", facts, outputs, channel_axis=samples.predictor_axis)
+    deliver(result, stopped, "max-margin norm", facts, outputs)

@@ -15,6 +15,9 @@ def norm(
     *,
     geometry: Geometry,
     channel_axis: Annotated[int | None, typer.Option(metavar="A", help="The axis of the input channels.")] = None,
+    output_axis: Annotated[
+        int | None, typer.Option(metavar="A", help="The axis of several outputs that share the convolution.")
+    ] = None,
     width: Width,
     tol: TolOption = 1e-6,
     outputs: Outputs,
@@ -28,12 +31,13 @@ def norm(
 
     sizes = parse_sizes("--shape", shape) if shape else None
     outputs.check(file)
-    w, axis, reading, given = read_predictor(
-        file, text, key=key, shape=sizes, channel_axis=channel_axis, axes=geometry.axes, geometry=geometry.keywords
-    )
-    keywords = (given.architecture.keywords if given else {}) | geometry.keywords(w.ndim - (axis is not None))
-    keywords |= {"channel_axis": axis, "tol": tol, **width.keywords()}
-    require_certifiable(outputs, w, keywords)
-    result, stopped = solve(induced_norm, w, **keywords)
-    facts: dict[str, Any] = {"cost_as_given": given.cost} if given else {}
-    deliver(result, stopped, "induced norm", facts | {"read": reading}, outputs, channel_axis=axis)
+    named = {"channel_axis": channel_axis, "output_axis": output_axis}
+    read = read_predictor(file, text, key=key, shape=sizes, axes=geometry.axes, geometry=geometry.keywords, **named)
+    named = {"channel_axis": read.channel_axis, "output_axis": read.output_axis}
+    spatial_axes = read.w.ndim - sum(axis is not None for axis in named.values())
+    keywords = (read.network.architecture.keywords if read.network else {}) | geometry.keywords(spatial_axes)
+    keywords |= {**named, "tol": tol, **width.keywords()}
+    require_certifiable(outputs, read.w, keywords)
+    result, stopped = solve(induced_norm, read.w, **keywords)
+    facts: dict[str, Any] = {"cost_as_given": read.network.cost} if read.network else {}
+    deliver(result, stopped, "induced norm", facts | {"read": read.reading}, outputs)

@@ -30,9 +30,9 @@ def predictor(name, key=None, **text):
     return read_predictor(Path(name), TextOptions(**text), key=key, shape=None, channel_axis=None, axes=1)
 
 
-def samples(name, labels=None, classes=True):
+def samples(name, labels=None, loss="hinge"):
     unset = {"label_column": None, "shape": None, "channel_axis": None, "axis_given": False}
-    return read_samples(Path(name), TextOptions(), labels=labels and Path(labels), classes=classes, **unset)
+    return read_samples(Path(name), TextOptions(), labels=labels and Path(labels), loss=loss, **unset)
 
 
 def workbook(name, **sheets):
@@ -61,7 +61,7 @@ def test_matlab_matrix_market_and_excel_give_the_same_array():
 def test_a_matlab_vector_has_one_axis_and_other_variables_are_on_record():
     scipy.io.savemat("both.mat", {"X": W, "y": [1, -1], "note": "text"})
     assert predictor("both.mat", key="y").w.tolist() == [1, -1]
-    x, y, _, readings = samples("both.mat")
+    x, y, _, readings, _ = samples("both.mat")
     assert (x.tolist(), y.tolist()) == (W.tolist(), [1, -1])
     assert str(readings["read"]) == "2 rows x 3 columns of array 'X'; skipped array 'note'"
     scipy.io.savemat("cells.mat", {"x": W, "y": np.array(["dog", "cat"], dtype=object)})
@@ -225,13 +225,13 @@ def test_a_workbook_past_the_limit_is_refused(monkeypatch):
 
 def test_real_targets_and_labels_in_a_file_of_their_own():
     Path("t.csv").write_text("target,a\n0.5,1.5\n-2,2.5\n7,3.5\n")
-    assert samples("t.csv", classes=False).y.tolist() == [0.5, -2, 7]
+    assert samples("t.csv", loss="squared").y.tolist() == [0.5, -2, 7]
     with pytest.raises(InvalidInput, match="must take two values"):
         samples("t.csv")
     Path("y.txt").write_text("label\nDog\ncat\ndog\n")
     assert samples("t.csv", "y.txt").y.tolist() == ["Dog", "cat", "dog"]
     with pytest.raises(InvalidInput, match="the targets must be numbers"):
-        samples("t.csv", "y.txt", classes=False)
+        samples("t.csv", "y.txt", loss="squared")
 
 
 @pytest.mark.parametrize(
