@@ -17,7 +17,7 @@ from reports.checking.search import SUPPLIED, supplier
 
 T = TypeVar("T")
 
-__all__ = ["every_size", "exact_kernels", "multichannel_signals", "networks", "signals"]
+__all__ = ["algebraic_kernels", "every_size", "exact_kernels", "multichannel_signals", "networks", "signals"]
 
 _SMALL = st.integers(-4, 4)
 _SEEDS = st.integers(0, 2**32 - 1)
@@ -28,6 +28,13 @@ _LARGEST_ENTRIES = st.sampled_from([1, 2, 3, 5, 9, 99, *[None] * 26])
 
 # Factors with roots at 1, at -1, elsewhere on the unit circle, at 0, at infinity, and in a reciprocal pair.
 _FACTORS = ((1, -1), (1, 1), (1, 0, 1), (1, 1, 1), (5, -6, 5), (0, 1), (1, 0), (2, -1), (1, -2), (2, 2, 1))
+# Each is d, with u and v for the factor u + v sqrt(d): two with roots on the circle, and two with one real root.
+_IRRATIONAL_FACTORS = (
+    (2, ((1, 0, 1), (0, 1, 0))),
+    (5, ((2, 1, 2), (0, -1, 0))),
+    (3, ((2, -1), (1, 0))),
+    (2, ((1, 0), (0, 1))),
+)
 
 
 def every_size(profile: Profile) -> list[dict[str, int]]:
@@ -61,6 +68,18 @@ def networks(
 def exact_kernels(K: int) -> st.SearchStrategy[list[Fraction]]:
     """Draw K rational taps, often with zero ends, or with repeated roots on the unit circle or in reciprocal pairs."""
     return _searchable(_kernel, (K,), _fractions)
+
+
+@st.composite
+def algebraic_kernels(draw: st.DrawFn, K: int) -> list[str]:
+    """Draw K taps p + q sqrt(d), as formulas, often with repeated roots that are irrational or on the unit circle."""
+    d, factor = draw(st.sampled_from(_IRRATIONAL_FACTORS))
+    u, v = np.array(factor, dtype=object)
+    repeats = draw(st.integers(0, min(2, (K - 1) // (len(u) - 1))))
+    p, q = (np.array(draw(exact_kernels(K - repeats * (len(u) - 1))), dtype=object) for _ in range(2))
+    for _ in range(repeats):
+        p, q = np.convolve(p, u) + d * np.convolve(q, v), np.convolve(p, v) + np.convolve(q, u)
+    return [f"{x} + {y}*sqrt({d})" for x, y in zip(p, q, strict=True)]
 
 
 @functools.cache  # building a strategy costs Hypothesis more than a small solve

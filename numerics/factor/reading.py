@@ -1,5 +1,6 @@
 """Taps and lags as the caller gave them: real or complex, and rounded or exact."""
 
+import math
 from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
@@ -8,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from numerics.arrays import real_array, refuse_masked
+from theory.arithmetic.algebraic_numbers import FORMULA, algebraic_number
 from theory.arithmetic.balls import precision
 from theory.arithmetic.rationals import exact_number
 from theory.errors import InvalidInput
@@ -63,7 +65,7 @@ class Numbers:
     def split(self) -> tuple[Values, Values, int]:
         """Return high, low and an even exponent, where the array is (high + low) 2^exponent and high is about 1."""
         if self.array.dtype != object:
-            exponent = 2 * (int(np.frexp(np.abs([self.array.real, self.array.imag]).max())[1]) // 2)
+            exponent = 2 * (math.frexp(abs(np.array([self.array.real, self.array.imag])).max())[1] // 2)
             return scaled(self.array, -exponent), np.zeros_like(self.array), exponent
         parts = [Fraction(part) for entry in self.array.flat for part in (entry.real, entry.imag)]
         sizes = [part.numerator.bit_length() - part.denominator.bit_length() for part in parts if part]
@@ -77,21 +79,23 @@ class Numbers:
 
 
 def _rounded_if_irrational(entry: Any) -> Any:
-    """A number that no fraction holds, such as sympy's sqrt(2), becomes a float."""
+    """A number that no fraction holds, such as sympy's sqrt(2) or the text "sqrt(2)", becomes a float."""
+    if isinstance(entry, str):
+        return _rounded_if_irrational(algebraic_number(entry, "an entry")) if FORMULA.search(entry) else entry
     try:
         exact_number(entry, "entry")
     except InvalidInput:
         with suppress(TypeError, ValueError, OverflowError), precision():
-            return entry if isinstance(entry, str) else complex(entry)
+            return complex(entry)
     return entry
 
 
 def scaled(array: Values, exponent: Any) -> Values:
     """Return array * 2^exponent, exactly unless that leaves the range of float64."""
-    result = np.array(array)
     with np.errstate(over="ignore"):
-        result.real = np.ldexp(array.real, exponent)
-        if np.iscomplexobj(array):
+        result: Values = np.ldexp(array.real, exponent)
+        if array.dtype.kind == "c":
+            result = result.astype(array.dtype)
             result.imag = np.ldexp(array.imag, exponent)
     if not np.isfinite(result).all():
         raise InvalidInput("the factor overflows float64; scale the input down, or use the same call in `theory`")

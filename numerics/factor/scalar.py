@@ -4,6 +4,7 @@ A spectrum that stays clear of zero gets its taps from Kolmogorov's formula and 
 taps are ill-conditioned. Short or exact input then goes to `theory`, and long floats get a warning with their error.
 """
 
+import itertools
 import warnings
 from collections.abc import Callable
 from fractions import Fraction
@@ -12,12 +13,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from numerics.factor import reflection
 from numerics.factor.matrix import factor_matrix_lags
 from numerics.factor.reading import Numbers, scaled
 from numerics.factor.repair import needed_lift
 from numerics.factor.sensitivity import NOTABLE_ERROR, error_from_kernels, error_from_lags
 from numerics.factor.spectrum import Spectrum
 from numerics.factor.wilson import matched_factor, start, wilson_step
+from theory.architecture import whole_number
 from theory.arithmetic import rationals
 from theory.arithmetic.balls import to_fraction
 from theory.errors import InvalidInput, NotConverged
@@ -115,20 +118,37 @@ def spectral_factor(lags: ArrayLike, *, tolerance: float = 0.0, phase: Phase = "
     return taps if len(shape) == 1 else taps[None, None]
 
 
-def minimum_phase(h: ArrayLike) -> Values:
+def minimum_phase(h: ArrayLike, *, axis: int = -1) -> Values:
     """Return the minimum-phase filter that is as long as h and has its magnitude response, to about 1e-9 of the peak.
 
     It takes O(K log K) time wherever the zeros of h lie. The first tap is positive. Below 1e-9 of the peak the response
-    is filled in, so where h has a multiple zero or a deep stop band, the taps differ from those of `merge_kernels(h)`.
+    may be filled in, so where h has a multiple zero or a deep stop band, the taps differ from `merge_kernels(h)`.
+    If h has several axes, each filter along `axis` is converted by itself.
 
-    >>> minimum_phase([1, 2]).round(12)
-    array([2., 1.])
+    >>> minimum_phase([[1, 2], [0, -3]]).round(12)
+    array([[2., 1.],
+           [3., 0.]])
     """
-    high, _, exponent = _vector("h", h, MAX_FILTER_TAPS).split()
-    if not high.any():
-        return np.zeros_like(high)
-    spectrum = SampledSpectrum.of_kernels(high[None])
-    return scaled(spectrum.factor(_MAGNITUDE_FLOOR**2 * spectrum.peak, _MAGNITUDE_TOLERANCE), exponent)
+    given = Numbers.read("h", h)
+    shape = given.array.shape
+    if not -len(shape) <= whole_number("axis", axis, least=None) < len(shape):
+        raise InvalidInput(f"h has shape {shape}, and so no axis {axis} for the taps to run along")
+    _check_length("h", shape[axis], MAX_FILTER_TAPS)
+    result = np.zeros(shape, complex if given.is_complex else float)
+    filters, converted = given.array.swapaxes(axis, -1), result.swapaxes(axis, -1)
+    for index in itertools.product(*map(range, filters.shape[:-1])):
+        high, _, exponent = Numbers(filters[index], given.rounding, given.is_complex).split()
+        if high.any():
+            converted[index] = scaled(_minimum_phase(high), exponent)
+    return result
+
+
+def _minimum_phase(h: Values) -> Values:
+    taps = reflection.reflected(h) if len(h) <= reflection.MAX_TAPS else None
+    if taps is None:
+        spectrum = SampledSpectrum.of_kernels(h[None])
+        taps = spectrum.factor(_MAGNITUDE_FLOOR**2 * spectrum.peak, _MAGNITUDE_TOLERANCE)
+    return taps
 
 
 def _scalar_factor(given: Numbers, tolerance: Fraction) -> Values:

@@ -99,9 +99,9 @@ def _solve_on_row_space(problem: Problem, tol: float, progress: Progress | None)
 
 def refuse_by_shape(architecture: Architecture) -> None:
     """Raise now the InvalidInput that `solve` would raise for lack of memory, even if w's input channels were alike."""
-    one_input = Architecture.of((1, *architecture.spatial), architecture.kernel_size, **architecture.keywords)
-    problem = Problem(one_input, np.broadcast_to(1.0, one_input.shape))
-    splits = block_columns(one_input) is not None
-    may_have_formula = one_input.pool is not None or splits or np.max(problem.convolution.reads) <= 1
-    if not may_have_formula:
+    a = Architecture.of((1, *architecture.spatial), architecture.kernel_size, **architecture.keywords)
+    problem = Problem(a, np.broadcast_to(1.0, a.shape))
+    axes = zip(a.stride, a.kernel_size, a.spatial, a.dilation, strict=True)
+    patches_overlap = any(stride < taps <= size - stride and dilation == 1 for stride, taps, size, dilation in axes)
+    if patches_overlap and a.pool is None and block_columns(a) is None:  # so that no formula applies
         next(_attempts(problem, tol=1.0))

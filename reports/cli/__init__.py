@@ -21,7 +21,8 @@ from reports.cli.options import with_groups
 from reports.console import err, out
 from theory import InvalidCertificate, InvalidInput, NotConverged
 
-_ORDER = ("verify", "prove", "report", "merge", "norm", "margin", "fit", "check", "reproduce")  # in --help
+# The order in --help.
+_ORDER = ("verify", "prove", "report", "merge", "minimum_phase", "norm", "margin", "fit", "check", "reproduce")
 _BUG = 70  # EX_SOFTWARE in sysexits.h
 
 
@@ -40,7 +41,7 @@ def application() -> typer.Typer:
         module = importlib.import_module(f"reports.cli.commands.{name}")
         settings = getattr(module, "CONTEXT_SETTINGS", None)
         command = _with_exit_status(with_groups(getattr(module, name)))
-        app.command(name, context_settings=settings)(command)
+        app.command(name.replace("_", "-"), context_settings=settings)(command)
     return app
 
 

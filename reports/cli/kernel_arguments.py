@@ -11,12 +11,17 @@ from typing import Any
 from numpy.typing import NDArray
 
 from reports.files.reading import Reading, TextOptions, shortened
+from theory.arithmetic.algebraic_numbers import FORMULA
 from theory.errors import InvalidInput
+
+TAP_SUFFIXES = (".npy", ".txt", ".csv", ".tsv", ".dat")
 
 _BRACKETED = r"\[([^][(){}]*)\]|\(([^][(){}]*)\)|\{([^][(){}]*)\}"
 _BRACKET = r"[][(){}]"
 # Text that could be a typed kernel: digits, signs, separators and brackets, but no path such as ./3.
 _TYPED = r"(?!\.+/)[-+\N{MINUS SIGN}\d\s.,;/*eEiIjJ[\](){}]*"
+# While a kernel is split, the parentheses of its formulas are swapped for characters that no number holds.
+_HIDDEN, _SHOWN = str.maketrans("()", "\0\1"), str.maketrans("\0\1", "()")
 _BYTES_TO_FACTOR = 200  # for each tap: less than its exact value takes, or its samples on the circle in float64
 _SUFFIX = r"\.[A-Za-z]{2,}[0-9]?$"
 
@@ -116,7 +121,16 @@ def split_kernels(arguments: list[str]) -> list[list[str]]:
             whole[-1] += " " + argument
         else:
             whole.append(argument)
-    return [_entries(kernel) for text in whole for kernel in _unbracket(text)]
+    return [_entries(kernel.translate(_SHOWN)) for text in whole for kernel in _unbracket(_hide_formulas(text))]
+
+
+def _hide_formulas(text: str) -> str:
+    """In a kernel with a formula, parentheses that hold no comma or semicolon belong to an entry."""
+    found = bool(FORMULA.search(text))
+    while found:
+        text, count = re.subn(r"\([^(),;]*\)", lambda group: group[0].translate(_HIDDEN), text)
+        found = count > 0
+    return text
 
 
 def _unbracket(text: str) -> list[str]:
@@ -124,8 +138,8 @@ def _unbracket(text: str) -> list[str]:
         return [text]
     if re.sub(_BRACKETED, "", text).strip(",; \t\n"):
         raise InvalidInput(
-            f"the brackets in {shortened(text)} are nested or unmatched, or something stands outside them. "
-            "Write each kernel as one flat list, as in '[1, 2, 3]' '[0, 1, -1]'"
+            f"the brackets in {shortened(text.translate(_SHOWN))} are nested or unmatched, or something stands "
+            "outside them. Write each kernel as one flat list, as in '[1, 2, 3]' '[0, 1, -1]'"
         )
     return ["".join(groups) for groups in re.findall(_BRACKETED, text)]
 
@@ -133,9 +147,10 @@ def _unbracket(text: str) -> list[str]:
 def _entries(kernel: str) -> list[str]:
     text = "/".join(part.strip() for part in kernel.split("/")).removesuffix(",").removesuffix(";").strip()
     entries = [entry.strip() for entry in re.split(r"[,;]", text)]
-    if len(entries) == 1:
-        return text.split()
-    if ("," in text and ";" in text) or any(len(entry.split()) > 1 for entry in entries):
+    if len(entries) == 1:  # beside a formula, a space separates nothing: 2 sqrt(3) may be meant as a product
+        return entries if FORMULA.search(text) else text.split()
+    plain = [entry for entry in entries if not FORMULA.search(entry)]
+    if ("," in text and ";" in text) or any(len(entry.split()) > 1 for entry in plain):
         raise InvalidInput(
             f"{shortened(kernel)} mixes separators, so it could hold decimal commas, several kernels or a matrix. "
             "Write decimals with a point, and give each kernel as its own argument"

@@ -4,6 +4,7 @@ import decimal
 import sys
 import textwrap
 from collections.abc import Iterator
+from contextlib import contextmanager
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
@@ -14,8 +15,8 @@ from numpy.typing import NDArray
 
 import theory
 from reports.cli.solving import outward
+from theory.arithmetic.algebraic_numbers import Algebraic, is_irrational
 from theory.arithmetic.balls import to_fraction
-from theory.arithmetic.complex_fraction import Exact
 from theory.arithmetic.rationals import text_parts
 from theory.errors import InvalidInput
 
@@ -122,7 +123,7 @@ def lines(record: dict[str, Any], source: str, target: Path | None) -> Iterator[
 
 def _walk_through(record: dict[str, Any], source: str) -> Iterator[str]:
     lags, pairing = record["autocorrelation"], record["pairing"]
-    words, is_real = _WORDS[record["phase"]], not any(lag.endswith("j") for lag in lags)
+    words, is_real = _WORDS[record["phase"]], not any(lag.endswith("j") or "I" in lag for lag in lags)
     yield from _paragraph(f"1. Start from {source}, lag 0 first:")
     yield from _paragraph(f"   r = {', '.join(lags)}")
     if set(lags) == {"0"}:
@@ -147,7 +148,7 @@ def _walk_through(record: dict[str, Any], source: str) -> Iterator[str]:
                     yield f"       {side:<9}{_root(root, is_real)}{repeats}"
     yield from _paragraph(
         f"4. Multiply out prod (x - root) over the kept roots, and scale it to squared norm r[0], with "
-        f"{words['sign']}. The leading coefficient is {_brief(record['leading_coefficient'])}."
+        f"{words['sign']}. The leading coefficient is {brief(record['leading_coefficient'])}."
     )
     yield ""
 
@@ -181,15 +182,23 @@ def _exact(factor: theory.SpectralFactor) -> dict[str, Any]:
 
     taps = factor.exact()
     names = {root: sympy.Symbol("t") for tap in taps for root in tap.atoms(sympy.CRootOf)}
-    try:
+    with printable("--exact"):
         return {
             "taps": [str(tap.xreplace(names)) for tap in taps],
             "where": {str(name): str(root) for root, name in names.items()},
         }
+
+
+@contextmanager
+def printable(flags: str) -> Iterator[None]:
+    """Name the flags to blame when Python refuses to print a very long integer of sympy's."""
+    try:
+        yield
+    except InvalidInput:
+        raise
     except ValueError:
-        raise InvalidInput(
-            f"the exact taps hold integers of over {sys.get_int_max_str_digits()} digits: leave out --exact"
-        ) from None
+        limit = sys.get_int_max_str_digits()
+        raise InvalidInput(f"the exact numbers hold integers of over {limit} digits: leave out {flags}") from None
 
 
 def _decimal(value: Fraction, digits: int, noise: Fraction = Fraction(0)) -> decimal.Decimal:
@@ -216,7 +225,10 @@ def _rational(value: Fraction) -> str:
     return f"{rounded:g}" if Fraction(rounded) == value and len(str(rounded)) <= len(fraction) + 1 else fraction
 
 
-def _exactly(value: Exact) -> str:
+def _exactly(value: Algebraic) -> str:
+    if is_irrational(value):
+        with printable("--explain and --latex"):
+            return str(value)
     return _complex_text(_rational(value.real), _rational(Fraction(value.imag)))
 
 
@@ -225,11 +237,12 @@ def _complex_text(real: str, imag: str) -> str:
     return real if imag == "0" else f"{real}{'' if imag.startswith('-') else '+'}{imag}j"
 
 
-def _brief(number: str) -> str:
-    real, imag = (_number(Fraction(decimal.Decimal(part))) for part in text_parts(number))
+def brief(number: str, digits: int = _SHOWN_DIGITS) -> str:
+    """A decimal, real or complex, to fewer digits."""
+    real, imag = (_number(Fraction(decimal.Decimal(part)), digits) for part in text_parts(number))
     return _complex_text(real, imag)
 
 
 def _root(root: dict[str, Any], with_conjugate: bool) -> str:
-    real, imag = _brief(root["real"]), _brief(root["imag"])
+    real, imag = brief(root["real"]), brief(root["imag"])
     return f"{real} +- {imag.lstrip('-')}i" if with_conjugate and imag != "0" else _complex_text(real, imag)

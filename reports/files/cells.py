@@ -15,6 +15,9 @@ _DECIMAL = r"(\d+(\.\d*|,\d+)?|[.,]\d+)(e[-+]?\d+)?"
 _PART = rf"(\d+/\d+|{_DECIMAL})"
 _COMPLEX = rf"\(?([-+]?{_PART} ?(?=[-+]))?[-+]? ?{_PART}[ij]\)?"
 _NUMBER = re.compile(rf"[-+]?({_PART}|{_GROUPED})|{_COMPLEX}|true|false", re.IGNORECASE | re.ASCII)
+_FORMULA = re.compile(  # such as (1 + sqrt(3))/4. It has a digit and a root, a sine or a cosine
+    r"(?=.*\d)(?=.*(√|\^\(|(rt|cos|sin)\())(sqrt|cbrt|cos|sin|pi| [-+*/] |[-+*/^().\deij√π]){1,500}+", re.IGNORECASE
+)
 _AMOUNT = re.compile(r"(([a-z]+|[A-Z]) ?=? ?)?[-+]?\d*[.,]\d+ ?[^\W\d]*")  # O.5, 0.5 kg, about 0.5
 # A name has no digit, or three letters in a row, or a first letter unlike a digit; or it is like 1x28 or 2024-05-01.
 _NAME = re.compile(r"^\D+$|[^\W\d_]{3}|^[^\W\d_OolI]|^\d+x\d+$|^\d{4}-\d\d-\d\d")
@@ -35,8 +38,12 @@ class Line(NamedTuple):
 
 
 def is_number(cell: str) -> bool:
-    """Whether a cell is a decimal with either mark, a fraction, a complex number, True or False."""
-    return _NUMBER.fullmatch(cell) is not None
+    """Whether a cell is a decimal with either mark, a fraction, a complex number, True, False or a formula."""
+    return _NUMBER.fullmatch(cell) is not None or is_formula(cell)
+
+
+def is_formula(cell: str) -> bool:
+    return _FORMULA.fullmatch(cell) is not None
 
 
 def is_name(cell: str) -> bool:

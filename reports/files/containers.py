@@ -1,4 +1,4 @@
-"""Files of arrays, in the formats of numpy, torch, MATLAB and Matrix Market.
+"""Files of arrays, in the formats of numpy, torch, MATLAB and Matrix Market, and WAV files.
 
 Nothing is unpickled. An array's shape is known before it is read, so that one which is too large is refused at once.
 """
@@ -55,6 +55,8 @@ def read_arrays(path: Path) -> Arrays | None:
         return _torch_arrays(path)
     if suffix in (".npy", ".npz"):
         return _numpy_arrays(path)
+    if is_wav(path):
+        return _wav_array(path)
     if not path.is_file():  # a pipe can be read only once
         return None
     with path.open("rb") as file:
@@ -64,6 +66,22 @@ def read_arrays(path: Path) -> Arrays | None:
     if suffix == ".mat" and b"\0" in start:  # save -ascii writes text under this suffix
         return _matlab_arrays(path)
     return None
+
+
+def is_wav(path: Path) -> bool:
+    return path.suffix.lower() == ".wav"
+
+
+def _wav_array(path: Path) -> Arrays:
+    from reports.files.audio import describe_wav, read_wav
+
+    def load(_: str) -> NDArray[Any]:
+        with parsing(path, "or is not a WAV file"):
+            return read_wav(path)
+
+    path.stat()  # a missing file is not a damaged one
+    with parsing(path, "or is not a WAV file"):
+        return Arrays(path, {"": describe_wav(path)[0]}, load)
 
 
 def _torch_arrays(path: Path) -> Arrays:

@@ -50,7 +50,9 @@ def read_table_text(path: Path, options: TextOptions) -> TableText:
     with suppress(UnicodeError):
         data = data.decode(json.detect_encoding(data), "surrogateescape").encode(errors="surrogateescape")
     if b"\0" in data:
-        raise InvalidInput(f"{path} is not text; give delimited text, or a .npy, .npz, .pt, .mat, .mtx or .xlsx file")
+        raise InvalidInput(
+            f"{path} is not text; give delimited text, or a .npy, .npz, .pt, .mat, .mtx, .xlsx or .wav file"
+        )
     for form, problem in _NOT_TABLES.items():
         if found := form.search(data):
             line = data.count(b"\n", 0, found.start("place" if found.lastgroup else 0)) + 1

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from numerics.arrays import Array
 from numerics.labels import is_present
-from reports.files.cells import Line, find_delimiter, is_number, lines_of, split
+from reports.files.cells import Line, find_delimiter, is_formula, is_number, lines_of, split
 from reports.files.columns import Columns, index_columns, label_columns, weight_column
 from reports.files.layout import Layout
 from reports.files.reading import Reading, shortened
@@ -89,7 +89,7 @@ class Table:
         return x, labels.astype(str).reshape(shape)
 
     def entries(self) -> list[list[str]]:
-        """Return the numbers as text that no float has rounded: 0.1, 1/3, 1e-400 or 1.5-2j. Short rows end in 0."""
+        """Return the numbers as exact text: 0.1, 1/3, 1e-400, 1.5-2j or sqrt(2). Short rows end in 0."""
         columns = self._data_columns()
         for cells in self.cells:
             last_filled = np.flatnonzero(cells).max(initial=columns[0])
@@ -190,6 +190,10 @@ class Table:
         if not is_number(cell):
             flags = ". --header skips a header, --index a first column of names, and --label-column names the labels"
             raise self._error(row, column, "is not a number such as -1.5 or 2e-3" + (flags if row == 0 else ""))
+        if is_formula(cell):
+            if real:
+                raise self._error(row, column, "is a formula; write it as a number such as -1.5 or 2e-3")
+            return cell
         separator = "," if self.mark == "." else "."
         whole, mark, decimals = cell.lower().partition(self.mark)
         if self.options.decimal and _THOUSANDS.fullmatch(whole):

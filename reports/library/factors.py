@@ -18,7 +18,8 @@ import theory
 from reports.checking.comparisons import at_most, equal, fact
 from reports.checking.model import cached, claim
 from reports.records.report import Comparison
-from theory.arithmetic.balls import to_fraction
+from theory.arithmetic.balls import from_mpf, precision, to_fraction
+from theory.arithmetic.decisions import enclose
 
 PLACE = "Lemma 5, in the library"
 OFF = Fraction(10_001, 10_000)
@@ -176,6 +177,64 @@ def exact_factor(name: str, fault: Fraction = Fraction(1)) -> Iterator[Compariso
 
 
 @claim(
+    "self-algebraic-factor",
+    place=PLACE,
+    statement="Irrational taps, and results that are merged again, give a known factor with exact multiplicities.",
+    evidence="certified",
+    examples=[{"name": name} for name in ("db2", "repeated roots")],
+    mutants=MUTANTS,
+)
+def algebraic_factor(name: str, fault: Fraction = Fraction(1)) -> Iterator[Comparison]:
+    x, two, three = sympy.Symbol("x"), sympy.sqrt(2), sympy.sqrt(3)
+    if name == "db2":
+        p, multiplicities = (1 + x) ** 2 * (1 + three + (1 - three) * x) / (4 * two), [1, 4]
+    else:
+        p, multiplicities = (1 + two * x + x**2) ** 2 * (three + x) ** 3, [3, 4]
+    truth = [sympy.expand(p).coeff(x, k) for k in range(sympy.degree(p, x) + 1)]
+    first = theory.merge_kernels([3 * tap for tap in truth[::-1]], [0])
+    factors = {"merge_kernels": (first, 3), "chained": (theory.merge_kernels(first, [4 * tap for tap in truth]), 5)}
+    for call, (factor, scale) in factors.items():
+        with precision(512):
+            error = [
+                abs(from_mpf(c) - enclose(scale * fault * true)) for c, true in zip(factor.taps, truth, strict=True)
+            ]
+        yield at_most(error, to_fraction(factor.error_bound), f"{call}: the bound holds")
+    yield equal([group.multiplicity for group in first.pairing()], multiplicities, "the multiplicities")
+
+
+@claim(
+    "self-symbolic-factor",
+    place=PLACE,
+    statement="For all real kernels of up to three taps, symbolic_factor's formulas are real, have the summed "
+    "autocorrelation, and are of minimum phase.",
+    evidence="symbolic",
+    examples=[{"K": K} for K in (1, 2, 3)],
+    mutants=MUTANTS,
+)
+def symbolic_factor(K: int, fault: Fraction = Fraction(1)) -> Iterator[Comparison]:
+    a, b = (sympy.symbols(f"{name}:{K}", real=True) for name in "ab")
+    c = [tap * sympy.Rational(fault) for tap in theory.symbolic_factor(a, b)]
+    for j in range(K):
+        lags = [sum(kernel[k] * kernel[k + j] for k in range(K - j)) for kernel in (a, b, c)]
+        yield equal(sympy.expand(lags[2]), lags[0] + lags[1], f"lag {j}")
+    c += [0] * (3 - K)
+    (a0, a1, a2), (b0, b1, b2) = ([*kernel, 0, 0][:3] for kernel in (a, b))
+    plus = sympy.sqrt((a0 + a1 + a2) ** 2 + (b0 + b1 + b2) ** 2)
+    minus = sympy.sqrt((a0 - a1 + a2) ** 2 + (b0 - b1 + b2) ** 2)
+    # The Schur-Cohn conditions: p(1), p(-1) and c[0] - c[2] are square roots, and so not negative if they are real.
+    yield equal(c[0] + c[1] + c[2], plus, "p(1)")
+    yield equal(c[0] - c[1] + c[2], minus, "p(-1)")
+    if K == 3:
+        gap = sympy.expand(c[0] - c[2], deep=False)
+        yield fact(gap.is_Pow and gap.exp == sympy.S.Half, "c[0] - c[2] is a square root")
+        # Twice its radicand is a sum of squares plus (plus minus - inner), which is >= 0 by Lagrange's identity.
+        inner = (a0 + a1 + a2) * (a0 - a1 + a2) + (b0 + b1 + b2) * (b0 - b1 + b2)
+        cross = (a0 + a1 + a2) * (b0 - b1 + b2) - (b0 + b1 + b2) * (a0 - a1 + a2)
+        yield equal(2 * gap**2, 2 * (a0 - a2) ** 2 + 2 * (b0 - b2) ** 2 + plus * minus - inner, "its radicand")
+        yield equal((plus * minus) ** 2 - inner**2, cross**2, "Lagrange's identity")
+
+
+@claim(
     "self-all-factors",
     place=PLACE,
     statement="factors() lists exactly the kernels that reflecting roots and delaying give, each once.",
@@ -248,7 +307,7 @@ def merge_channels(kind: str, K: int, seed: int, fault: Fraction = Fraction(1)) 
 @claim(
     "self-minimum-phase",
     place=PLACE,
-    statement="minimum_phase gives a factor that is known exactly, and keeps a windowed sinc's magnitude response.",
+    statement="minimum_phase gives known factors along an axis, and keeps a windowed sinc's magnitude response.",
     examples=_KINDS,
     mutants=MUTANTS,
 )
@@ -256,6 +315,9 @@ def minimum_phase(kind: str, fault: Fraction = Fraction(1)) -> Iterator[Comparis
     parts, n = _parts(kind), np.arange(-200, 201)
     taps = numerics.minimum_phase(_product(parts, [0, 1])) * float(fault)
     yield equal(taps, _product(parts), "the taps", tol=10 * _MAGNITUDE)
+    columns = np.transpose([_product(parts[:2], flipped) * scale for flipped, scale in (([0], 1), ([1], 1e-30))])
+    each = numerics.minimum_phase(columns, axis=0).T / [[1], [1e-30]]
+    yield equal(each, np.array([_product(parts[:2])] * 2), "each column by itself", tol=_MAGNITUDE)
     h = np.sinc(n / 5) * np.hamming(len(n)) * (np.exp(1j * n) if kind == "complex" else 1)
     responses = (np.abs(np.fft.fft(x, 1 << 13)) for x in (numerics.minimum_phase(h), h))
     yield equal(next(responses), next(responses), "the magnitude response", tol=_MAGNITUDE)

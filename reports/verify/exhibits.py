@@ -17,19 +17,16 @@ def findings(profile: Profile, seed: int) -> Findings:
 
 def pairing(profile: Profile, seed: int) -> RootPairing:
     """Merge two kernels that share the factor 1 + x + x^2, so that there are roots on the circle and off it."""
+    from reports.views.merge_plot import root_counts
     from theory import merge_kernels
 
     a, b = (np.convolve([1, 1, 1], rest).tolist() for rest in ([2, 1, 0, 1], [0, 1, -2, 1]))
     factor = merge_kernels(a, b, digits=15)
-    roots: dict[complex, tuple[int, int]] = {}
-    for group in factor.pairing():
-        roots |= {complex(root.value): (group.multiplicity, 0) for root in group.dropped}
-        roots |= {complex(root.value): (group.multiplicity, root.multiplicity) for root in group.kept}
     return RootPairing(
         a=a,
         b=b,
         c=[round(float(tap), 3) for tap in factor.taps],
-        roots=[(root.real, root.imag, *counts) for root, counts in roots.items()],
+        roots=root_counts(factor),
     )
 
 

@@ -13,7 +13,7 @@ from reports.records.findings import Counterexample
 from reports.records.report import Approach, NormCurve, Report, RootPairing
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+    from matplotlib.figure import Figure, SubFigure
 
 INK, SOFT, LINE, CARD, BLUE, RUST = "#1c2330", "#5c6575", "#d9dce2", "#ffffff", "#1f5fae", "#b4491b"
 _VARIABLES = {INK: "ink", SOFT: "soft", LINE: "line", CARD: "card", BLUE: "link", RUST: "refuted"}
@@ -74,21 +74,29 @@ def _svg(name: str, draw: Callable[["Figure", Any], None], data: Any) -> str:
 
 
 def _pairing(figure: "Figure", pairing: RootPairing) -> None:
+    draw_roots(figure, pairing.roots)
+
+
+def draw_roots(figure: "Figure | SubFigure", counts: list[tuple[float, float, int, int]]) -> None:
+    """Draw the roots of Q, each given by its two parts, its multiplicity and the number of copies that c keeps."""
+    from matplotlib.lines import Line2D
+
     axes = figure.add_subplot(aspect="equal", adjustable="datalim", xlabel="real part", ylabel="imaginary part")
     circle = np.exp(2j * np.pi * np.linspace(0, 1, 120))
     axes.plot(circle.real, circle.imag, color=SOFT, linewidth=0.8, label="unit circle")
     axes.axhline(0, color=LINE, linewidth=0.8, zorder=0)
     axes.axvline(0, color=LINE, linewidth=0.8, zorder=0)
-    kinds: dict[str, list[complex]] = {"kept for c": [], "its partner": [], "double: one copy kept": []}
-    for real, imaginary, multiplicity, kept in pairing.roots:
+    kinds: dict[str, list[complex]] = {"kept for c": [], "its partner": [], "on the circle: half kept": []}
+    for real, imaginary, multiplicity, kept in counts:
         root = complex(real, imaginary)
         if kept == multiplicity:
             kinds["kept for c"].append(root)
         else:
-            kinds["double: one copy kept" if kept else "its partner"].append(root)
+            kinds["on the circle: half kept" if kept else "its partner"].append(root)
         if kept == multiplicity and root:
             ends = np.array([root, 1 / root.conjugate()])
-            axes.plot(ends.real, ends.imag, color=SOFT, linewidth=0.9, linestyle=":")
+            # The axes fit the roots alone, since a partner may be far away and left out.
+            axes.add_artist(Line2D(ends.real, ends.imag, color=SOFT, linewidth=0.9, linestyle=":"))
     for (name, roots), edge, face in zip(kinds.items(), (BLUE, BLUE, RUST), (BLUE, CARD, RUST), strict=True):
         axes.plot(np.real(roots), np.imag(roots), "o", color=edge, markerfacecolor=face, markersize=7, label=name)
     figure.legend(loc="outside upper center", ncols=2)

@@ -14,7 +14,13 @@ KERNELS = np.random.default_rng(0).normal(size=(2, 1024))
 LAGS = sum(np.correlate(kernel, kernel, "full") for kernel in KERNELS)
 
 FILTERS = {
+    "low-pass, 3": lambda: scipy.signal.firwin(3, 0.3),
+    "low-pass, 7": lambda: scipy.signal.firwin(7, 0.3),
+    "low-pass, 15": lambda: scipy.signal.firwin(15, 0.3),
+    "binomial, 9": lambda: np.poly([-1.0] * 8),
+    "triangle, 31": lambda: np.convolve(np.ones(16), np.ones(16)),
     "low-pass, 31": lambda: scipy.signal.firwin(31, 0.3),
+    "low-pass, 63": lambda: scipy.signal.firwin(63, 0.3),
     "low-pass, 963": lambda: scipy.signal.firwin(963, 0.1),
     "Hann, 1024": lambda: scipy.signal.windows.hann(1024),
     "Blackman, 1024": lambda: scipy.signal.windows.blackman(1024),

@@ -3,14 +3,16 @@
 from collections.abc import Iterator
 from typing import Any
 
-from reports import Comparison, claim, equal
+import theory
+from reports import Comparison, claim, equal, label
 from reports.checking.comparisons import constructed
 from reports.paper.support.kernel_pairs import (
     COMMON_ROOTS,
+    DIGITS,
     GENERIC,
     WRONG_KERNELS,
+    any_kernel_pairs,
     enclosed,
-    kernel_pairs,
     label_roots,
     merged,
     merges,
@@ -25,17 +27,27 @@ from reports.paper.support.kernel_pairs import (
     evidence="certified",
     theorems=["lemma_5"],
     scope="every D and K",
-    inputs=lambda D, K: kernel_pairs(K),
-    examples=[{"D": 4, **GENERIC}, {"D": 13, **COMMON_ROOTS}, {"D": 3, "K": 2, "a": [0, 0], "b": [0, 0]}],
+    inputs=lambda D, K: any_kernel_pairs(K),
+    examples=[
+        {"D": 4, **GENERIC},
+        {"D": 13, **COMMON_ROOTS},
+        {"D": 3, "K": 2, "a": [0, 0], "b": [0, 0]},
+        {"D": 5, "K": 3, "a": ["1", "sqrt(2)", "1"], "b": [0, 0, 0]},
+        {"D": 4, **GENERIC, "chained": True},
+    ],
     mutants=WRONG_KERNELS,
     rests_on=["lemma-13", "lemma-5-reduction"],
-    reaches=["root on the unit circle", "zero root", "Q = 0"],
+    reaches=["root on the unit circle", "zero root", "Q = 0", "irrational taps", "chained"],
     notes=[
         "This is the Fejér-Riesz theorem. The paper shows that c exists; here each c is built, with a proved bound."
     ],
 )
-def merged_kernel(a: Any, b: Any, D: int, K: int) -> Iterator[Comparison]:
-    label_roots(a, b)
-    c = enclosed(merged(a, b))
+def merged_kernel(a: Any, b: Any, D: int, K: int, chained: bool = False) -> Iterator[Comparison]:
+    is_rational = not isinstance(a[0], str)
+    label("irrational taps", not is_rational)
+    label("chained", chained)
+    if is_rational:
+        label_roots(a, b)
+    c = enclosed(theory.merge_kernels(theory.merge_kernels(a), b, digits=DIGITS) if chained else merged(a, b))
     yield constructed(equal(len(c), K, "c has K taps"))
     yield constructed(merges(c, a, b, D))

@@ -1,4 +1,4 @@
-"""Pairs of rational kernels for Lemma 5, their merged kernel, their polynomial Q and its roots."""
+"""Pairs of exact kernels for Lemma 5, their merged kernel, their polynomial Q and its roots."""
 
 from collections.abc import Sequence
 from fractions import Fraction
@@ -14,6 +14,8 @@ from reports.checking.comparisons import ball
 from reports.paper.support.inputs import ABOVE
 from theory.arithmetic.balls import from_mpf, precision
 from theory.arithmetic.convolution import correlate
+from theory.arithmetic.decisions import enclose
+from theory.arithmetic.formulas import parse_formula
 
 Roots: TypeAlias = list[tuple[acb, int, fmpq_poly]]
 
@@ -32,6 +34,16 @@ def kernel_pairs(draw: st.DrawFn, K: int) -> dict[str, Any]:
     common = np.array(draw(strategies.exact_kernels(shared).filter(any)), dtype=object)
     a, b = (np.array(draw(strategies.exact_kernels(K - shared + 1)), dtype=object) for _ in range(2))
     return {"a": list(np.convolve(common, a)), "b": list(np.convolve(common, b))}
+
+
+@st.composite
+def any_kernel_pairs(draw: st.DrawFn, K: int) -> dict[str, Any]:
+    """Mostly `kernel_pairs`. Now and then a is irrational, which is slower, or is `chained`: factored first."""
+    pair = draw(kernel_pairs(K))
+    kind = draw(st.integers(0, 15))
+    if kind == 15:
+        return {"a": draw(strategies.algebraic_kernels(K)), "b": draw(st.sampled_from([[0] * K, pair["b"]]))}
+    return pair | {"chained": True} if kind == 14 else pair
 
 
 def polynomial(kernel: Sequence[Fraction]) -> fmpq_poly:
@@ -84,19 +96,28 @@ def enclosed(factor: theory.SpectralFactor) -> list[arb]:
     return [from_mpf(tap, factor.error_bound) for tap in factor.taps]
 
 
+def _tap_ball(tap: Any) -> arb:
+    return enclose(parse_formula(tap)) if isinstance(tap, str) else ball(tap)
+
+
 @precision(4 * DIGITS)
 def merges(c: Any, a: Any, b: Any, D: int) -> Comparison:
     """c star c = a star a + b star b, on signals of length D."""
 
     def star(kernel: Any) -> Any:
-        z = np.array([*map(ball, kernel), *[arb(0)] * (D - len(kernel))])
+        z = np.array([*map(_tap_ball, kernel), *[arb(0)] * (D - len(kernel))])
         return correlate(z[: len(kernel)], z) / arb(D).sqrt()
 
     return equal(star(c), star(a) + star(b), "c ⋆ c = a ⋆ a + b ⋆ b", tol=MERGE_WIDTH)
 
 
+@precision(4 * DIGITS)
+def _sum_of_kernels(a: Any, b: Any, K: int) -> Comparison:
+    return merges([_tap_ball(x) + _tap_ball(y) for x, y in zip(a, b, strict=True)], a, b, 2 * K - 1)
+
+
 WRONG_KERNELS = {
     "c without its last tap": lambda a, b, K: merges(enclosed(merged(a, b))[:-1] or [0], a, b, 2 * K - 1),
     "c 1% larger": lambda a, b, K: merges([tap * ball(ABOVE) for tap in enclosed(merged(a, b))], a, b, 2 * K - 1),
-    "c = a + b": lambda a, b, K: merges(np.add(a, b).tolist(), a, b, 2 * K - 1),
+    "c = a + b": _sum_of_kernels,
 }

@@ -249,3 +249,17 @@ def test_a_narrow_dip_in_long_float_lags_is_found_and_repaired():
     )
     with warnings.catch_warnings(action="ignore"):
         assert np.abs(lags_of(numerics.spectral_factor(lags, tolerance=1e-9)) - lags).max() < 1.1e-7
+
+
+@pytest.mark.parametrize("axis", [0, 1, -1])
+def test_minimum_phase_converts_each_filter_along_an_axis(axis):
+    h = np.random.default_rng(0).normal(size=(3, 50, 4))
+    h[0] *= 1e-200
+    h[1, :, 2] = 0
+    assert np.array_equal(numerics.minimum_phase(h, axis=axis), np.apply_along_axis(numerics.minimum_phase, axis, h))
+
+
+@pytest.mark.parametrize(("h", "axis"), [([1, 2], 1), ([[1, 2]], -3), ([1, 2], 0.0), ([1, 2], None), (3, -1)])
+def test_minimum_phase_refuses_an_axis_that_is_not_there(h, axis):
+    with pytest.raises(numerics.InvalidInput, match="axis"):
+        numerics.minimum_phase(h, axis=axis)

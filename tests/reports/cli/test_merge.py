@@ -1,4 +1,6 @@
 import json
+import shutil
+import subprocess
 from fractions import Fraction
 
 import numpy as np
@@ -9,6 +11,7 @@ from typer.testing import CliRunner
 import numerics
 import theory
 from reports.cli import application
+from reports.views.merge_plot import draw_merge
 from theory.arithmetic.balls import to_fraction
 
 
@@ -192,3 +195,69 @@ def test_bad_files_lose_nothing(merge, tmp_path, monkeypatch, content, options, 
     result = merge("in.csv", *options)
     assert (result.exit_code, [path.read_text() for path in tmp_path.iterdir()]) == (2, [content])
     assert message in result.stderr
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        ["(1+sqrt(3))/4,-sqrt(2)", "1,1"],
+        ["((1 + √3) / 4, -2^(1/2))", "(1 1)"],
+        ["[1/4 + SQRT(3)/4; -2*cos(pi/4)] [1, 1]"],
+        ["(1", "+", "sqrt(3))/4,", "-sqrt(2)", "1,1"],
+        ["column.csv", "1,1"],
+        ["rows.txt", "--kernels-in", "rows"],
+    ],
+)
+def test_formulas_however_they_are_typed_or_saved(merge, typed, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "column.csv").write_text("(1 + sqrt(3))/4\n-sqrt(2)\n")
+    (tmp_path / "rows.txt").write_text("(1+sqrt(3))/4 -sqrt(2)\n1 1\n")
+    lags = json.loads(merge(*typed, "--json", "--explain").stdout)["autocorrelation"]
+    assert lags == ["sqrt(3)/8 + 17/4", "-sqrt(6)/4 - sqrt(2)/4 + 1"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "message"),
+    [
+        (["1,pi"], "pi is transcendental"),
+        (["2 sqrt(3)"], "is not a formula"),
+        (["1,print(2)"], "is not a formula"),
+        (["1,2", "--float", "--latex"], "do not go with --float"),
+        (["1,2", "--plot", "roots.gif"], "must end in .png"),
+        (["1e-3000,1", "--latex"], "leave out --latex"),
+    ],
+)
+def test_formulas_and_views_that_are_refused(merge, typed, message):
+    result = merge(*typed)
+    assert (result.exit_code, message in result.stderr) == (2, True)
+
+
+def test_latex_has_q_the_pairing_and_the_taps(merge):
+    text = merge("1,3,2", "--latex", "--digits", "3").stdout
+    assert "Q(x) = 2 + 9 x + 14 x^{2} + 9 x^{3} + 2 x^{4}$" in text
+    assert r"\text{real pair} && -2 && -0.5" in text
+    assert r"c_{1} &\approx 3 " in text
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs LaTeX")
+def test_latex_compiles(merge, tmp_path):
+    calls = [["1,2,3,4", "0,1,-1,2", "--exact"], ["0,1e-30,sqrt(2)*i", "--phase", "maximum"], ["0"]]
+    body = "\n".join(merge(*call, "--latex").stdout for call in calls)
+    assert body.count("kernel has these taps") == 3
+    (tmp_path / "a.tex").write_text(
+        rf"\documentclass{{article}}\usepackage{{amsmath}}\begin{{document}}{body}\end{{document}}"
+    )
+    subprocess.run(["pdflatex", "-halt-on-error", "a.tex"], cwd=tmp_path, check=True, capture_output=True, timeout=60)
+
+
+def test_the_plot_shows_the_kept_roots_and_spectra_that_add_up(merge, tmp_path):
+    kernels = [[Fraction(tap) * 10**400 for tap in kernel] for kernel in ([1, 3, 2], [2, 6, 4])]
+    roots, spectra, _ = (
+        axes for part in draw_merge(theory.merge_kernels(*kernels), kernels).subfigs for axes in part.axes
+    )
+    places = {line.get_label(): list(line.get_xdata()) for line in roots.lines}
+    assert (places["kept for c"], places["its partner"], places["on the circle: half kept"]) == ([-2], [-0.5], [-1])
+    a, b, c = (line.get_ydata() for line in spectra.lines)
+    assert np.allclose(a + b, c)
+    assert merge("1,1e-400,1e400j", "--plot", str(tmp_path / "a.png")).exit_code == 0
+    assert (tmp_path / "a.png").read_bytes().startswith(b"\x89PNG")
