@@ -73,4 +73,5 @@ def _reciprocal_roots(core: Values) -> Values:
 @cache
 def _grid_powers(taps: int) -> Values:
     """x^k for k < taps, at twice as many points x around the circle."""
-    return np.exp(1j * np.pi / taps * np.outer(np.arange(taps), np.arange(2 * taps)))
+    powers: Values = np.exp(1j * np.pi / taps * np.outer(np.arange(taps), np.arange(2 * taps)))
+    return powers

@@ -127,7 +127,7 @@ class Table:
         index = index_columns(self.layout, self.cells, others, self.columns[0])
         for column in index:
             self.reading.skip(f"column {column + 1} as an index", self.layout.name(column))
-        columns = others[~np.isin(others, index)]
+        columns: Columns = others[~np.isin(others, index)]
         if not columns.size:
             raise InvalidInput(f"{self.path} has no column of data besides its index or labels")
         self.reading.columns = len(columns)

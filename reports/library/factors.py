@@ -226,7 +226,7 @@ def symbolic_factor(K: int, fault: Fraction = Fraction(1)) -> Iterator[Compariso
     yield equal(c[0] - c[1] + c[2], minus, "p(-1)")
     if K == 3:
         gap = sympy.expand(c[0] - c[2], deep=False)
-        yield fact(gap.is_Pow and gap.exp == sympy.S.Half, "c[0] - c[2] is a square root")
+        yield equal(gap.as_base_exp()[1], sympy.S.Half, "c[0] - c[2] is a square root")
         # Twice its radicand is a sum of squares plus (plus minus - inner), which is >= 0 by Lagrange's identity.
         inner = (a0 + a1 + a2) * (a0 - a1 + a2) + (b0 + b1 + b2) * (b0 - b1 + b2)
         cross = (a0 + a1 + a2) * (b0 - b1 + b2) - (b0 + b1 + b2) * (a0 - a1 + a2)

@@ -33,7 +33,7 @@ def draw_merge(factor: SpectralFactor, kernels: Sequence[Sequence[Any]]) -> "Fig
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(10.5, 5), layout="constrained")
-    left, right = figure.subfigures(1, 2).flat
+    left, right = figure.subfigures(1, 2, squeeze=False)[0]
     roots = root_counts(factor)
     near = [root for root in roots if np.hypot(root[0], root[1]) <= _FARTHEST]
     draw_roots(left, near)

@@ -102,7 +102,8 @@ class NumberField:
             with precision(bits):
                 # With this factor the product is a resultant, whose integer coefficients narrow balls determine.
                 resultant = acb_poly([minimal.leading_coefficient() ** (len(parts) - 1)])
-                for t, _ in minimal.complex_roots():
+                conjugates: Any = minimal.complex_roots()
+                for t, _ in conjugates:
                     resultant *= sum((acb_poly(part) * t**m for m, part in enumerate(parts)), acb_poly([]))
                 whole = resultant.unique_fmpz_poly()
             if whole is not None:

@@ -40,10 +40,10 @@ def kernel_pairs(draw: st.DrawFn, K: int) -> dict[str, Any]:
 def any_kernel_pairs(draw: st.DrawFn, K: int) -> dict[str, Any]:
     """Mostly `kernel_pairs`. Now and then a is irrational, which is slower, or is `chained`: factored first."""
     pair = draw(kernel_pairs(K))
-    kind = draw(st.integers(0, 15))
-    if kind == 15:
+    kind = draw(st.integers(0, 7))
+    if kind == 7:
         return {"a": draw(strategies.algebraic_kernels(K)), "b": draw(st.sampled_from([[0] * K, pair["b"]]))}
-    return pair | {"chained": True} if kind == 14 else pair
+    return pair | {"chained": True} if kind == 6 else pair
 
 
 def polynomial(kernel: Sequence[Fraction]) -> fmpq_poly:
