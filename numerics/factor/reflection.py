@@ -16,9 +16,9 @@ MAX_TAPS = 44  # the roots cost K^3, and past this the quadrature is the quicker
 _NEGLIGIBLE = 1e-13  # of the largest tap: at either end, such a tap would put a root at infinity and spoil the others
 # These three are shares of the response's peak.
 _FILL = 1e-12  # a root on the circle is moved out until the response beside it is this large
-_CLEAR = 1e-14  # where the response is above this, rounding the taps cannot move a root into the circle
+_CLEAR = 3e-15  # where the response is above this, rounding the taps cannot move a root into the circle
 _ACCURACY = 2e-10
-_LARGEST_MOVE = 1e-6  # away from the root, the response changes by about the square of a move
+_LARGEST_MOVE = 3e-6  # away from the root, the response changes by about the square of a move
 
 
 def reflected(h: Values) -> Values | None:
