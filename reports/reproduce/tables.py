@@ -3,6 +3,7 @@
 import csv
 import decimal
 import io
+import math
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any, get_args
@@ -122,7 +123,8 @@ def distance_from_optimum(result: Result) -> str:
         sentences.append(f"{which} lies {span} above the optimum.")
     waste = [row.value / row.induced_norm - 1 for row in result.rows if row.value and row.induced_norm]
     if sentences and waste:
-        sentences.append(f"It exceeds the induced norm of the trained predictor by at most {max(0, *waste):.1%}.")
+        bound = max(1, math.ceil(1000 * max(waste))) / 1000  # rounded up to the digit shown
+        sentences.append(f"It exceeds the induced norm of the trained predictor by at most {bound:.1%}.")
     return " ".join(sentences)
 
 

@@ -26,6 +26,7 @@ def test_a_stored_record_is_read_without_loss(sample):
 def test_the_current_version_has_a_sample():
     stored = read_report(SAMPLES / f"report-v{SCHEMA_VERSION}.json")
     assert stored.numbered
+    assert stored.findings.gap.recorded.schema_version == 2
     assert {id for claim in stored.claims for id in claim.proof.uses} <= {each.id for each in stored.definitions}
 
 
