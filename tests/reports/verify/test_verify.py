@@ -193,6 +193,7 @@ def test_ids_choose_claims_of_the_paper(tmp_path):
     assert [row["id"] for row in json.loads(listed.stdout)] == [
         "eq-3",
         *(f"lemma-7-{rest}" for rest in ("l2-lower", "l2-upper", "l1-lower", "l1-upper", "no-ceiling", "2d")),
+        "lemma-7-one-channel-2d",
         "kkt-1",
         "kkt-2",
     ]
