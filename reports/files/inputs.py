@@ -249,18 +249,27 @@ def _classes(path: Path, y: NDArray[Any], label_column: object, loss: str) -> Cl
         if loss != "cross_entropy":
             negative, positive = two_classes(y.ravel(), y.size).classes
             return Classes(_printable(positive), _printable(negative))
-        _, classes = several_classes(y, len(y), None)
-        for label in classes:
-            if isinstance(label, float) and not label.is_integer():
-                raise InvalidInput(f"y holds {label!r}, which looks like a measurement")
-        return Listing(map(_printable, classes))
+        return _listed_classes(y)
     except InvalidInput as error:
         if label_column is None:
             raise InvalidInput(f"{path}: {error}") from None
-        rule = "be whole numbers or words" if loss == "cross_entropy" else "take two values"
+        rule = "name classes" if loss == "cross_entropy" else "take two values"
         raise InvalidInput(
             f"{path}, column {label_column}: labels must {rule}, but {error}. --label-column names another column"
         ) from None
+
+
+def _listed_classes(y: NDArray[Any]) -> Listing:
+    """Return any number of classes. Refuse labels that look like a wrong column or a typing error."""
+    classes = Listing(map(_printable, several_classes(y, len(y), None)[1]))
+    words: dict[str, object] = {}
+    for label in classes:
+        if isinstance(label, float):
+            raise InvalidInput(f"y holds {label!r}, which looks like a measurement")
+        word = str(label).casefold().rstrip(".,; ")
+        if words.setdefault(word, label) != label:
+            raise InvalidInput(f"y holds {words[word]!r} and {label!r}, which may be one class; respell one")
+    return classes
 
 
 def _printable(label: str | bytes | float) -> str | float:

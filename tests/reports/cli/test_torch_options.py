@@ -93,6 +93,7 @@ def test_several_outputs_from_columns_or_an_array(loss, y):
     ("line", "message"),
     [
         ("--loss cross_entropy --label-column u", "looks like a measurement"),
+        ("--loss cross_entropy --labels typed.txt", "'cat' and 'cat.'"),
         ("--loss hinge --label-column u,v", "one label for each sample"),
         ("--loss squared --label-column u,u", "twice"),
         ("--loss squared --label-column u --weight-column u", "both"),
@@ -109,4 +110,5 @@ def test_several_outputs_from_columns_or_an_array(loss, y):
 def test_bad_options_are_named(line, message):
     write_table("d.csv", u=TARGETS[:, 0], v=TARGETS[:, 1])
     np.save("short.npy", np.ones(3))
+    Path("typed.txt").write_text("cat\ndog\n" * 4 + "cat.\n")
     assert message in " ".join(run(f"fit d.csv {FIT} {line}", 2).stderr.split())
