@@ -200,10 +200,10 @@ class Solution(Bracketed, ABC):
         """Raise NotConverged, with this `result`, if the bracket is wider than the call's tolerance."""
         advice = self._advice
         if self._searched is not None:
-            advice = (
-                f"The search with channels={self.channels} had reached max_leaves={self.leaves}. Raise that or tol, or "
-                "take the best network and this bracket from the error's .result"
-            )
+            advice = f"The search with channels={self.channels} ended at leaves={self.leaves}. Give a larger max_leaves"
+            if self.leaves == 1 and (self._max_leaves or 1) > 1:
+                advice = f"The problem is too large for a tree with channels={self.channels}. Give a smaller kernel"
+            advice += " or a larger tol, or take the best network and this bracket from the error's .result"
         require_gap(self.lower, self.upper, self._tol, advice, result)
 
     def _finished(self, network: Network) -> Network:

@@ -14,17 +14,19 @@ import numpy as np
 
 from numerics.arrays import Array
 from numerics.certificates import Leaf, Split, Tree
-from numerics.narrow.budget import affordable_leaves
-from numerics.narrow.cells import Bounded, Bounder, Cell
+from numerics.narrow.budget import DEFAULT_WORK, MOST_BYTES
+from numerics.narrow.cells import Bounded, Bounder, Cell, first_cut_cost
 from numerics.narrow.programs import Program
 from numerics.narrow.root import root_cone
 from numerics.solver.interior_point import Progress
+
+OUT_OF_REACH = 1e6  # times the convex optimum: no network is sought at a higher cost, where it would be rounding's
 
 _AIM = 0.9  # of the tolerance: the rest is left for rounding, here and in a certificate
 _ROWS_PER_DIMENSION = 3  # a cell keeps its most useful rows only, so many for each dimension of its relaxation
 _SPARE_BITS = 6  # in a row's integers, beyond those that resolve a cell as thin as the root of the tolerance
 _SUBSPACE_BITS = 44  # for a row that must stay within a subspace to rounding
-_AMBITION = 2.0  # a cell is not solved beyond this multiple of the least bound, as there may be no network to aim for
+_TRIAL, _LEAST_HEADWAY = 0.25, 0.05  # after this share of the default work, this share of the gap must be closed
 _FIRST_DESCENT = 8  # the number of leaves at which their kernels are first offered to the local search
 _OFFERED_CELLS = 64
 _MAX_DEPTH = 200  # a cell this deep has met rounding, and splitting it again would not help
@@ -47,16 +49,20 @@ class LocalSearch(Protocol):
 
 
 class Convex(NamedTuple):
-    """The optimum of any width: its `lower` bound, its dual variables `a`, and its kernels' `trace` and `rank`."""
+    """The optimum of any width: its `lower` bound, its dual variables `a`, and its kernels' `trace` and `rank`.
+
+    `start` holds dual variables near `a` that are inside their bounds.
+    """
 
     lower: float
     a: Array
     trace: float
     rank: int
+    start: Array
 
 
 class Limits(NamedTuple):
-    """The relative gap to reach, the most leaves or None for a number that suits the size, and who is told the gap."""
+    """The relative gap to reach, the most leaves or None to bound the work instead, and who is told the gap."""
 
     tol: float
     max_leaves: int | None
@@ -72,14 +78,16 @@ class Proof(NamedTuple):
 
 def prove(program: Program, convex: Convex, local: LocalSearch, limits: Limits) -> tuple[float, Proof]:
     """Return a lower bound with its proof, and improve `local` on the way."""
-    span = program.span
-    channels, side = local.kernels.shape
-    free = channels * side - math.comb(channels, 2) if span is None else channels * len(span)
-    allowed = affordable_leaves(program, free, channels, convex.rank, limits.max_leaves)
-    if convex.lower >= (1 - limits.tol) * local.upper or allowed == 1:
+    if convex.lower >= (1 - limits.tol) * local.upper or limits.max_leaves == 1:
         return convex.lower, Proof(None, 1)
+    channels, side = local.kernels.shape
+    free = channels * side - math.comb(channels, 2) if program.span is None else channels * len(program.span)
+    first_cut = first_cut_cost(program, free, channels, convex.rank)
+    if first_cut.memory > MOST_BYTES or (limits.max_leaves is None and first_cut.work > _TRIAL * DEFAULT_WORK):
+        return convex.lower, Proof(None, 1)
+
     search = _Search(program, convex, local, limits.tol)
-    search.run(allowed, limits.progress)
+    search.run(limits.max_leaves, limits.progress)
     if search.lower <= convex.lower:
         return convex.lower, Proof(None, search.leaves)
     return search.lower, Proof(search.tree(), search.leaves)
@@ -119,12 +127,13 @@ class _Search:
 
     def __init__(self, program: Program, convex: Convex, local: LocalSearch, tol: float) -> None:
         self._program, self._local, self._tol = program, local, tol
+        self._convex_lower = convex.lower
         span = program.span
         self._root = root_cone(program.patches.architecture, local.kernels, span)
         self._basis = self._root.basis.reshape(len(self._root.basis), -1)
         self._bits = _SPARE_BITS + round(-math.log2(min(tol, 1e-6)) / 2) if span is None else _SUBSPACE_BITS
         self._symmetry = np.array([self._rounded(row.ravel()) for row in self._root.rows])
-        self._bounder = Bounder(program, self._root.basis, convex.a, convex.trace, convex.rank)
+        self._bounder = Bounder(program, self._root.basis, convex.start, convex.trace, convex.rank)
         self._top = _Node(convex.lower, convex.a, (), np.zeros((0, 0)), len(self._symmetry))
         self._open: list[_Entry] = []
         self._relaxed = 0
@@ -138,17 +147,18 @@ class _Search:
 
     @property
     def _target(self) -> float:
+        if self._local.upper == math.inf:
+            return OUT_OF_REACH * self._convex_lower
         return (1 - _AIM * self._tol) * self._local.upper
 
-    def run(self, max_leaves: int, progress: Progress | None) -> None:
-        """Split cells, the least bound first, until the gap is closed or there are `max_leaves` leaves."""
+    def run(self, max_leaves: int | None, progress: Progress | None) -> None:
+        """Split cells, the least bound first, until the gap is closed or the limit is reached."""
         root = _Pending(self._top, self._symmetry, tuple(range(len(self._symmetry))))
         self._bound([root], self._bounder.first_subspace())
         next_descent = _FIRST_DESCENT
-        while self._is_open() and self.leaves < max_leaves:
+        while self._is_open() and (count := self._splits_allowed(max_leaves)):
             if progress:
                 progress(1 - self.lower / self._local.upper)
-            count = min(self._bounder.splits_at_once, max_leaves - self.leaves)
             parents: list[_Entry] = []
             while self._is_open() and len(parents) < count:
                 parents.append(heapq.heappop(self._open))
@@ -156,8 +166,8 @@ class _Search:
             self._bound(halves, parents[0].bounded.subspace)
 
             # Cells below the optimum must be split whatever the best network is, so it is enough to look for a better
-            # one each time that the tree has doubled.
-            if self._is_open() and self.leaves >= min(next_descent, max_leaves):
+            # one each time that the tree has doubled, and at the end.
+            if self._is_open() and (self.leaves >= next_descent or not self._splits_allowed(max_leaves)):
                 next_descent = 2 * self.leaves
                 self._descend()
 
@@ -175,6 +185,14 @@ class _Search:
 
     def _is_open(self) -> bool:
         return bool(self._open) and self._open[0].bound < self._target
+
+    def _splits_allowed(self, max_leaves: int | None) -> int:
+        """Return how many cells may be split next. With no `max_leaves`, a search that gets nowhere ends early."""
+        if max_leaves is not None:
+            return min(self._bounder.splits_at_once, max_leaves - self.leaves)
+        stuck = self.lower - self._convex_lower < _LEAST_HEADWAY * (self._target - self._convex_lower)
+        allowed = _TRIAL * DEFAULT_WORK if stuck else DEFAULT_WORK
+        return self._bounder.splits_at_once if self._bounder.work < allowed else 0
 
     def _descend(self) -> None:
         cells = [entry.bounded for entry in heapq.nsmallest(_OFFERED_CELLS, self._open)]
@@ -201,8 +219,9 @@ class _Search:
             Cell((leaf.rows / length[:, None]) @ self._basis.T, leaf.node.bound)
             for leaf, length in zip(leaves, lengths, strict=True)
         ]
-        aim = min(self._target, _AMBITION * max(cell.known for cell in cells))
-        for leaf, length, bounded in zip(leaves, lengths, self._bounder.bound(cells, subspace, aim), strict=True):
+        for leaf, length, bounded in zip(
+            leaves, lengths, self._bounder.bound(cells, subspace, self._target), strict=True
+        ):
             node, dual = leaf.node, bounded.dual
             if dual.bound > node.bound:
                 node.bound, node.a, node.rows = dual.bound, dual.a, leaf.places

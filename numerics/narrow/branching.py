@@ -14,6 +14,7 @@ from numerics.narrow.relaxation import Relaxed
 
 _LEAST_WEIGHT = 1e-12  # of each row in the cell's axis, so that the axis exists where no multiplier does
 _SHARE = 0.25  # of the way from G to u u^T: where the gain is measured. At 0 it vanishes, as G is optimal
+_TINY = 1e-200  # stands for a length of 0, as in a cell so thin that its rows cancel
 _NO_GAIN = 1e-14  # of tr G: a gain below this is rounding
 
 
@@ -28,9 +29,10 @@ def cuts(relaxed: Relaxed, rows: Array) -> Cuts:
     """Choose a cut for each cell, whose unit rows are (cells, m, n)."""
     gram = relaxed.gram
 
-    # The axis c leans on the rows that bind. Kernels are scaled to <c, v> = 1 on average, and u = G c is then their mean.
+    # The axis c is a mean of the rows, in which those that bind count most. Where the kernels v have <c, v> near 1,
+    # their mean is u = G c.
     axis = rows.mT @ np.sqrt(relaxed.multipliers.sum(axis=2, keepdims=True) + _LEAST_WEIGHT)
-    axis /= np.sqrt(axis.mT @ gram @ axis)
+    axis /= np.sqrt(np.maximum(axis.mT @ gram @ axis, _TINY))
     mean = gram @ axis
     covariance = gram - mean @ mean.mT
     variances, directions = np.linalg.eigh(covariance)
@@ -39,7 +41,7 @@ def cuts(relaxed: Relaxed, rows: Array) -> Cuts:
     # By the mean value theorem, u costs <A, covariance> more than G does, where A is T(a) at a point between them, less
     # the multiple of I that keeps the trace. The cut is across the largest term of that sum.
     gain = relaxed.patch_gram_at(gram - _SHARE * covariance)
-    gain -= np.eye(gram.shape[-1]) * (mean.mT @ gain @ mean) / (mean.mT @ mean)
+    gain -= np.eye(gram.shape[-1]) * (mean.mT @ gain @ mean) / np.maximum(mean.mT @ mean, _TINY)
     terms, mixtures = np.linalg.eigh(root.mT @ gain @ root)
     gains = terms[:, -1] > _NO_GAIN * np.trace(gram, axis1=1, axis2=2)
     across = np.where(gains[:, None, None], gain @ root @ mixtures[:, :, -1:], directions[:, :, -1:])

@@ -13,7 +13,8 @@ import numpy as np
 from scipy import linalg
 
 from numerics.arrays import Array
-from numerics.machine import BLOCK_ENTRIES
+from numerics.machine import BLOCK_ENTRIES, Cost
+from numerics.narrow import budget
 from numerics.narrow.branching import cuts
 from numerics.narrow.kernel_matrix import KernelMatrix, restricted
 from numerics.narrow.programs import Program
@@ -25,6 +26,8 @@ _SPARE_DIMENSIONS = 7  # in a subspace, beyond the convex optimum's rank for eac
 _LARGEST_INHERITED = 24  # a subspace that has grown past this is cut back before a cell's halves start from it
 _MAX_GROWTHS, _NEW_DIMENSIONS = 4, 3  # how often a subspace may grow for one pair of cells, and by how much for each
 _TOLERATED_LOSS = 0.3  # of the distance to the target: what the whole space may take off a subspace's bound
+_MOST_GROWTH = 2 * (_MAX_GROWTHS - 1) * _NEW_DIMENSIONS
+_USUAL_STEPS = 12  # of the interior-point method in one cell
 _STACK = 24  # cells that are split together: more would save little of Python's overhead, and stray from best first
 _EIGENVALUE_ROUNDING = 4 * float(np.finfo(float).eps)  # relative to the sum of the sizes of the eigenvalues
 _INDEPENDENT = 1e-6  # a unit vector with less than this outside a subspace adds nothing to it
@@ -58,12 +61,14 @@ class Bounder:
     """Relaxes cells within the span of the root's `basis`, (n, C, R K).
 
     The convex optimum has the dual variables `a`, and `rank` kernels with tr G = `trace`.
+    `work` counts the flops spent so far.
     """
 
     def __init__(self, program: Program, basis: Array, a: Array, trace: float, rank: int) -> None:
         self._program, self._basis, self._a, self._trace = program, basis, a, trace
-        self.dimension = relaxed_dimension(basis.shape[0], basis.shape[1], rank)
-        self._matrix = KernelMatrix(program, basis, in_lags=True) if self.dimension == len(basis) else None
+        self.dimension = _first_dimension(basis.shape[0], basis.shape[1], rank)
+        self.work = 0.0
+        self._matrix = self._kernel_matrix(basis) if self.dimension == len(basis) else None
         self.splits_at_once = 1
         if self._matrix is not None:
             entries = self._matrix.count * (len(a) + self._matrix.count) + len(a) * program.block_size
@@ -86,7 +91,7 @@ class Bounder:
         aim = target + _TOLERATED_LOSS * (target - cells[0].known)  # beyond the target, to allow for that loss
         attempts = []
         for _ in range(_MAX_GROWTHS):
-            matrix = KernelMatrix(self._program, np.tensordot(subspace, self._basis, 1), in_lags=False)
+            matrix = self._kernel_matrix(np.tensordot(subspace, self._basis, 1))
             bounded, within = self._relaxed(matrix, subspace, cells, aim)
             attempts.append(bounded)
             missing = []
@@ -113,6 +118,10 @@ class Bounder:
         side = len(matrix)
         return np.ascontiguousarray(linalg.eigh(matrix, subset_by_index=(side - count, side - 1))[1].T)
 
+    def _kernel_matrix(self, basis: Array) -> KernelMatrix:
+        self.work += budget.kernel_matrix_cost(self._program, *basis.shape[:2]).work
+        return KernelMatrix(self._program, basis, in_lags=basis is self._basis)
+
     def _relaxed(
         self, matrix: KernelMatrix, subspace: Array, cells: Sequence[Cell], target: float
     ) -> tuple[list[Bounded], list[float]]:
@@ -122,6 +131,8 @@ class Bounder:
             padded[: len(cell.rows)] = cell.rows @ subspace.T
         known = np.array([cell.known for cell in cells])
         relaxed = relax(Cells.start(matrix, rows, self._trace, self._a), known, target)
+        self.work += int(relaxed.steps.sum()) * budget.step_cost(self._program, len(subspace)).work
+        self.work += len(cells) * budget.confirmation_cost(self._program, *self._basis.shape[:2]).work
         normals, kernels = (vectors @ subspace for vectors in cuts(relaxed, rows))
         bounded = []
         for n, cell in enumerate(cells):
@@ -145,6 +156,20 @@ class Bounder:
         return restricted(self._program.patches.gram(self._program.signal(a)), self._basis)
 
 
-def relaxed_dimension(side: int, channels: int, rank: int) -> int:
-    """Return the side of G in a relaxation, for a root with `side` free weights and a convex optimum of this rank."""
-    return side if side <= _LARGEST_WHOLE else min(side, channels * rank + _SPARE_DIMENSIONS)
+def _first_dimension(free: int, channels: int, rank: int) -> int:
+    """Return the side of G in the root's relaxation. A subspace that may grow to the whole space is no gain."""
+    subspace = channels * rank + _SPARE_DIMENSIONS
+    return free if free <= max(_LARGEST_WHOLE, subspace + _MOST_GROWTH) else subspace
+
+
+def first_cut_cost(program: Program, free: int, channels: int, rank: int) -> Cost:
+    """Return the work of bounding the root and its halves, and the memory that any cell may come to need.
+
+    The stacked kernels have `free` weights, and the convex optimum has `rank` kernels.
+    """
+    first = _first_dimension(free, channels, rank)
+    largest = min(free, max(first, _LARGEST_INHERITED) + _MOST_GROWTH)
+    confirmation = budget.confirmation_cost(program, free, channels)
+    cell = _USUAL_STEPS * budget.step_cost(program, first).work + confirmation.work
+    memory = budget.kernel_matrix_cost(program, largest, channels).memory + budget.step_cost(program, largest).memory
+    return Cost(budget.kernel_matrix_cost(program, first, channels).work + 3 * cell, memory + confirmation.memory)

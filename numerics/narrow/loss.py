@@ -17,7 +17,7 @@ from numerics.learning.norms import PatchNorm
 from numerics.learning.results import Learned, learned_fields
 from numerics.learning.solving import Learner, LossBracket
 from numerics.learning.task import Task
-from numerics.narrow.branch_and_bound import Convex, Limits, prove
+from numerics.narrow.branch_and_bound import OUT_OF_REACH, Convex, Limits, prove
 from numerics.narrow.loss_search import LossSearch
 from numerics.narrow.programs import OnSamples
 from numerics.network import Network
@@ -40,12 +40,13 @@ def least_objective(
     task = Task(Data(wide._x, 1), wide._y, PatchNorm(convolution), wide._biased, labelled=wide.classes is not None)
     program = _OnTask(convolution, task, loss_of(task))
     a = program.variables(wide._weights * task.scale, wide.dual.ravel())
-    convex = Convex(wide.lower / (penalty * task.gain), a, optimal.cost / task.gain / 2, optimal.channels)
+    convex = Convex(wide.lower / (penalty * task.gain), a, optimal.cost / task.gain / 2, optimal.channels, a)
     limits = Limits(solver_tolerance(wide._tol), wide._max_leaves, progress)
 
-    local = LossSearch(Learner(program.x, task.norm, program.biased, None), program.loss, channels, limits.tol)
+    learner = Learner(program.x, task.norm, program.biased, None)
+    local = LossSearch(learner, program.loss, channels, limits.tol, OUT_OF_REACH * wide.upper / (penalty * task.gain))
     local.start_from(optimal.conv.reshape(optimal.channels, -1), a, convex.lower / (1 - limits.tol))
-    lower, proof = prove(program, convex, local, limits)
+    lower, proof = prove(program, convex._replace(start=local.interior(optimal, a)), local, limits)
     if local.upper == math.inf:
         aim = "separates" if task.labelled else "interpolates"
         raise NotRealizable(

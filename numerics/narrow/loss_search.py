@@ -17,6 +17,7 @@ from numerics.arrays import Array
 from numerics.learning.reduced import ReducedLoss
 from numerics.learning.solving import Learner
 from numerics.learning.support import with_support
+from numerics.network import Network
 from numerics.patches import Patches
 from numerics.solver import few_kernels
 from numerics.solver.gauss_newton import Linearisation, gauss_newton
@@ -27,23 +28,25 @@ _MIXED_STARTS, _RANDOM_STARTS = 3, 2
 _CELL_STARTS = 2  # of the kernels that the tree offers at one time
 _ASYMMETRY = 0.01  # the noise in a mixture of the wide kernels, without which it would keep the data's symmetries
 _SHARE_OF_TOLERANCE = 0.5  # is asked of a descent. Its error is far smaller, being of second order
-_PENALTY_WEIGHTS = (1e1, 1e2, 1e3, 1e4, 1e6)  # times the weight at which a penalty starts to resemble its constraint
+_PENALTIES, _WEIGHT_RISE = 5, 10  # how many weights a penalty is given, and by what factor they rise
 _PENALTY_GAP = 1e-4  # a penalised descent stops here
+_CENTRING = 0.1  # the share of a central point in the dual variables that cells start from
 _FAILURES = (np.linalg.LinAlgError, FloatingPointError)
 
 
 class LossSearch:
     """The best network found with `channels` channels, for the learner's samples and this loss.
 
-    `primal` holds it, and `dual` its dual variables. Until there is one, `upper` is infinite.
+    `primal` holds it, and `dual` its dual variables. Until there is one below `ceiling`, `upper` is infinite.
     """
 
     primal: Primal
     dual: Dual
 
-    def __init__(self, learner: Learner, loss: Loss, channels: int, tol: float) -> None:
+    def __init__(self, learner: Learner, loss: Loss, channels: int, tol: float, ceiling: float) -> None:
         self._program, self._features = learner.few_kernel_form(loss)
         self._x, self._patches, self._loss, self._tol = learner.x, self._features.patches, loss, tol
+        self._ceiling = ceiling
         self.upper = math.inf
         self.kernels = np.zeros((channels, self._patches.side))
 
@@ -61,6 +64,21 @@ class LossSearch:
             if self.upper > enough:
                 self._descend(kernels, a)
 
+    def interior(self, wide: Network, a: Array) -> Array:
+        """Return dual variables near the wide optimum's `a` that are well inside their bounds, for cells to start from.
+
+        They are mixed with a point of the central path. Merely moving them off the bounds would make z huge wherever a
+        feature is.
+        """
+        layer = wide.linear if self._features.moved.linear else wide.conv
+        if self._loss.dual_bounds:
+            with suppress(*_FAILURES), np.errstate(over="raise", divide="raise", invalid="raise", under="ignore"):
+                centre = ReducedLoss.cold_start(
+                    self._features, self._program, layer.reshape(len(layer), -1)
+                ).variables.a
+                return np.asarray((1 - _CENTRING) * a + _CENTRING * centre)
+        return a
+
     def improve(self, kernels: Array, a: Array) -> None:
         """See `branch_and_bound.LocalSearch`."""
         for start, variables in zip(kernels[:_CELL_STARTS], a, strict=False):
@@ -73,19 +91,21 @@ class LossSearch:
             conv = kernels.reshape(-1, architecture.inputs, *architecture.kernel_size)
             z = np.reshape(a @ self._x, architecture.shape)
             kernels = self._patches.hidden(conv, z).reshape(len(conv), -1)
-        if self._reached(kernels) or not self._loss.is_constraint:
-            return
-        # At the wide optimum a = -L'(f) / 2, so this weight gives a penalty slopes of the right size.
-        weight = 2 * float(np.abs(a).max())
-        for factor in _PENALTY_WEIGHTS:
-            if isinstance(self._loss, Margin):
-                point = self._minimised(Hinge(self._loss.y, factor * weight), kernels, _PENALTY_GAP)
-            else:
-                scale = float(np.abs(self._loss.y).max())
-                point = self._minimised(Squared(self._loss.y, factor * weight / scale), kernels, _PENALTY_GAP)
-            if point is None or point.upper > self.upper:  # a penalty's optimum is below its constraint's
+        if not self._reached(kernels) and self._loss.is_constraint:
+            self._descend_on_penalties(kernels, a)
+
+    def _descend_on_penalties(self, kernels: Array, a: Array) -> None:
+        # At the optimum a = -L'(f) / 2, so this weight gives a penalty slopes of the right size.
+        weight = 2 * float(np.abs(a).max() / np.abs(self._loss.y).max())
+        penalty = Hinge if isinstance(self._loss, Margin) else Squared
+        earlier = math.inf
+        for _ in range(_PENALTIES):
+            weight *= _WEIGHT_RISE
+            point = self._minimised(penalty(self._loss.y, weight), kernels, _PENALTY_GAP)
+            # A penalty's optimum is below its constraint's. If it keeps pace with the weight, these kernels fail.
+            if point is None or point.upper > min(self.upper, earlier * _WEIGHT_RISE / 2):
                 return
-            kernels = point.kernels
+            kernels, earlier = point.kernels, point.upper
             if self._reached(kernels):
                 return
         if point is not None and isinstance(self._loss, Interpolation):
@@ -98,7 +118,7 @@ class LossSearch:
             if unknowns < len(self._loss.y):
                 return False
         point = self._minimised(self._loss, kernels, _SHARE_OF_TOLERANCE * self._tol)
-        if point is None or point.upper == math.inf:
+        if point is None or not point.upper < self._ceiling:
             return False
         if point.upper < self.upper:
             self._keep(point)
@@ -121,7 +141,7 @@ class LossSearch:
             primal = replace(primal, predictor=_predictor(self._patches, conv, linear), cost=cost)
         outputs = self._x @ primal.predictor
         upper = self._loss.attained(outputs, primal.cost, primal.bias if self._program.biased else None).value
-        if upper < self.upper:
+        if upper < min(self.upper, self._ceiling):
             self.upper, self.dual = upper, point.unscaled_dual
             self.primal = replace(primal, layers=(conv, linear))
             self.kernels = np.pad(conv, [(0, len(self.kernels) - len(conv)), (0, 0)])

@@ -39,7 +39,8 @@ def least_cost(w: Array, wide: Bracket[Array, Network], channels: int, limits: L
     related = algebra.kernel_space(architecture, w, channels)
     if related is not None:
         program.span = related.T
-    convex = Convex(wide.lower / scale, program.variables(wide.dual), wide.upper / scale / 2, wide.primal.channels)
+    a = program.variables(wide.dual)
+    convex = Convex(wide.lower / scale, a, wide.upper / scale / 2, wide.primal.channels, start=a)
     lower, proof = prove(program, convex, local, limits)
     if related is not None and proof.tree is not None:
         proof = proof._replace(tree=replace(proof.tree, cross_relations=True))

@@ -22,6 +22,7 @@ from numerics.solver.losses import Interpolation, Loss
 _ABSENT = 1e-14  # a frequency this far below the strongest is rounding, and its dual variable stays 0
 _TRANSFORM_ROUNDING = 2e-15  # in 2 <z, w>, relative to the lengths of z and w
 _TALL = 1.5  # samples for each feature, past which K(G) is quicker to handle through its factors
+_ILL_CONDITIONED = 1e3  # K(G) would square the samples' condition number, so past this its factors are kept too
 
 
 class Program(ABC):
@@ -65,20 +66,25 @@ class OnSamples(Program):
     def __init__(self, patches: Patches, x: Array, loss: Loss, biased: bool = False) -> None:
         super().__init__(patches, loss, biased)
         self.x = x
-        count, features = x.shape
-        if count > _TALL * features:
-            self.coefficients = x
+        self._basis = x
+        if len(x) > _TALL * x.shape[1] or _is_ill_conditioned(x):
+            left, values, self._basis = np.linalg.svd(x, full_matrices=False)
+            self.coefficients = left * values
         self.blocks = 1
-        self.block_size = count if self.coefficients is None else features
+        self.block_size = len(self._basis)
         self.units = patches.positions
 
     def hidden(self, conv: Array) -> Array:
-        basis = self.x if self.coefficients is None else np.eye(self.block_size)
-        hidden = self.patches.hidden(conv, basis.reshape(-1, *self.patches.architecture.shape))
+        hidden = self.patches.hidden(conv, self._basis.reshape(-1, *self.patches.architecture.shape))
         return hidden.reshape(1, self.block_size, len(conv), -1)
 
     def signal(self, a: Array) -> Array:
         return np.reshape(a @ self.x, self.patches.architecture.shape)
+
+
+def _is_ill_conditioned(x: Array) -> bool:
+    squares = np.linalg.eigvalsh(x @ x.T)
+    return bool(squares[-1] > _ILL_CONDITIONED**2 * squares[max(0, len(x) - x.shape[1])])
 
 
 class Norm(Program):

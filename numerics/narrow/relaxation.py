@@ -35,10 +35,11 @@ _MAX_STEPS = 50
 _ACCURACY = (
     0.5  # of the distance to the target: a cell that is solved this well is split, which beats solving it better
 )
+_LEAST_ACCURACY = 0.01  # of the bound: a cell far below the target needs this much for a good cut
 _ROUNDING = 1e-14  # of the target: a complementarity below this is rounding
 _FIRST_SLACK = 0.1  # the size of Z at the start, and of H^T M H
 _RETREAT = 0.95  # the first a is this share of the convex optimum's, which lies on the boundary
-_CLEARANCE = 0.1  # of the mean size of a: how far inside its bounds it starts
+_LEAST_SLACK = 1e-6  # of mu: a dual variable that is on its lower bound starts this far inside it
 _ROUNDING_LOSS = 1e-9  # a bound that falls short of its parent's by less, relative, has matched it
 _TINY = 1e-30  # stands for a top eigenvalue of 0, at which a constraint's bound would be infinite
 
@@ -114,7 +115,7 @@ class Cells:
 
     @classmethod
     def start(cls, matrix: KernelMatrix, rows: Array, trace: float, a: Array) -> Self:
-        """Start from a multiple of the identity with this `trace`, and near the dual variables `a`."""
+        """Start from a multiple of the identity with this `trace`, and just short of the dual variables `a`."""
         cells, count, side = rows.shape
         loss = matrix.program.loss
         identity = np.tile(np.eye(side), (cells, 1, 1))
@@ -123,10 +124,10 @@ class Cells:
         orthants = [OrthantPair(ones * trace / side, ones * _FIRST_SLACK / count)]
         a = np.tile(_RETREAT * a, (cells, 1, 1))
         if loss.dual_bounds:
-            clearance = np.minimum(trace / len(loss.y) * _CLEARANCE, loss.dual_limit / 4)
-            size = np.clip(loss.y * a, clearance, loss.dual_limit - clearance)
+            mu = np.minimum(_FIRST_SLACK * trace / len(loss.y), loss.dual_limit / 4)
+            size = np.maximum(loss.y * a, _LEAST_SLACK * mu)
             slack = np.concatenate([size, loss.dual_limit - size], axis=1)[:, : loss.dual_bounds]
-            orthants.append(OrthantPair(clearance / slack, slack))
+            orthants.append(OrthantPair(mu / slack, slack))
         return cls(matrix, rows, cone, orthants, a, np.zeros((cells, 1, 1)))
 
     def subset(self, kept: NDArray[np.bool_]) -> Self:
@@ -228,7 +229,7 @@ class Cells:
     def _error(self) -> Array:
         """Estimate how far each cell is from its optimum: its complementarity, and what its residuals are worth."""
         padding = inner(self.products.eigenvalues**2, 1 - self.live)
-        outputs = inner(np.abs(self.output_residual), np.abs(self.a))
+        outputs = np.abs(inner(self.output_residual, self.a))
         products = inner(np.abs(self.product_residual), self.multipliers)
         slack = np.abs(inner(self.slack_residual, self.cone.point))
         return np.asarray(self.complementarity - padding + outputs + products + slack)
@@ -292,6 +293,7 @@ class Relaxed(NamedTuple):
     a: Array
     diagonal: Array
     implied_outputs: Array
+    steps: Indices  # how many each cell took
 
     def patch_gram_at(self, gram: Array) -> Array:
         """Return T(a) for the a that is best at another G, to the accuracy of one Newton step."""
@@ -308,16 +310,19 @@ def relax(start: Cells, known: Array, target: float) -> Relaxed:
     That is not before its bound has passed the one that is `known` from its parent, or thin cells would never close.
     """
     cells, places = start, np.arange(len(known))
-    members = (
-        start.gram,
-        start.multipliers,
-        start.a,
-        start.diagonal,
-        np.broadcast_to(start.implied_outputs, start.a.shape),
+    relaxed = Relaxed(
+        start.matrix,
+        list(start.duals),
+        gram=start.gram.copy(),
+        multipliers=start.multipliers.copy(),
+        a=start.a.copy(),
+        diagonal=start.diagonal.copy(),
+        implied_outputs=np.broadcast_to(start.implied_outputs, start.a.shape).copy(),
+        steps=np.zeros_like(places),
     )
-    relaxed = Relaxed(start.matrix, list(start.duals), *(member.copy() for member in members))
     with suppress(np.linalg.LinAlgError, FloatingPointError), np.errstate(all="raise", under="ignore"):
         for _ in range(_MAX_STEPS):
+            relaxed.steps[places] += 1
             cells = interior_point.step(cells)
             for place, dual in zip(places, cells.duals, strict=True):
                 if dual.bound > relaxed.duals[place].bound:
@@ -330,7 +335,8 @@ def relax(start: Cells, known: Array, target: float) -> Relaxed:
 
             bounds = np.array([relaxed.duals[place].bound for place in places])
             error = np.ravel(cells.upper - cells.lower)
-            unsettled = (error > _ACCURACY * (target - bounds)) | (bounds < known[places] * (1 - _ROUNDING_LOSS))
+            allowed = np.minimum(_ACCURACY * (target - bounds), _LEAST_ACCURACY * known[places])
+            unsettled = (error > allowed) | (bounds < known[places] * (1 - _ROUNDING_LOSS))
             going = (bounds < target) & unsettled & (np.ravel(cells.complementarity) > _ROUNDING * target)
             if not going.any():
                 break

@@ -126,7 +126,7 @@ def minimise(point: ObjectiveT, tol: float, progress: Progress | None) -> Bracke
         try:
             with np.errstate(over="raise", divide="raise", invalid="raise", under="ignore"):
                 point = point.with_less_smoothing(best.gap)
-                point, radius = _trust_region_step(point, radius, eigenpairs, best.gap, tol)
+                point, radius = _trust_region_step(point, radius, eigenpairs, best.gap, tol, _KINK)
         except (np.linalg.LinAlgError, FloatingPointError):
             break
     return _confirmed(best)
@@ -136,7 +136,8 @@ def minimise_locally(point: ObjectiveT, tol: float, cutoff: float) -> ObjectiveT
     """Step towards a local minimum, with no new kernels, and return the point with the least upper bound.
 
     There is no duality gap here, so the relative gradient stands in for it. The descent ends when that is `tol`, or is
-    too small for the upper bound to get below `cutoff`.
+    too small for the upper bound to get below `cutoff`. With few kernels the minimum often lies on a kink that only the
+    barrier smooths, so the steps may be as short as that takes.
     """
     no_kernels = _Eigenpairs(0.0, np.zeros(0), np.zeros((0, point.kernels.shape[1])))
     best, radius, gap = point, _FIRST_RADIUS, 1.0
@@ -151,7 +152,7 @@ def minimise_locally(point: ObjectiveT, tol: float, cutoff: float) -> ObjectiveT
                     break
                 gap = min(max(gradient, gap / _SMOOTHING_FALL, tol), _SMOOTHING_FALL * gap, 1.0)
                 if gradient > tol:
-                    point, radius = _trust_region_step(point, radius, no_kernels, gap, tol)
+                    point, radius = _trust_region_step(point, radius, no_kernels, gap, tol, math.inf)
         except (np.linalg.LinAlgError, FloatingPointError):
             break
         if gap < _PROGRESS * milestone:
@@ -169,9 +170,12 @@ def _confirmed(bracket: Bracket[ObjectiveT, ObjectiveT]) -> Bracket[ObjectiveT, 
 
 
 def _trust_region_step(
-    point: ObjectiveT, radius: float, eigenpairs: _Eigenpairs, gap: float, tol: float
+    point: ObjectiveT, radius: float, eigenpairs: _Eigenpairs, gap: float, tol: float, kink: float
 ) -> tuple[ObjectiveT, float]:
-    """Return the next point and the next radius, or raise LinAlgError if no step lowers phi."""
+    """Return the next point and the next radius, or raise LinAlgError if no step lowers phi.
+
+    Steps that are `kink` times shorter than the relative gradient are not tried.
+    """
     size = float(np.linalg.norm(point.kernels))
     descent = _descent_direction(point)
     relative_gradient = float(np.linalg.norm(descent)) / size
@@ -188,7 +192,7 @@ def _trust_region_step(
     negligible = _NEGLIGIBLE * min(gap, _FORCING)
 
     # Shrink the region until a step is accepted.
-    while radius > max(_VALUE_ROUNDING, min(relative_gradient, 1) / _KINK):
+    while radius > max(_VALUE_ROUNDING, min(relative_gradient, 1) / kink):
         step, predicted = path.within(radius * size)
         length = float(np.linalg.norm(step))
         try:
