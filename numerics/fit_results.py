@@ -66,8 +66,11 @@ class Fit(Learned):
         tol = max(self._tol, _FINEST_NORM_TOL)
         if 2 * float(np.vdot(self.dual, self._w)) >= (1 - tol) * self._solver_cost:
             return self._realised()
-        axes = {"channel_axis": 0} if self.architecture.outputs is None else {"output_axis": 0, "channel_axis": 1}
-        norm = induced_norm(self._w, self.kernel_size, tol=tol, **axes, **self.architecture.keywords)
+        a = self.architecture
+        output_axis, channel_axis = (None, 0) if a.outputs is None else (0, 1)
+        norm = induced_norm(
+            self._w, a.kernel_size, output_axis=output_axis, channel_axis=channel_axis, tol=tol, **a.keywords
+        )
         return norm.network() if norm.upper < self._solver_cost else self._realised()
 
     def _described(self) -> list[str]:

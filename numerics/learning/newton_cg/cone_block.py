@@ -58,7 +58,7 @@ class ConeBlock:
 
     def precondition(self, g: Array) -> Array:
         """Apply the inverse of I + Y^T Y: exactly among the large entries, and by a diagonal guess elsewhere."""
-        solved = g / (1 + self._bounds)
+        solved: Array = g / (1 + self._bounds)
         if len(self._rows):
             exact = self._solve(g[self._rows, self._columns] * self._weights) / self._weights
             solved[self._rows, self._columns] = solved[self._columns, self._rows] = exact

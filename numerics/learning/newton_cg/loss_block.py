@@ -58,7 +58,7 @@ class LossBlock:
         change = self._hessian.times(features @ v.astype(features.dtype))
         product = (change.T.astype(features.dtype) @ features).T.astype(np.float64)
         product[-1] += self._bias_ridge * v[-1]
-        return product
+        return np.asarray(product)
 
     def precondition(self, residual: Array) -> Array:
         """Apply the inverse of I + H without the coupling between the outputs."""
