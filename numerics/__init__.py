@@ -12,7 +12,7 @@ from numerics.closed_forms import (
     pointwise_norm,
     two_tap_norm,
 )
-from numerics.errors import InvalidInput, NegativeSpectrum, NotConverged, NotRealizable, NotSeparable
+from numerics.errors import NotRealizable, NotSeparable
 from numerics.factor.matrix import merge_channels
 from numerics.factor.scalar import merge_kernels, minimum_phase, spectral_factor
 from numerics.fit import fit
@@ -23,6 +23,7 @@ from numerics.norm import InducedNorm, induced_norm
 from numerics.operators import dual_norm, norm_expression, prox
 from numerics.preprocessing import preprocess
 from numerics.sdp import SdpSolution, solve_sdp, solve_sdp_dual
+from theory.errors import InvalidInput, NegativeSpectrum, NotConverged
 
 if TYPE_CHECKING:
     from numerics.estimators import InducedNormClassifier, InducedNormRegressor

@@ -7,7 +7,6 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from theory.architecture import Shape as Shape
 from theory.architecture import whole_number
 from theory.errors import InvalidInput
 

@@ -126,7 +126,7 @@ class Domain(ABC):
 
     @abstractmethod
     def to_conv(self, kernels: Vector) -> Array:
-        """Return the kernels, (C, R, *kernel), for a result of `pull` or a sum of such results."""
+        """Return the kernels, (C, R, *kernel), for a result of `conv_gradient` or a sum of such results."""
 
     @abstractmethod
     def inner(self, first: Vector, second: Vector) -> float:
@@ -137,7 +137,7 @@ class Domain(ABC):
         """Return U B(z)."""
 
     @abstractmethod
-    def pull(self, z: Vector, linear: Vector) -> Vector:
+    def conv_gradient(self, z: Vector, linear: Vector) -> Vector:
         """Return V B(z)^T."""
 
     @abstractmethod
@@ -220,7 +220,7 @@ class Convolution(Patches, ABC):
         return 2 * math.sqrt(min(self.side, self.positions) * self.architecture.pixels * max(float(shared), 0.0))
 
     @cached_property
-    def price(self) -> float:
+    def unit_cost(self) -> float:
         """The most that a realisable predictor of length 1 can cost, by `norm_bound`."""
         a = self.architecture
         if a.pool is None:
@@ -243,14 +243,14 @@ class Convolution(Patches, ABC):
         """
         if self.architecture.pool is None:
             return _BACKWARD_ERROR * self.norm_bound(w)
-        return self._pool_error * self.price * float(np.linalg.norm(w))
+        return self._pool_error * self.unit_cost * float(np.linalg.norm(w))
 
     @property
     def relative_rounding(self) -> float:
         """The most that `rounding_error` can be, as a share of the norm."""
         if self.architecture.pool is None:
             return _BACKWARD_ERROR * math.sqrt(min(self.side, self.positions))
-        return self._pool_error * self.price * self.lipschitz * math.sqrt(min(self.side, self.positions)) / 2
+        return self._pool_error * self.unit_cost * self.lipschitz * math.sqrt(min(self.side, self.positions)) / 2
 
     @property
     def _pool_error(self) -> float:

@@ -1,9 +1,7 @@
-"""The failures that `numerics` reports."""
+"""The failures that only `numerics` reports. The others are in `theory.errors`."""
 
 from numerics.arrays import Array
-from theory import InvalidInput, NegativeSpectrum, NotConverged
-
-__all__ = ["InvalidInput", "NegativeSpectrum", "NotConverged", "NotRealizable", "NotSeparable"]
+from theory.errors import InvalidInput
 
 
 class NotRealizable(InvalidInput):

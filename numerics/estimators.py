@@ -13,12 +13,12 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from numerics.arrays import Array, Shape, refuse_masked
+from numerics.arrays import Array, refuse_masked
 from numerics.fit import fit
 from numerics.fit_results import Fit
 from numerics.labels import present_labels
 from numerics.learning.arguments import checked_sample_weights
-from theory.architecture import KernelSize, Padding, Pool, Steps, whole_number
+from theory.architecture import KernelSize, Padding, Pool, Shape, Steps, whole_number
 from theory.errors import InvalidInput
 
 _PASSED_TO_FIT = ("bias", "channel_axis", "padding", "stride", "dilation", "pool", "tol")

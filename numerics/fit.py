@@ -1,4 +1,7 @@
-"""A loss plus the induced norm, which is what that loss plus weight decay comes to in a wide network (Section 1)."""
+"""`fit`: a loss plus the induced norm, which has the same least value as that loss plus weight decay (Section 1).
+
+This module checks the arguments and poses the problem. `numerics.learning` says how it is solved.
+"""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -93,7 +96,8 @@ def fit(  # type: ignore[misc]
 
     # Each fit starts from the one before it, so the path runs from the largest penalty down.
     path = [] if penalties is None else sorted(set(penalties.ravel().tolist()), reverse=True)
-    solve = _shared_fits if targets.outputs or biases.conv or biases.penalty else _fits
+    solve = _shared_fits if targets.outputs or biases.conv or biases.penalty else _one_output_fits
+    # The convex problem, for any number of channels, comes first. A search follows only if `channels` is too few.
     wide = solve(problem, path, width.convex_progress(architecture, progress))
     fits = {each.penalty: each._with_channels(width.channels, progress) for each in wide}
 
@@ -116,6 +120,7 @@ class _Biases(NamedTuple):
 
     @property
     def free(self) -> bool:
+        """Whether there is a bias that costs nothing."""
         return self.linear and not self.penalty
 
 
@@ -132,6 +137,7 @@ class _Problem(NamedTuple):
     max_leaves: int | None
 
     def task(self, y: Array) -> Task:
+        """Return the samples and the targets y in the solvers' units."""
         norm = norm_of(self.architecture.one_output)
         return Task(self.data, y, norm, self.biases.free, labelled=self.targets.classes is not None)
 
@@ -149,7 +155,7 @@ class _Problem(NamedTuple):
         }
 
 
-def _fits(problem: _Problem, path: list[float], progress: Progress | None) -> Iterator[Fit]:
+def _one_output_fits(problem: _Problem, path: list[float], progress: Progress | None) -> Iterator[Fit]:
     """Yield the fits for one output and a bias that is free or absent. An empty path stands for interpolation."""
     task, aim = problem.task(problem.targets.y), solver_tolerance(problem.tol)
 
@@ -166,7 +172,7 @@ def _fits(problem: _Problem, path: list[float], progress: Progress | None) -> It
 
 
 def _shared_fits(problem: _Problem, path: list[float], progress: Progress | None) -> Iterator[Fit]:
-    """Yield the fits for several outputs or penalised biases."""
+    """Yield the fits for several outputs, which share the convolution, or for penalised biases."""
     architecture, biases, y = problem.architecture, problem.biases, problem.targets.y
     if not issubclass(LOSSES[problem.loss], SmoothLoss):
         smooth = ", ".join(name for name, loss in LOSSES.items() if issubclass(loss, SmoothLoss))
@@ -181,6 +187,7 @@ def _shared_fits(problem: _Problem, path: list[float], progress: Progress | None
     for penalty in path:
         loss = scaled_loss(problem.loss, penalty, problem.sample_weight, task)
         assert isinstance(loss, SmoothLoss)
+        # The weight of |b|^2 in the solvers' units. An infinite one holds b at 0.
         ridge = biases.penalty * task.unit * task.scale / penalty if biases.linear else math.inf
         found = learner.solve(loss, ridge, solver_tolerance(problem.tol))
         fields = shared_fields(task, found, architecture, penalty) | problem.fields(penalty)

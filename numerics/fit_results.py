@@ -159,14 +159,17 @@ def shared_fields(task: Task, found: SharedBracket, architecture: Architecture, 
         "_kernels": conv,
         "_channel_axis": task.data.axis,
         "_x": task.data.x,
-        "_weights": dual.a.reshape(-1, *outputs) / task.scale,
-        "_weight_tails": None,
+        "_dual_variables": dual.a.reshape(-1, *outputs) / task.scale,
+        "_dual_tails": None,
         "_solver_cost": network.cost,
     }
 
 
 def scaled_loss(name: str, penalty: float | None, sample_weight: Array | None, task: Task) -> Loss:
-    """Return the summed loss in the solvers' units, with its weight beside a norm of weight 1."""
+    """Return the summed loss in the solvers' units, with its weight beside a norm of weight 1.
+
+    Real targets are divided by `task.unit`, which is taken to divide the loss by its square. For labels it is 1.
+    """
     if penalty is None:
         return LOSSES[name](task.targets)
     terms = len(task.targets) if name == "cross_entropy" else task.targets.size  # those that the mean is over

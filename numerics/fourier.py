@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import fft
 
-from numerics.arrays import Array, ComplexArray, Shape
+from numerics.arrays import Array, ComplexArray
+from theory.architecture import Shape
 
 
 def half_spectrum(array: Array, spatial: Shape) -> ComplexArray:

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from scipy import fft
 
-from numerics.arrays import Array, ComplexArray, Shape
+from numerics.arrays import Array, ComplexArray
 from numerics.fourier import half_spectrum_weights
 from numerics.machine import BLOCK_ENTRIES
 from numerics.pooling import Pooling
-from theory.architecture import Architecture, Indices
+from theory.architecture import Architecture, Indices, Shape
 
 _SHORT_KERNEL = 48  # up to this many taps on an axis, a product with the DFT's matrix beats the FFT
 
@@ -22,7 +22,9 @@ class Grid:
     The `from_` methods give half spectra (..., *half) and the `to_` methods undo them, cutting out what belongs to the
     architecture. With x, u and v the spectra of an input, the kernels and the linear layer,
 
-        hidden = to_linear(sum_r x_r conj(u_cr))   pull = to_conv(x_r conj(v_c))   predictor = to_input(sum_c u_cr v_c)
+        hidden = to_linear(sum_r x_r conj(u_cr))
+        conv_gradient = to_conv(x_r conj(v_c))
+        predictor = to_input(sum_c u_cr v_c)
 
     The input's two transforms carry the 1/sqrt(D), and the linear layer's carry the pool.
     """

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from numerics.arrays import Array, Shape, frozen
+from numerics.arrays import Array, frozen
 from numerics.certificates import margin_certificate
 from numerics.labels import two_classes
 from numerics.learning.data import Data, checked_flag
@@ -20,7 +20,7 @@ from numerics.narrow.loss import least_objective
 from numerics.solution import Bracketed, Width, checked_tolerance, solver_tolerance
 from numerics.solver.interior_point import Progress
 from numerics.solver.losses import Margin
-from theory.architecture import Architecture, Indices, KernelSize, Padding, Pool, Steps
+from theory.architecture import Architecture, Indices, KernelSize, Padding, Pool, Shape, Steps
 
 # The solver goes at least this far, whatever the tolerance, so that support vectors stand apart from the rest.
 _SUPPORT_GAP = 1e-6
@@ -41,7 +41,7 @@ class MaxMargin(Learned):
 
         With too few channels for the convex optimum they are the best network's, and add up to about `upper`.
         """
-        return frozen(2 * np.abs(self._weights))
+        return frozen(2 * np.abs(self._dual_variables))
 
     def certificate(self) -> dict[str, Any]:
         """Return a JSON-ready mapping, samples included, from which `theory.check_certificate` proves the bracket."""

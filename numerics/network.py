@@ -12,16 +12,15 @@ import numpy as np
 import scipy.fft
 from numpy.typing import ArrayLike
 
-from numerics.arrays import Array, ComplexArray, Shape, balanced, binary_scale, frozen, real_array
+from numerics.arrays import Array, ComplexArray, balanced, binary_scale, frozen, real_array
 from numerics.channels.compression import compress
 from numerics.channels.conv_bias import compress_with_bias
 from numerics.channels.mixing import fewest_channels
 from numerics.channels.weights import Weights
-from numerics.errors import NotConverged
 from numerics.outputs import Stack
 from numerics.patches import Patches
-from theory.architecture import Architecture, Padding, Pool, Steps, Windows, Zeros
-from theory.errors import InvalidInput
+from theory.architecture import Architecture, Padding, Pool, Shape, Steps, Windows, Zeros
+from theory.errors import InvalidInput, NotConverged
 
 _HIDDEN_ENTRIES = 2**22  # a batch runs in parts, so that it needs little more memory than its inputs
 

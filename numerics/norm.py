@@ -11,7 +11,6 @@ from numpy.typing import ArrayLike
 from numerics.arrays import Array, binary_scale, real_array
 from numerics.certificates import norm_certificate
 from numerics.convolution import Realisation
-from numerics.errors import NotConverged
 from numerics.narrow.branch_and_bound import Limits
 from numerics.narrow.norm import lagrange_multiplier, least_cost
 from numerics.network import Network
@@ -24,7 +23,7 @@ from numerics.solution import Searched, Solution, Width, checked_tolerance, requ
 from numerics.solver.bracket import Bracket
 from numerics.solver.interior_point import Progress
 from theory.architecture import KernelSize, Padding, Pool, Steps
-from theory.errors import InvalidInput
+from theory.errors import InvalidInput, NotConverged
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -91,7 +91,7 @@ def _prox(architecture: Architecture, v: Array, step: float, tol: float) -> Arra
     if not w.any() or convolution.spectral_norm(w) <= ridge:
         return np.zeros_like(w)
     # A subgradient's entries reach about sqrt(D), and more under a pool.
-    largest = math.sqrt(architecture.pixels) if architecture.pool is None else convolution.price
+    largest = math.sqrt(architecture.pixels) if architecture.pool is None else convolution.unit_cost
     if ridge * largest <= _NEGLIGIBLE_STEP:
         return read if architecture.pool is None else w * scale
     found = solve(Problem(architecture, w, ridge), max(tol**2, MIN_TOL / 10), None)

@@ -1,12 +1,14 @@
 """The patch operator of an architecture, in float64: the one convolution that networks and solvers share.
 
-B(z) is the (R K) x M matrix whose column m holds the pixels of z that the taps read at position m, over sqrt(D). With
-the kernels as the rows of U and the linear layer as those of V, a network's output is <U B(x), V>. So its predictor is
-B*(U^T V), and for every architecture
+An input z has R channels of D pixels, and a kernel has K taps for each. B(z) has R K rows and a column for each
+position of the kernel, which holds the pixels that the taps read there, over sqrt(D). B* is its adjoint.
+
+With the kernels as the rows of U and the linear layer as those of V, a network's output is <U B(x), V>. So its
+predictor is B*(U^T V), and for every architecture
 
     norm(w) = 2 min { nuclear norm of X : B*(X) = w },      dual norm(z) = |B(z)|_2 / 2.
 
-That output is linear in each of x, U and V, and `hidden`, `pull` and `predictor` are its three derivatives.
+That output is linear in each of x, U and V, and `hidden`, `conv_gradient` and `predictor` are its three derivatives.
 
 An average pool P is part of B: its columns are then the windows. Several outputs are left to `Architecture.stacked`.
 """
@@ -92,7 +94,7 @@ class Patches:
         return places.reshape(self.side, self.conv_positions)
 
     def matrix(self, z: Array) -> Array:
-        """Return B(z), of shape (..., R K, M), for z of shape (..., R, *spatial)."""
+        """Return B(z), of shape (..., R K, positions), for z of shape (..., R, *spatial)."""
         batch = z.shape[: -len(self.architecture.shape)]
         padded = np.zeros((*batch, math.prod(self.architecture.shape) + 1))
         np.divide(z.reshape(*batch, -1), self._root, out=padded[..., :-1])
@@ -103,7 +105,7 @@ class Patches:
         return pooled.reshape(*batch, self.side, self.positions)
 
     def adjoint(self, matrix: Array) -> Array:
-        """Return B*(X), of shape (R, *spatial), for X of shape (R K, M)."""
+        """Return B*(X), of shape (R, *spatial), for X of shape (R K, positions)."""
         shape = self.architecture.shape
         sums = np.bincount(self.table.ravel(), self.unpooled(matrix).ravel(), math.prod(shape) + 1)
         return np.asarray(sums[:-1].reshape(shape) / self._root)
@@ -155,7 +157,7 @@ class Patches:
         ]
         return np.concatenate(parts, axis=1).reshape(*batch, len(conv), *a.positions)
 
-    def pull(self, z: Array, linear: Array) -> Array:
+    def conv_gradient(self, z: Array, linear: Array) -> Array:
         """Return V B(z)^T, the output's gradient in the kernels, of shape (C, R, *kernel)."""
         a = self.architecture
         if not self.prefers_fft(len(linear)):
@@ -245,7 +247,7 @@ class Patches:
         if self.side * self.conv_positions <= _TABLE_ENTRIES:
             return pairwise.gram(self.matrix(z))
         units = np.eye(self.side).reshape(self.side, a.inputs, *a.kernel_size)
-        rows = [self.pull(z, self.hidden(units[block], z)) for block in self._blocks(self.side)]
+        rows = [self.conv_gradient(z, self.hidden(units[block], z)) for block in self._blocks(self.side)]
         return np.concatenate(rows).reshape(self.side, self.side)
 
     def spectral_norm(self, z: Array) -> float:
@@ -280,7 +282,7 @@ class Patches:
     def _gram_product(self, z: Array) -> Callable[[Array], Array]:
         """Return u -> T(z) u, which never forms T."""
         a = self.architecture
-        return lambda u: self.pull(z, self.hidden(u.reshape(1, a.inputs, *a.kernel_size), z)).ravel()
+        return lambda u: self.conv_gradient(z, self.hidden(u.reshape(1, a.inputs, *a.kernel_size), z)).ravel()
 
     def prefers_fft(self, channels: int) -> bool:
         """Say whether a product with this many channels is quicker through `grid` than through `table`."""

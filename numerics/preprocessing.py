@@ -2,7 +2,8 @@
 
 from numpy.typing import ArrayLike
 
-from numerics.arrays import Array, Shape, real_array
+from numerics.arrays import Array, real_array
+from theory.architecture import Shape
 from theory.errors import InvalidInput
 
 PIXEL_DEVIATION = {"mnist": 0.3081, "cifar10": 0.5}

@@ -23,11 +23,10 @@ from scipy import fft
 from numerics.arrays import Array, binary_scale, channels_first, frozen, real_array
 from numerics.backends import convolution_for
 from numerics.convolution import Convolution
-from numerics.errors import NotConverged
 from numerics.network import Network
 from theory import merge_kernels
 from theory.architecture import Architecture, KernelSize, Padding, Pool, Steps
-from theory.errors import InvalidInput
+from theory.errors import InvalidInput, NotConverged
 
 # The largest side of Z. A step of SCS is one eigendecomposition of it.
 MAX_SIDE = 1200

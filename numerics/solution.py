@@ -9,17 +9,16 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from numerics.arrays import Array, Shape, channels_first, frozen
+from numerics.arrays import Array, channels_first, frozen
 from numerics.certificates import Tree
 from numerics.channels.compression import realise
 from numerics.channels.counts import channel_bound
-from numerics.errors import NotConverged
 from numerics.network import Network
 from numerics.outputs import Stack
 from numerics.solver.interior_point import Progress
 from numerics.threads import threads_for
-from theory.architecture import Architecture, whole_number
-from theory.errors import InvalidInput
+from theory.architecture import Architecture, Shape, whole_number
+from theory.errors import InvalidInput, NotConverged
 
 # Each end of a bracket is moved out by this much, relative, which covers the rounding in evaluating it.
 ROUNDING = 2e-14
@@ -35,7 +34,7 @@ def checked_tolerance(tol: float) -> float:
 
 
 def widened(lower: float, upper: float, scale: float) -> tuple[float, float]:
-    """Return a bracket at the caller's scale, with room for rounding."""
+    """Return a bracket at the caller's scale, widened to allow for rounding."""
     lower, upper = float(min(lower, upper)) * (1 - ROUNDING), float(upper) * (1 + ROUNDING)
     if lower and not np.finfo(float).tiny <= lower * scale < np.finfo(float).max / 2:
         raise InvalidInput(

@@ -10,10 +10,11 @@ import numpy as np
 from hypothesis import strategies as st
 from numpy.random import Generator
 
-from numerics.arrays import Array, Shape
+from numerics.arrays import Array
 from reports.checking.families import structured
 from reports.checking.profiles import Profile
 from reports.checking.search import SUPPLIED, supplier
+from theory.architecture import Shape
 
 T = TypeVar("T")
 

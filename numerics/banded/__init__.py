@@ -1,1 +1,1 @@
-"""The back end for any padding, stride and dilation, in the pixels. `backend.Banded` is its entry."""
+"""The back end for any architecture, in the pixels. `backend.Banded` is its entry."""

@@ -37,9 +37,9 @@ class PixelDomain(Domain):
         self._spend(self._convolution.work(len(kernels)))
         return self._convolution.hidden(kernels, z)
 
-    def pull(self, z: Array, linear: Array) -> Array:
+    def conv_gradient(self, z: Array, linear: Array) -> Array:
         self._spend(self._convolution.work(len(linear)))
-        return self._convolution.pull(z, linear)
+        return self._convolution.conv_gradient(z, linear)
 
     def predictor(self, kernels: Array, linear: Array) -> Array:
         self._spend(self._convolution.work(len(kernels)))

@@ -37,7 +37,11 @@ class PixelElimination:
         expected_steps: int = _MAX_STEPS,
         spend: Callable[[float], None] = lambda work: None,
     ) -> None:
-        self._patches, self._band, self._conv, self._ridge, self._spend = patches, band, conv, ridge, spend
+        self._patches = patches
+        self._band = band
+        self._conv = conv
+        self._ridge = ridge
+        self._spend = spend
         self._product_work = 2 * patches.work(len(conv))
         allowed = min(expected_steps * self._product_work, _MAX_FACTOR.work)
         self._is_factored = band.cost.work <= allowed and band.cost.memory <= _MAX_FACTOR.memory

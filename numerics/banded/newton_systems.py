@@ -34,7 +34,11 @@ class PixelNewtonSystem:
     """The `NewtonSystem` at a dual point z whose multiplier and slack are `pair`."""
 
     def __init__(self, convolution: Convolution, band: Band, pair: SemidefinitePair, z: Array, ridge: float) -> None:
-        self._convolution, self._band, self._pair, self._z, self._ridge = convolution, band, pair, z, ridge
+        self._convolution = convolution
+        self._band = band
+        self._pair = pair
+        self._z = z
+        self._ridge = ridge
         self._factor = band.factor(pair.primal, ridge)
         self._triangle = UpperTriangle(convolution.side)
 

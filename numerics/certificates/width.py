@@ -21,13 +21,11 @@ from theory.certificates.upper import distance_missed, upper_bound
 
 _UNNOTICED = 1e-13  # a relative rise in the cost that is below any tolerance
 _ACCEPTABLE = 1e-9  # a larger one means that the equations are ill-conditioned, and the exact bound is of no use
-_PERTURBATIONS = (
-    2.0**-44,
-    2.0**-26,
-)  # to lift a zero of the spectrum where w has none, and where w has rounding errors
+# Changes to the kernels that lift a zero of their spectrum: where w has none, and where w has rounding errors.
+_PERTURBATIONS = (2.0**-44, 2.0**-26)
 _LARGEST_DENOMINATOR = 1000  # of a ratio of two weights that is taken to be a simple fraction
 _NEAR_FRACTION = 1e-7
-_FEW_EQUATIONS = 128  # are cheap enough to try though they outnumber the unknowns
+_FEW_EQUATIONS = 128  # so few equations are cheap enough to try even if they outnumber the unknowns
 
 
 def meeting_equations(certificate: Certificate) -> tuple[Certificate, Fraction]:

@@ -1,1 +1,1 @@
-"""Fewer channels: compression, the search for narrow networks, and rank conditions."""
+"""Fewer channels: compression, how many channels suffice, and conditions that rule out fewer."""

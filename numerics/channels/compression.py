@@ -18,11 +18,11 @@ from numerics.channels.counts import best_move, channel_bound
 from numerics.channels.merging import merge_circulant, merge_kernels_by, merge_layers_by
 from numerics.channels.projection import projected
 from numerics.circulant.blocks import FrequencyBlocks
-from numerics.errors import NotConverged
 from numerics.fourier import from_half_spectrum, half_spectrum
 from numerics.mixtures import mixed, row_basis, row_lengths
 from numerics.patches import Patches
 from theory.architecture import Architecture
+from theory.errors import NotConverged
 
 Layers: TypeAlias = tuple[Array, Array]
 _Candidates: TypeAlias = Iterator[tuple[Layers, float]]  # networks, each with the error at which it is accepted
@@ -133,7 +133,7 @@ class _Target:
             kernel = from_half_spectrum(target / np.maximum(root, _FAINT * root.max()), spatial)
             yield self._with_least_linear(kernel[None]), _FACTOR_ERROR
             return
-        if self._enough < len(self._w):  # likewise with a matrix at each frequency, which has fewer columns than rows
+        if self._enough < len(self._w):  # each frequency has a matrix to share out, with fewer columns than rows
             blocks = FrequencyBlocks(self._convolution.architecture, self._w)
             roots = np.sqrt(blocks.values)
             kernels = blocks.kernels(blocks.values / np.maximum(roots, _FAINT * roots.max()))

@@ -5,9 +5,10 @@ import math
 import numpy as np
 import scipy.fft
 
-from numerics.arrays import Array, ComplexArray, Shape
+from numerics.arrays import Array, ComplexArray
 from numerics.channels.counts import Move
 from numerics.factor.matrix import outer_factor
+from theory.architecture import Shape
 
 
 def merge_kernels_by(move: Move, conv: Array, floor: float) -> Array:

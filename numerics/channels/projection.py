@@ -29,7 +29,7 @@ def projected(patches: Patches, conv: Array, linear: Array, w: Array) -> tuple[A
 
         def adjoint(residual: Array) -> Array:
             z = residual.reshape(w.shape) / lengths
-            return np.append(patches.pull(z, v) * kernel_units, patches.hidden(u, z))
+            return np.append(patches.conv_gradient(z, v) * kernel_units, patches.hidden(u, z))
 
         missed = (w - patches.predictor(u, v)) / lengths
         return Linearisation(missed.ravel(), forward, adjoint)

@@ -10,8 +10,9 @@ import math
 
 import numpy as np
 
-from numerics.arrays import Array, Shape
+from numerics.arrays import Array
 from numerics.errors import NotRealizable
+from theory.architecture import Shape
 
 _TOLERANCE = 1e-10  # of the largest singular value: well above rounding, so that a counted dimension is really there
 _MAX_ROWS, _MAX_ENTRIES = 1500, 2**22  # of one window's matrix of shifts

@@ -5,12 +5,13 @@ Each has a multiplier G, whose spectrum S maps a dual point to a predictor: w = 
 
 import numpy as np
 
-from numerics.arrays import Array, ComplexArray, Shape
+from numerics.arrays import Array, ComplexArray
 from numerics.circulant.elimination import apply_spectrum
 from numerics.circulant.lags import Lags
 from numerics.circulant.newton_systems import FourierNewtonSystem, dense_curvature, real_rows
 from numerics.solver.cones import OrthantPair, SemidefinitePair, eigenvalues
 from numerics.solver.interior_point import Point
+from theory.architecture import Shape
 
 
 class FourierConstraint:

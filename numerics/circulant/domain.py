@@ -51,7 +51,7 @@ class FrequencyDomain(Domain):
             conjugate += kernels[:, r] * z[r].conj()
         return np.conjugate(conjugate, out=conjugate)
 
-    def pull(self, z: ComplexArray, linear: ComplexArray) -> ComplexArray:
+    def conv_gradient(self, z: ComplexArray, linear: ComplexArray) -> ComplexArray:
         return linear.conj()[:, None] * z
 
     def predictor(self, kernels: ComplexArray, linear: ComplexArray) -> ComplexArray:

@@ -9,9 +9,10 @@ from functools import cached_property
 
 import numpy as np
 
-from numerics.arrays import Array, ComplexArray, Shape
+from numerics.arrays import Array, ComplexArray
 from numerics.convolution import SOLVE_TOLERANCE
 from numerics.fourier import from_half_spectrum, half_spectrum
+from theory.architecture import Shape
 
 _ROUNDING = 1e-15  # the error in a computed spectrum, relative to its largest trace
 _VANISHING = 1e-14  # a kernel's transform this far below its mean is rounding, and is not divided by

@@ -11,10 +11,10 @@ from functools import cached_property
 import numpy as np
 from scipy import fft
 
-from numerics.arrays import Array, ComplexArray, Shape
+from numerics.arrays import Array, ComplexArray
 from numerics.fourier import Frequencies
 from numerics.machine import SMALL_CACHE_ENTRIES
-from theory.architecture import Indices
+from theory.architecture import Indices, Shape
 
 
 def lag_shape(kernel: Shape, spatial: Shape) -> Shape:

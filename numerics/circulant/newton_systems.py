@@ -34,7 +34,10 @@ class FourierNewtonSystem:
     def __init__(
         self, lags: Lags, pair: SemidefinitePair, spectrum: ComplexArray, z: ComplexArray, ridge: float
     ) -> None:
-        self._lags, self._pair, self._z, self._ridge = lags, pair, z, ridge
+        self._lags = lags
+        self._pair = pair
+        self._z = z
+        self._ridge = ridge
         self._factor = SpectrumFactor(spectrum, ridge)
         self._trace = float(np.square(pair.frame).sum(axis=0) @ pair.eigenvalues)  # of G
 

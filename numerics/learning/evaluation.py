@@ -1,4 +1,4 @@
-"""The bracket that a solver's witnesses give on the caller's own data, with room for the rounding in evaluating it.
+"""The bracket that a solver's witnesses give on the caller's own data, allowing for the rounding in evaluating it.
 
 The outputs x w + b and the dual point a @ x are sums, which cancel when a margin is thin, a feature is large or the
 samples are nearly dependent. A solver's own bounds then say little. So both ends are evaluated afresh: in floating
@@ -31,7 +31,8 @@ def solve_and_evaluate(task: Task, loss: Loss, solve: Callable[[float], LossBrac
     """Return the evaluated bracket of `solve`, which is called with the gap to aim for. It may be wider than `tol`."""
     found = solve(tol)
     best = evaluated(task, loss, found, tol)
-    if best.gap > tol >= found.gap > _RETRY * tol:
+    widened_by_rounding = found.gap <= tol < best.gap
+    if widened_by_rounding and found.gap > _RETRY * tol:
         best = evaluated(task, loss, solve(_RETRY * tol), tol).joined(best)
     return best
 
@@ -157,4 +158,4 @@ def _with_representable_bias(task: Task, primal: Primal, tol: float) -> Primal:
     change = changes[(np.abs(errors) + np.abs(changes) * np.abs(task.rows[:, pixel]).max()).argmin()]
     moved = w.copy()
     moved[pixel] += change
-    return replace(primal, predictor=moved, cost=primal.cost + task.norm.price * abs(change))
+    return replace(primal, predictor=moved, cost=primal.cost + task.norm.unit_cost * abs(change))

@@ -12,7 +12,6 @@ import numpy as np
 from scipy import linalg
 
 from numerics.arrays import Array
-from numerics.errors import NotConverged
 from numerics.learning.evaluation import residuals, solve_and_evaluate
 from numerics.learning.rank import VANISHING, equilibrated, independent_rows
 from numerics.learning.solving import Learner, LossBracket
@@ -24,7 +23,7 @@ from numerics.solver.losses import Interpolation
 from numerics.solver.samples import pivoted_qr
 from numerics.solver.witnesses import Dual, Primal
 from theory.architecture import Indices
-from theory.errors import InvalidInput
+from theory.errors import InvalidInput, NotConverged
 
 _REFINEMENTS = 3
 _AGREEMENT = 1e-10  # a dependent sample's target must agree this well, relative, with the targets that it depends on
@@ -42,7 +41,7 @@ def least_interpolant(task: Task, tol: float, progress: Progress | None) -> Loss
 
     def solve(aim: float) -> LossBracket:
         learner = Learner(interpolants.basis, task.norm, False, progress)
-        found = learner.solve(Interpolation(interpolants.targets, task.norm.price), aim)
+        found = learner.solve(Interpolation(interpolants.targets, task.norm.unit_cost), aim)
         return replace(found, dual=interpolants.on_samples(found.dual), primal=interpolants.restored(found.primal))
 
     found = solve_and_evaluate(task, SampleConstraints(task, interpolants), solve, tol)
@@ -92,7 +91,7 @@ class Interpolants:
         """Return the interpolant nearest to a solver's predictor, with its bias and the cost of the change."""
         task, w = self._task, self._nearest(primal.predictor)
         bias = float(task.targets[self._reference] - task.rows[self._reference] @ w) if task.biased else 0.0
-        cost = primal.cost + task.norm.price * float(np.linalg.norm(w - primal.predictor))
+        cost = primal.cost + task.norm.unit_cost * float(np.linalg.norm(w - primal.predictor))
         return replace(primal, predictor=w, bias=bias, cost=cost)
 
     def on_samples(self, dual: Dual) -> Dual:
@@ -167,7 +166,7 @@ class SampleConstraints(Interpolation):
     """f = y on the task's own samples, where removing a residual costs more the nearer they are to dependent."""
 
     def __init__(self, task: Task, interpolants: Interpolants) -> None:
-        super().__init__(task.targets, task.norm.price)
+        super().__init__(task.targets, task.norm.unit_cost)
         self._interpolants = interpolants
 
     def worst_case(self, residuals: Array, errors: Array, cost: float) -> float:

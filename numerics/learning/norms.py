@@ -2,13 +2,13 @@
 
 Each has two constants that bound what rounding can do. For every flat signal e that a network can realise,
 
-    norm(e) <= price |e|,        2 dual norm(e) <= lipschitz |e|.
+    norm(e) <= unit_cost |e|,        2 dual norm(e) <= lipschitz |e|.
 """
 
 import math
 from typing import Any, Protocol
 
-from numerics.arrays import Array, Shape
+from numerics.arrays import Array
 from numerics.backends import convolution_for
 from numerics.circulant.constraints import GroupConstraint
 from numerics.convolution import Convolution, Route
@@ -16,7 +16,7 @@ from numerics.fourier import Frequencies
 from numerics.machine import Cost
 from numerics.mixtures import RANK_TOLERANCE, row_lengths
 from numerics.solver.interior_point import Constraint, Vector
-from theory.architecture import Architecture
+from theory.architecture import Architecture, Shape
 
 
 class Coordinates(Protocol):
@@ -39,12 +39,12 @@ class GroupNorm:
     """
 
     convolution = None
-    read = True
+    read = True  # a mask of the pixels that count, which here is all of them
     lipschitz = 1.0
 
     def __init__(self, shape: Shape, axes: Shape) -> None:
         self.shape = shape
-        self.price = 2 * math.sqrt(math.prod(shape))
+        self.unit_cost = 2 * math.sqrt(math.prod(shape))
         self._frequencies = Frequencies(shape[1:])
         weight = 1 / self._frequencies.pixels if 1 in axes else 1 / self._frequencies.weight**2
         self._constraint = GroupConstraint(weight, (shape[0], self._frequencies.count), axes)
@@ -77,9 +77,9 @@ class PatchNorm:
         self.lipschitz = convolution.lipschitz
 
     @property
-    def price(self) -> float:
+    def unit_cost(self) -> float:
         """The bound for a realisable e. Under a pool it takes a decomposition, so it is found only when needed."""
-        return self.convolution.price
+        return self.convolution.unit_cost
 
     def visible(self, x: Array) -> Array:
         """Return what a pool lets a network see of flat samples, which are zero where no tap reads.

@@ -18,7 +18,7 @@ class LossPoint(ABC):
     @property
     @abstractmethod
     def fixed_kernels(self) -> FixedKernels:
-        """The kernels, as the samples see them."""
+        """The trace of the kernels' Gram matrix G, and the map S(G)."""
 
     @abstractmethod
     def layers(self, source: Array) -> Layers:

@@ -2,10 +2,12 @@
 
     phi(U) = |U|^2 + min over V and b of  |V|^2 + L(f),        f_n = <U B(x_n), V> + b.
 
-The inner problem is a kernel machine whose features are the hidden units, and `solver.kernel_machine` solves its dual.
-Then V = U B(z), and phi has the gradient 2 U (I - T(z)). A logarithmic barrier of weight mu on the dual variables'
-bounds makes phi smooth, and mu falls with the duality gap. Samples that are well clear of their margin leave the
-working set until they come near it again.
+The inner problem is a kernel machine whose features are the hidden units U B(x_n). `solver.kernel_machine` solves its
+dual, for a variable a_n for each sample, and z = sum_n a_n x_n. Then V = U B(z), and phi has the gradient
+2 U (I - T(z)).
+
+A logarithmic barrier of weight mu on the dual variables' bounds makes phi smooth, and mu falls with the duality gap.
+Samples that are well clear of their margin leave the working set until they come near it again.
 
 U is whichever layer `Features` moves, and V is the other.
 """
@@ -54,7 +56,10 @@ class InnerProblem(NamedTuple):
 
 
 class ReducedLoss(LossPoint):
-    """phi and its derivatives at `kernels`, of shape (C, n). The inner problem is solved from the variables `start`."""
+    """phi and its derivatives at `kernels`, of shape (C, n). It is a `few_kernels.Objective`.
+
+    The inner problem is solved from the variables `start`. A name that ends in `_hat` is a spectrum, that is, a DFT.
+    """
 
     def __init__(self, inner: InnerProblem, kernels: Array, start: DualVariables, matrix: Matrix | None = None) -> None:
         self._inner = inner

@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from numerics.arrays import Array, channels_first, real_array
-from numerics.errors import NotConverged
 from numerics.learning.solving import LossBracket
 from numerics.learning.summation import exact_product, rounding
 from numerics.learning.task import Task
@@ -16,7 +15,7 @@ from numerics.network import Network
 from numerics.programs.optima import full_kernel_optimum
 from numerics.solution import Solution, require_gap, widened
 from theory.architecture import Architecture
-from theory.errors import InvalidInput
+from theory.errors import InvalidInput, NotConverged
 
 _OUTPUT_ROUNDING = 1e-10  # an output whose floating-point sum may be off by more than this, relative, is summed exactly
 _NETWORK_ROUNDING = 1e-9  # compressing a network keeps its predictor to this, so no tolerance can ask for more
@@ -40,8 +39,8 @@ class Learned(Solution):
     _biased: bool
     _x: Array
     _y: Array
-    _weights: Array  # the dual variables a, with dual = a @ x
-    _weight_tails: Array | None  # a correction below their last digits, where that sum cancels
+    _dual_variables: Array  # a, one for each sample, with dual = a @ x
+    _dual_tails: Array | None  # a correction below their last digits, where that sum cancels
     _solver_cost: float  # that of the solver's network
 
     _advice: ClassVar[str] = _ADVICE
@@ -98,11 +97,11 @@ class Learned(Solution):
 
     def _certificate_weights(self, factor: float) -> Array:
         """Return `factor` times the dual variables, in one row or, with their tails, in two."""
-        weights = factor * self._weights
-        if self._weight_tails is None:
+        weights = factor * self._dual_variables
+        if self._dual_tails is None:
             return weights
-        lost = exact_product(self._weights[:, None], np.array([factor]), -weights)
-        return np.array([weights, lost + factor * self._weight_tails])
+        lost = exact_product(self._dual_variables[:, None], np.array([factor]), -weights)
+        return np.array([weights, lost + factor * self._dual_tails])
 
 
 def _outputs(x: Array, predictor: Array, bias: Array | float) -> Array:
@@ -149,7 +148,7 @@ def learned_fields(
         "_x": task.data.x,
         "_y": task.y,
         "_tol": tol,
-        "_weights": dual.a / task.scale,
-        "_weight_tails": None if dual.tail is None else dual.tail / task.scale,
+        "_dual_variables": dual.a / task.scale,
+        "_dual_tails": None if dual.tail is None else dual.tail / task.scale,
         "_solver_cost": primal.cost * task.gain,
     }

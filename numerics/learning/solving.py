@@ -3,6 +3,9 @@
 There are two methods. `central_path` runs the interior-point method on the kernels' whole Gram matrix, and suits small
 problems. `reduced` runs the Burer-Monteiro method on a few kernels, and suits the rest. Either can stall, and the
 planner then goes on to the next attempt.
+
+Both solve Newton's equation in one of the forms of `solver.samples`. The two "squared" forms multiply the samples by
+their transpose, which is quick but squares their condition number. The "qr" form does not.
 """
 
 import math
@@ -32,13 +35,14 @@ from numerics.solver.interior_point import Progress, follow_central_path
 from numerics.solver.losses import Interpolation, Loss, Margin
 from numerics.solver.planner import Attempt, run_attempts
 from numerics.solver.samples import GramForm, NormalEquations, PivotedQr, Samples, suits_gram_form
+from numerics.solver.stopping import strict_arithmetic
 from numerics.solver.witnesses import Dual, Primal
 from numerics.threads import threads_for
 
 LossBracket: TypeAlias = Bracket[Dual, Primal]
 _PointBracket: TypeAlias = Bracket[LossPoint, LossPoint]
 _Attempts: TypeAlias = Iterator[Attempt[LossPoint, LossPoint]]
-_Form: TypeAlias = Literal["squared", "qr"]  # whether Newton's equation multiplies the samples by their transpose
+_Form: TypeAlias = Literal["squared", "qr"]
 
 _CHEAP_QR = 2e5  # N rank^2, up to which the QR form of the samples is as quick as the others
 _AFFORDABLE_QR = 1e8  # N rank^2, up to which the QR form is quicker than an attempt that stalls
@@ -50,7 +54,10 @@ _FEW_KERNELS_WORK = {"bounded": 3e6, "unbounded": 1e8}
 
 
 class Learner:
-    """Flat samples of moderate size and a norm, with what can be kept from one loss to the next."""
+    """Solves for any number of losses on flat samples x, whose entries are about 1. `biased` adds a free bias.
+
+    It keeps the samples' factorisations and the last answer from one loss to the next.
+    """
 
     def __init__(self, x: Array, norm: Norm, biased: bool, progress: Progress | None) -> None:
         self.x = x
@@ -70,8 +77,9 @@ class Learner:
                 return at_zero
 
             attempts = self._attempts(loss, tol, None)
-            if self._last is not None:
-                attempts = chain(islice(self._attempts(loss, tol, self._last), 1), attempts)
+            if self._last is not None:  # one warm start goes ahead of all the cold ones
+                warm = islice(self._attempts(loss, tol, self._last), 1)
+                attempts = chain(warm, attempts)
             best = run_attempts(attempts, tol, self.progress)
             if best is None or best.upper == math.inf:
                 self._expected_sizes(loss)  # this raises NotSeparable if the data are to blame
@@ -107,7 +115,7 @@ class Learner:
         # Near the bounds, the normal equations tend to stall the interior-point method at a gap of about 1e-6.
         prefers_qr = loss.dual_bounds and features < count and count * features**2 <= _AFFORDABLE_QR
         interior = self._interior_point_attempts(loss, forms[-1:] if prefers_qr else forms, tol, earlier)
-        if self.norm.convolution is None:
+        if self.norm.convolution is None:  # a group norm has no kernels to move
             yield from interior
         elif self._step_work() > _FEW_KERNELS_WORK["bounded" if loss.dual_bounds else "unbounded"]:
             yield from self._few_kernel_attempts(loss, forms[:1], tol, earlier)
@@ -186,7 +194,7 @@ class Learner:
         if isinstance(program.samples, PivotedQr):
             self._expected_sizes(program.loss)  # this form is slow, so first rule out data that cannot be separated
         features = self._features_of(program.samples)
-        with np.errstate(over="raise", divide="raise", invalid="raise", under="ignore"):
+        with strict_arithmetic():
             if isinstance(earlier, ReducedLoss):
                 start = ReducedLoss.warm_start(features, program, earlier)
             else:
@@ -207,7 +215,8 @@ class Learner:
         if isinstance(loss, Margin):
             if loss not in self._margin_sizes:
                 seen = self.norm.visible(self.x)
-                w, margins = separability.separating(seen, loss.y, self.biased) or (np.ones(1), 1.0)
+                separating = separability.separating(seen, loss.y, self.biased)
+                w, margins = (np.ones(1), 1.0) if separating is None else separating
                 self._margin_sizes[loss] = root_pixels * float(np.linalg.norm(w)), margins
             return self._margin_sizes[loss]
         if loss.is_constraint:

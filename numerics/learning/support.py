@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from numerics.learning.point import LossPoint
 from numerics.solver.dual_variables import DualVariables, NewtonSystem
 from numerics.solver.kernel_machine import solve_for_fixed_kernels
+from numerics.solver.stopping import BREAKDOWN, strict_arithmetic
 from numerics.solver.witnesses import FixedKernels, Primal, recover_primal
 
 BINDING = 1e-7  # a margin this near to 1 counts as 1
@@ -30,7 +31,7 @@ def with_support(point: LossPoint) -> Primal:
     binding = np.zeros(len(variables.a), dtype=bool)
     mu = float(np.mean(variables.multiplier * variables.slack))
     try:
-        with np.errstate(over="raise", divide="raise", invalid="raise", under="ignore"):
+        with strict_arithmetic():
             binding, _ = _indicated(variables, NewtonSystem(variables, kernels.matrix), kernels)
             for _ in range(_MAX_ROUNDS):
                 mu *= _BARRIER_FALL
@@ -41,7 +42,7 @@ def with_support(point: LossPoint) -> Primal:
                     binding, settled = _indicated(variables, system, kernels)
                     if settled:
                         break
-    except (np.linalg.LinAlgError, FloatingPointError):
+    except BREAKDOWN:
         pass  # the barrier is as low as rounding allows, and the last indicator stands
 
     samples, loss, _ = working.whole

@@ -12,11 +12,11 @@ from functools import lru_cache
 
 import numpy as np
 
-from numerics.arrays import Array, ComplexArray, Shape
+from numerics.arrays import Array, ComplexArray
 from numerics.fourier import from_half_spectrum, half_spectrum, half_spectrum_weights
 from numerics.grid import Grid
 from numerics.solver.gauss_newton import Linearisation, gauss_newton
-from theory.architecture import Architecture
+from theory.architecture import Architecture, Shape
 
 ROUGH, FINE = 1e-9, 1e-13  # the relative fall in cost that ends a descent: while searching, and at the end
 _FLAT = 1e-10  # a gradient this small is rounding

@@ -39,7 +39,7 @@ def least_objective(
     convolution = convolution_for(architecture)
     task = Task(Data(wide._x, 1), wide._y, PatchNorm(convolution), wide._biased, labelled=wide.classes is not None)
     program = _OnTask(convolution, task, loss_of(task))
-    a = program.variables(wide._weights * task.scale, wide.dual.ravel())
+    a = program.variables(wide._dual_variables * task.scale, wide.dual.ravel())
     convex = Convex(wide.lower / (penalty * task.gain), a, optimal.cost / task.gain / 2, optimal.channels, a)
     limits = Limits(solver_tolerance(wide._tol), wide._max_leaves, progress)
 
@@ -74,7 +74,7 @@ class _OnTask(OnSamples):
             super().__init__(convolution, task.rows, loss, task.biased)
         else:
             self._task_loss = SampleConstraints(task, self._interpolants)
-            restated = Interpolation(self._interpolants.targets, task.norm.price)
+            restated = Interpolation(self._interpolants.targets, task.norm.unit_cost)
             super().__init__(convolution, self._interpolants.basis, restated)
 
     def variables(self, a: Array, z: Array) -> Array:

@@ -168,7 +168,7 @@ def _interpolating(patches: Patches, conv: Array, linear: Array, x: Array, y: Ar
 
         def adjoint(residual: Array) -> Array:
             z = np.reshape(residual @ x, a.shape)
-            du = patches.pull(z, v.reshape(-1, *a.positions))
+            du = patches.conv_gradient(z, v.reshape(-1, *a.positions))
             return np.append(du, patches.hidden(u.reshape(-1, a.inputs, *a.kernel_size), z))
 
         return Linearisation(y - x @ _predictor(patches, u, v), forward, adjoint)

@@ -57,7 +57,7 @@ def lagrange_multiplier(network: Network) -> Array:
 
     def layers(z: Array) -> Array:
         signal = z.reshape(w.shape)
-        return np.append(convolution.hidden(conv, signal), convolution.pull(signal, linear))
+        return np.append(convolution.hidden(conv, signal), convolution.conv_gradient(signal, linear))
 
     def adjoint(both: Array) -> Array:
         dv, du = both[: linear.size].reshape(linear.shape), both[linear.size :].reshape(conv.shape)

@@ -10,7 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from numerics.arrays import Array, Shape, balanced, binary_scale
+from numerics.arrays import Array, balanced, binary_scale
 from numerics.channels.shift_rank import require_rank_condition, require_taps, subspace_kernels
 from numerics.circulant.elimination import least_linear
 from numerics.convolution import Convolution
@@ -19,6 +19,7 @@ from numerics.fourier import half_spectrum
 from numerics.mixtures import mixed, row_basis, row_lengths
 from numerics.narrow.kernel_fit import FINE, Descent, KernelFit
 from numerics.narrow.pixel_fit import PixelFit
+from theory.architecture import Shape
 
 _REALISED = 1e-11  # the relative error in each row of w that counts as rounding
 _PIXEL_COST = 200  # starts descend together in the frequencies but one by one in the pixels, so there are fewer

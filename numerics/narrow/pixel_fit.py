@@ -27,7 +27,7 @@ class PixelFit(Descent):
         for n, conv in enumerate(starts):
             y = self._multiplier(conv, ridge)
             values[n] = np.vdot(conv, conv) + np.vdot(y, self._target)
-            gradient[n] = 2 * (conv - self._convolution.pull(y, self._convolution.hidden(conv, y)))
+            gradient[n] = 2 * (conv - self._convolution.conv_gradient(y, self._convolution.hidden(conv, y)))
         return values, gradient
 
     def enforce(self, kernels: Array, ridges: tuple[float, ...]) -> Array:

@@ -24,6 +24,7 @@ from numerics.programs.problem import NormBracket, Problem
 from numerics.solver import few_kernels, quasi_newton
 from numerics.solver.bracket import Bracket
 from numerics.solver.interior_point import Progress, Vector
+from numerics.solver.stopping import has_stalled
 from theory.architecture import Architecture
 
 _START_RANK = 0.55  # times the root of the number of conditions on G: optima have had about 0.3 times that root
@@ -155,7 +156,7 @@ class _Lagrangian:
     @cached_property
     def gradient(self) -> Array:
         """Half of phi's gradient, U - U T(y)."""
-        return self.kernels - self._flat(self._domain.pull(self._y, self._v))
+        return self.kernels - self._flat(self._domain.conv_gradient(self._y, self._v))
 
     @property
     def relative_gradient(self) -> float:
@@ -164,7 +165,7 @@ class _Lagrangian:
     def gram_product(self, u: Array) -> Array:
         domain = self._domain
         hidden = domain.hidden(domain.from_conv(self.descent.conv(u)), self._y)
-        return self._flat(domain.pull(self._y, hidden))
+        return self._flat(domain.conv_gradient(self._y, hidden))
 
     def gram_derivative(self, du: Array) -> Array:
         self.descent.require_work_left()
@@ -174,7 +175,7 @@ class _Lagrangian:
         dv = domain.hidden(change, y)
         dy = -self._elimination.solve(domain.predictor(change, v) + domain.predictor(u, dv), _SOLVE_TOLERANCE)
         dv += domain.hidden(u, dy)
-        return self._flat(domain.pull(y, dv) + domain.pull(dy, v))
+        return self._flat(domain.conv_gradient(y, dv) + domain.conv_gradient(dy, v))
 
     def precondition(self, residual: Array) -> Array:
         return np.asarray(self._preconditioner @ residual)
@@ -198,8 +199,8 @@ class _Lagrangian:
     def lower_bound(self, largest: float) -> float:
         return self._problem.lower_bound(self._problem.w, self._dual, largest)[0]
 
-    def _flat(self, pulled: Vector) -> Array:
-        return self._domain.to_conv(pulled).reshape(len(pulled), -1)
+    def _flat(self, gradient: Vector) -> Array:
+        return self._domain.to_conv(gradient).reshape(len(gradient), -1)
 
     @cached_property
     def _preconditioner(self) -> Array:
@@ -237,7 +238,7 @@ def _quasi_newton_phase(point: _Lagrangian, tol: float, progress: Progress | Non
         errors.append(error)
         if progress:
             progress(min(max(_estimated_gap(point), error / _GRADIENT_PER_GAP), 1.0))
-        if len(errors) > _PATIENCE and error > _PROGRESS * errors[-1 - _PATIENCE]:
+        if has_stalled(errors, _PATIENCE, _PROGRESS):
             break
     return point
 

@@ -23,6 +23,7 @@ from numerics.machine import FLOPS_PER_FFT_ENTRY, Cost
 from numerics.programs.problem import NormBracket, Problem
 from numerics.solver.bracket import Bracket
 from numerics.solver.interior_point import Progress
+from numerics.solver.stopping import has_stalled
 from theory.architecture import Architecture
 
 _MAX_TAPS = 8192  # Newton's matrices then take 3 GiB
@@ -102,7 +103,7 @@ def _newton(
             progress(max(gaps[-1], 0.0))
         if gaps[-1] <= tol:
             return Bracket(lower, upper, size / math.sqrt(largest) / s, kernel)
-        if len(gaps) > _PATIENCE and gaps[-1] > _PROGRESS * gaps[-1 - _PATIENCE]:
+        if has_stalled(gaps, _PATIENCE, _PROGRESS):
             return None
 
         # Newton's step on the lags, towards T = I. Its matrix is Toeplitz plus Hankel.

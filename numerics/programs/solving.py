@@ -10,7 +10,6 @@ import numpy as np
 from numerics.arrays import Array
 from numerics.circulant.blocks import block_columns
 from numerics.convolution import Realisation
-from numerics.errors import NotConverged
 from numerics.machine import MAX_BYTES, Cost
 from numerics.mixtures import mixed, row_basis
 from numerics.programs import low_rank, one_kernel
@@ -22,19 +21,18 @@ from numerics.solver.interior_point import Progress
 from numerics.solver.planner import Attempt, run_attempts
 from numerics.threads import threads_for
 from theory.architecture import Architecture
-from theory.errors import InvalidInput
+from theory.errors import InvalidInput, NotConverged
 
 _RANK_NOISE = 1e-15  # an input channel that the others explain this well is a mixture of them, and the rest is paid for
 _MIXING_SHARE = 0.9  # of the tolerance is left to the solver once such channels are dropped
-_TRIAL_STEPS = (
-    5  # a few kernels are tried for the time of so many interior-point steps, of which a solve takes 10 to 20
-)
+# A few kernels are tried for the time of so many interior-point steps, of which a solve takes 10 to 20.
+_TRIAL_STEPS = 5
 _PATCH_COPIES = 6  # arrays of the size of B that a product with its table and an SVD take
 _LAST_RESORT = 3e12  # flops, a few minutes: what a few kernels get where no other method fits
 
 
 def solve(problem: Problem, tol: float, progress: Progress | None) -> NormBracket:
-    """Return the best bracket reached on the way to a relative gap of `tol`, with room for the rounding in w."""
+    """Return the best bracket reached on the way to a relative gap of `tol`, allowing for the rounding in w."""
     convolution = problem.convolution
     aim = max(tol - 2 * convolution.relative_rounding, tol / 2)
     with threads_for(problem.architecture.side):

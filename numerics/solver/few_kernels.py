@@ -1,12 +1,13 @@
 """A trust-region Newton method on a few kernels, for programs whose optimal G = U^T U has low rank.
 
-With the linear layer eliminated, a program is to minimise
+This is the Burer-Monteiro method. With the linear layer eliminated, a program is to minimise
 
     phi(U) = |U|^2 + psi(U^T U),        whose gradient is 2 U (I - T).
 
 Here psi is convex, and its gradient is -T = -T(z), at the dual point z that goes with U. A stationary point is optimal
-when T <= I. Otherwise an eigenvector of T with an eigenvalue above 1 is a kernel that pays for itself, and it is added
-to U (Burer and Monteiro). Only products with T are needed, and no matrix of G's side is formed.
+when T <= I. Otherwise an eigenvector of T with an eigenvalue above 1 is a kernel that lowers phi, and it is added
+to U. Only products with T are needed, and no matrix of G's size is formed. A kernel's energy is its squared length, and
+the relative gradient is |U (I - T)| / |U|.
 
 A step minimises phi's quadratic model within a ball, by Steihaug's conjugate gradients. The ball's radius follows the
 ratio of the actual to the predicted fall in phi (Nocedal and Wright, Numerical Optimization, Algorithms 4.1 and 7.2).
@@ -22,6 +23,7 @@ from numerics.arrays import Array
 from numerics.solver import conjugate_gradients
 from numerics.solver.bracket import Bracket
 from numerics.solver.interior_point import Progress
+from numerics.solver.stopping import BREAKDOWN, StallCounter, strict_arithmetic
 
 _MAX_STEPS = 300
 _PATIENCE, _PROGRESS = 30, 0.9  # within so many steps the gap must fall to this share of itself
@@ -103,7 +105,7 @@ def minimise(point: ObjectiveT, tol: float, progress: Progress | None) -> Bracke
     vectors = rng.standard_normal((_MAX_NEW_KERNELS, point.kernels.shape[1]))
     radius = _FIRST_RADIUS
     best = Bracket(-math.inf, math.inf, point, point)
-    milestone, waited = math.inf, 0
+    stall = StallCounter(_PROGRESS)
     for _ in range(_MAX_STEPS):
         # Bound the optimum. The lower end rests on an estimate of T's eigenvalue until the gap seems closed.
         eigenpairs = _leading_eigenpairs(point, vectors, rng)
@@ -115,19 +117,16 @@ def minimise(point: ObjectiveT, tol: float, progress: Progress | None) -> Bracke
         # Test for convergence, and for a stall.
         if progress:
             progress(max(best.gap, 0.0))
-        if best.gap < _PROGRESS * milestone:
-            milestone, waited = best.gap, 0
-        else:
-            waited += 1
-        if best.gap <= tol or waited > _PATIENCE:
+        stall.record(best.gap)
+        if best.gap <= tol or stall.steps > _PATIENCE:
             break
 
         # Update the smoothing, and take a step.
         try:
-            with np.errstate(over="raise", divide="raise", invalid="raise", under="ignore"):
+            with strict_arithmetic():
                 point = point.with_less_smoothing(best.gap)
                 point, radius = _trust_region_step(point, radius, eigenpairs, best.gap, tol, _KINK)
-        except (np.linalg.LinAlgError, FloatingPointError):
+        except BREAKDOWN:
             break
     return _confirmed(best)
 
@@ -141,25 +140,24 @@ def minimise_locally(point: ObjectiveT, tol: float, cutoff: float) -> ObjectiveT
     """
     no_kernels = _Eigenpairs(0.0, np.zeros(0), np.zeros((0, point.kernels.shape[1])))
     best, radius, gap = point, _FIRST_RADIUS, 1.0
-    milestone, waited = math.inf, 0
+    stall = StallCounter(_PROGRESS)
     for _ in range(_MAX_STEPS):
         try:
-            with np.errstate(over="raise", divide="raise", invalid="raise", under="ignore"):
+            with strict_arithmetic():
                 point = point.with_less_smoothing(gap)
                 best = min(best, point, key=lambda each: each.upper)
                 gradient = float(np.linalg.norm(_descent_direction(point)) / np.linalg.norm(point.kernels))
-                if max(gradient, gap) <= tol or cutoff < (1 - max(gradient, gap)) * point.upper < math.inf:
+                error = max(gradient, gap)
+                out_of_reach = cutoff < (1 - error) * point.upper < math.inf
+                if error <= tol or out_of_reach:
                     break
                 gap = min(max(gradient, gap / _SMOOTHING_FALL, tol), _SMOOTHING_FALL * gap, 1.0)
                 if gradient > tol:
                     point, radius = _trust_region_step(point, radius, no_kernels, gap, tol, math.inf)
-        except (np.linalg.LinAlgError, FloatingPointError):
+        except BREAKDOWN:
             break
-        if gap < _PROGRESS * milestone:
-            milestone, waited = gap, 0
-        else:
-            waited += 1
-        if waited > _PATIENCE:
+        stall.record(gap)
+        if stall.steps > _PATIENCE:
             break
     return min(best, point, key=lambda each: each.upper)
 
@@ -186,7 +184,8 @@ def _trust_region_step(
 
     # Choose the kernels to add and to drop.
     excesses = eigenpairs.excesses
-    added = excesses > max(_LASTING_EXCESS * relative_gradient, excesses.max(initial=0) / 2, _FORCING * tol)
+    least_excess = max(_LASTING_EXCESS * relative_gradient, excesses.max(initial=0) / 2, _FORCING * tol)
+    added = excesses > least_excess
     lengths = size * np.sqrt(_NEW_ENERGY * np.minimum(excesses[added], 1) / len(point.kernels))
     new_kernels = eigenpairs.vectors[added] * lengths[:, None]
     negligible = _NEGLIGIBLE * min(gap, _FORCING)
@@ -198,13 +197,14 @@ def _trust_region_step(
         try:
             trial = point.moved(np.vstack([_pruned(point.kernels + step, negligible), new_kernels]))
             ratio = _reduction_ratio(point, trial, predicted)
-        except (np.linalg.LinAlgError, FloatingPointError):
+        except BREAKDOWN:
             trial, ratio = point, -math.inf
         measurable = predicted > _VALUE_ROUNDING * abs(point.value)
         if measurable and _HOPELESS < ratio < _POOR and len(path.steps) > _VALLEY_PRODUCTS:
             trial = _second_order_correction(trial, length / 2, (_POOR - ratio) * predicted)
             ratio = _reduction_ratio(point, trial, predicted)
 
+        # The ratio decides the next radius, and whether the step is kept.
         if ratio < _POOR:
             radius = (length / size or radius) / _SHRINKAGE
         elif ratio > _GOOD:
@@ -234,7 +234,7 @@ def _second_order_correction(point: ObjectiveT, radius: float, needed: float) ->
         path = _SteihaugPath(point, _descent_direction(point), radius, _FORCING / 3, _CORRECTION_PRODUCTS)
         step, predicted = path.within(radius)
         return point.moved(point.kernels + step) if predicted > needed else point
-    except (np.linalg.LinAlgError, FloatingPointError):
+    except BREAKDOWN:
         return point
 
 
@@ -285,7 +285,7 @@ def _distance_to_sphere(start: Array, direction: Array, radius: float) -> float:
 
 
 def _leading_eigenpairs(point: Objective, vectors: Array, rng: np.random.Generator) -> _Eigenpairs:
-    """Estimate them by the Rayleigh-Ritz method, on the kernels' span and a block Krylov space.
+    """Estimate T's leading eigenpairs by the Rayleigh-Ritz method, on the kernels' span and a block Krylov space.
 
     That space starts from the last step's `vectors` and a random one, so the estimates sharpen from step to step.
     """

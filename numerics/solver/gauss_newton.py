@@ -11,6 +11,7 @@ import numpy as np
 from scipy.sparse.linalg import LinearOperator, lsqr
 
 from numerics.arrays import Array
+from numerics.solver.stopping import has_stalled
 
 _MAX_STEPS = 30
 _SOLVED = 2e-15  # a relative error that is rounding
@@ -41,8 +42,7 @@ def gauss_newton(
         residual, forward, adjoint = linearise(x)
         iterates.append(x)
         errors.append(float(np.linalg.norm(residual)) / unit)
-        stalled = len(errors) > _PATIENCE and errors[-1] > _PROGRESS * errors[-1 - _PATIENCE]
-        if errors[-1] < _SOLVED or stalled or step == max_steps:
+        if errors[-1] < _SOLVED or has_stalled(errors, _PATIENCE, _PROGRESS) or step == max_steps:
             break
         jacobian = LinearOperator((residual.size, x.size), forward, adjoint, dtype=np.float64)
         x = x + lsqr(jacobian, residual, atol=_STEP_ACCURACY**2, btol=_STEP_ACCURACY, iter_lim=max_lsqr_steps)[0]

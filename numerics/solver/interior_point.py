@@ -1,6 +1,6 @@
 """Mehrotra's predictor-corrector method (1992) for maximising a concave function of z subject to gram(z) <= I.
 
-With a slack Z and a multiplier G for that constraint, the optimality conditions are
+For the induced norm, gram is T. With a slack Z and a multiplier G for that constraint, the optimality conditions are
 
     Z = I - gram(z),        G Z = 0,        and an equation for the predictor S(G) z, which each program supplies.
 
@@ -9,7 +9,6 @@ quadratic, so the corrector carries a second-order term for each. A program may 
 bounds on z or on G. Iterates need not be feasible: any G gives an upper bound and any z a lower one, after rescaling.
 """
 
-import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Generic, NamedTuple, Protocol, Self, TypeAlias, TypeVar
 
@@ -19,6 +18,7 @@ from numpy.typing import NDArray
 from numerics.arrays import Array
 from numerics.solver.bracket import Bracket
 from numerics.solver.cones import Number, Pair, Step
+from numerics.solver.stopping import BREAKDOWN, StallCounter, strict_arithmetic
 
 PairT = TypeVar("PairT", bound=Pair)
 PairT_co = TypeVar("PairT_co", bound=Pair, covariant=True)
@@ -52,7 +52,10 @@ class Constraint(Protocol[PairT_co]):
         """Return the least t with gram <= t I."""
 
     def spectrum(self, multiplier: Array) -> Vector:
-        """Return the S with <multiplier, gram(z)> = <z, S z>."""
+        """Return the S with <multiplier, gram(z)> = <z, S z>, in whatever form `apply` takes.
+
+        In the frequency domain, that form is the kernels' power spectrum.
+        """
 
     def apply(self, spectrum: Vector, z: Vector) -> Vector:
         """Return S z."""
@@ -70,7 +73,8 @@ class Direction(NamedTuple):
         return Direction(self.z * factor, self.spectrum * factor, steps)
 
 
-# (the sum of the two scaled steps in each pair, the predictor's direction) -> the direction
+# Newton's equation, factored. It takes `totals`, which say what the scaled primal and dual steps of each pair must add
+# up to, and for a corrector also the `predicted` direction. It returns the direction.
 Newton: TypeAlias = Callable[[Sequence[Array], Direction | None], Direction]
 
 
@@ -135,17 +139,14 @@ def follow_central_path(
     Return the best bracket, whose witnesses are the iterates that gave its ends, and the last iterate.
     """
     best = Bracket(start.lower, start.upper, start, start)
-    milestone, waited = math.inf, 0
+    stall = StallCounter(_PROGRESS)
     for iterate in _path(start):
         own = Bracket(iterate.lower, iterate.upper, iterate, iterate)
         best = own.joined(best)
         if progress:
             progress(max(best.gap, 0.0))
-        if own.gap < _PROGRESS * milestone:
-            milestone, waited = own.gap, 0
-        else:
-            waited += 1
-        if best.gap <= tol or (waited >= _PATIENCE and milestone < _ROUNDING_GAP):
+        stall.record(own.gap)
+        if best.gap <= tol or (stall.steps >= _PATIENCE and stall.reached < _ROUNDING_GAP):
             break
     return best, iterate
 
@@ -189,7 +190,7 @@ def _path(iterate: IterateT) -> Iterator[IterateT]:
     for _ in range(_MAX_STEPS):
         yield iterate
         try:
-            with np.errstate(over="raise", divide="raise", invalid="raise", under="ignore"):
+            with strict_arithmetic():
                 iterate = step(iterate)
-        except (np.linalg.LinAlgError, FloatingPointError):
+        except BREAKDOWN:
             return

@@ -3,8 +3,17 @@
 The Fenchel dual of that problem has a variable a_n for each sample. It maximises the dual objective -L*(-2a), where L*
 is the convex conjugate, subject to a bound on the dual norm of sum_n a_n x_n. At the optimum a = -L'(f) / 2.
 
-The solvers know a loss only through the class `Loss`. To add one, subclass it here and name it in `LOSSES`. A
-`SmoothLoss` also gives its derivatives in f, and may then have M outputs for each sample: y, f and a are (N, M).
+The solvers know a loss only through the class `Loss`. To add one:
+
+1. Subclass `Loss`, and set its class variables. `Hinge` is the shortest model to follow, and `Logistic` a whole one.
+2. Give `value` and `at_zero_predictor`. Unless the dual objective is 2 <y, a>, also give `dual_value` and its
+   derivatives, `outputs` and `dual_curvature`.
+3. For real targets, give `worst_case` too. `fit_results.scaled_loss` takes such a loss to be quadratic when it changes
+   the targets' units, so any other kind needs its own rule there.
+4. Name it in `LOSSES`. docs/architecture.md says where certificates and the command line learn of it.
+
+A `SmoothLoss` also gives its derivatives in f, and may then have M outputs for each of the N samples: y, f and a are
+(N, M).
 """
 
 import copy
@@ -43,8 +52,8 @@ class Hessian(NamedTuple):
             product -= self.coupling * np.einsum("nm,nm->n", self.coupling, df)[:, None]
         return product
 
-    def own(self) -> Array:
-        """Return the second derivative in each output by itself."""
+    def diagonal_entries(self) -> Array:
+        """Return the diagonal of each sample's matrix, coupling included."""
         return self.diagonal if self.coupling is None else np.maximum(self.diagonal - self.coupling**2, 0)
 
     def total(self) -> Array:
@@ -58,7 +67,10 @@ class Hessian(NamedTuple):
 
 
 class Loss(ABC):
-    """`weight` times a sum over the samples, whose targets are y. Each counts as often as its entry of `repeats`."""
+    """`weight` times a sum over the samples, whose targets are y. Each counts as often as its entry of `repeats`.
+
+    The default methods are those of the linear dual objective 2 <y, a>.
+    """
 
     # Whether y holds labels, +1 or -1, and the loss falls as y f grows. Otherwise it depends on f - y alone.
     takes_labels: ClassVar[bool] = False
@@ -74,7 +86,7 @@ class Loss(ABC):
         self.weight = weight
         self.repeats = repeats
         self.sample_weights = weight * repeats
-        self.dual_limit = self.sample_weights / 2
+        self.dual_limit = self.sample_weights / 2  # y a = -y L' / 2 stays below this if each term's slope is at most 1
 
     def subset(self, kept: Indices) -> Self:
         """Return the sum over some of the samples."""
@@ -109,7 +121,10 @@ class Loss(ABC):
         return bias, np.zeros_like(self.y)
 
     def attained(self, f: Array, cost: float, bias: float | None) -> Attained:
-        """Return an upper bound on the optimum from a predictor with this cost and the outputs f, before any bias."""
+        """Return an upper bound on the optimum from a predictor with this cost and the outputs f, before any bias.
+
+        `bias` is None if the problem has none.
+        """
         bias = bias or 0.0
         return Attained(cost + self.value(f + bias), 1.0, bias)
 

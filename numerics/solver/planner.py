@@ -5,11 +5,10 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Generic
 
-import numpy as np
-
 from numerics.machine import Cost
 from numerics.solver.bracket import Bracket, DualT, PrimalT
 from numerics.solver.interior_point import Progress
+from numerics.solver.stopping import BREAKDOWN
 
 
 @dataclass(frozen=True)
@@ -40,7 +39,7 @@ def run_attempts(
             continue
         try:
             reached = attempt.run(report)
-        except (np.linalg.LinAlgError, FloatingPointError):
+        except BREAKDOWN:
             continue
         if reached is not None:
             best = reached.joined(best)

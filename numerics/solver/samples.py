@@ -1,12 +1,13 @@
 """Three ways to solve Newton's equation for the dual variables a of N samples with F features each.
 
 The samples are x = coefficients @ basis, and the dual point is z = sum_n a_n x_n. That sum cancels when a margin is
-thin or a feature is large, so z is a variable of its own, held as its coordinates c in the basis. For a positive
-semidefinite matrix M in the basis and a positive diagonal, the equation for the step (da, dc) is
+thin or a feature is large, so z is a variable of its own, held as its coordinates c in the basis. Let M be the
+positive semidefinite matrix by which a change in c moves the predictor: S(G) in the basis, plus any curvature of the
+constraint. With the positive diagonal of `dual_variables`, the equation for the step (da, dc) is
 
     coefficients (t + M dc) + diagonal da = outputs,        dc = coefficients^T da + residual.
 
-Here t = basis @ w measures the present predictor w, and residual = coefficients^T a - c.
+Here t = basis @ w for the present predictor w, `outputs` are the x w to reach, and residual = coefficients^T a - c.
 
 | class             | factors                                  | suits                            |
 | ----------------- | ---------------------------------------- | -------------------------------- |

@@ -23,7 +23,7 @@ Layers: TypeAlias = tuple[Array | None, Array | None]  # the convolution and the
 
 
 class FixedKernels(NamedTuple):
-    """Kernels with the Gram matrix G, as the samples see them."""
+    """Kernels with the Gram matrix G, and the map S(G) that they give."""
 
     trace: float  # tr G
     matrix: Matrix  # S(G) in the samples' basis
@@ -43,8 +43,9 @@ class WorkingSet(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Primal:
-    """A flat `predictor` = S(G) `source`, which a network realises at this `cost`, and its `bias`.
+    """A flat `predictor`, which a network realises at this `cost`, and its `bias`.
 
+    `source` is the z with predictor = S(G) z, so the network's linear layer is U B(z).
     The network's `layers` and the `support` of a hard margin are filled in when the solver has finished.
     """
 
@@ -60,13 +61,13 @@ class Primal:
 class Dual:
     """A dual variable for each sample, and the flat dual point z, which is a @ x but for rounding.
 
-    `doubt` estimates what that rounding can take off the dual objective. Where a @ x cancels, `a` + `tail` gives z to
-    more digits than one float a sample can.
+    `value_error` estimates what that rounding can take off the dual objective. Where a @ x cancels, `tail` holds the
+    digits of a that its floats cannot.
     """
 
     a: Array
     z: Array
-    doubt: float = 0.0
+    value_error: float = 0.0
     tail: Array | None = None
 
     def feasible(self, loss: Loss, largest: float) -> "Dual":
@@ -75,11 +76,11 @@ class Dual:
         # A constraint's dual objective is linear, so it pays to scale a up as well as down.
         scale_up = loss.is_constraint and size > 0
         factor = 1 / size if size > 1 or scale_up else 1.0
-        return Dual(factor * self.a, factor * self.z, factor * self.doubt)
+        return Dual(factor * self.a, factor * self.z, factor * self.value_error)
 
     def value(self, loss: Loss) -> float:
         """Return the lower bound that this point gives, if it is feasible."""
-        return max(loss.dual_value(self.a) - self.doubt, 0.0)
+        return max(loss.dual_value(self.a) - self.value_error, 0.0)
 
 
 class Recovered(NamedTuple):
@@ -127,13 +128,13 @@ def recover_dual(variables: DualVariables, system: NewtonSystem, working: Workin
     if biased:
         a = with_zero_sum(a)
 
-    z, doubt = a @ samples.x, 0.0
+    z, value_error = a @ samples.x, 0.0
     if isinstance(samples, PivotedQr):
-        # Where the sum cancels, the solver's own z is the more accurate. Weak duality prices the difference.
+        # Where the sum cancels, the solver's own z is the more accurate. The bound pays for the difference.
         rounding = _SUM_ROUNDING * (np.abs(a) @ np.abs(samples.x))
         difference = np.clip(samples.signal(c) - z, -rounding, rounding)
         z = z + difference
-        doubt = 2 * float(np.abs(difference) @ np.abs(predictor))
+        value_error = 2 * float(np.abs(difference) @ np.abs(predictor))
     whole = np.zeros_like(working.whole.loss.y)
     whole[working.kept] = a
-    return Dual(whole, z, doubt)
+    return Dual(whole, z, value_error)

@@ -85,7 +85,7 @@ def show(value: Any) -> str:
     return text if len(text) <= _LONGEST_TEXT else text[: _LONGEST_TEXT - 2] + " …"
 
 
-def _text(value: Any, room: int) -> str:
+def _text(value: Any, width: int) -> str:
     if hasattr(value, "tolist"):
         value = value.tolist()
     if hasattr(value, "lower") and hasattr(value, "upper") and not callable(value.lower):
@@ -93,10 +93,10 @@ def _text(value: Any, room: int) -> str:
     if isinstance(value, list | tuple):
         parts = []
         for item in value:
-            if room <= 0:
+            if width <= 0:
                 break
-            parts.append(_text(item, room))
-            room -= len(parts[-1]) + 2
+            parts.append(_text(item, width))
+            width -= len(parts[-1]) + 2
         return f"[{', '.join(parts)}]"
     if hasattr(value, "rad") and hasattr(value, "str"):  # an Arb ball
         return str(value.str(12)).replace("+/-", "±")
@@ -108,7 +108,7 @@ def _text(value: Any, room: int) -> str:
         return str(value) if max(abs(value.numerator), value.denominator) < 10**15 else f"≈{_decimal(value)}"
     sympy = sys.modules.get("sympy")
     if sympy and isinstance(value, sympy.Expr) and len(value.args) > 12:
-        return f"{_text(value.args[0], room)} … ({len(value.args)} terms)"  # printing sorts every term, slowly
+        return f"{_text(value.args[0], width)} … ({len(value.args)} terms)"  # printing sorts every term, slowly
     if sympy and isinstance(value, sympy.Expr):
         return re.sub(r"(?:(?<=\d)\*)?sqrt\((\d+)\)", r"√\1", str(value))
     return " ".join((repr(value) if isinstance(value, str) else str(value)).split())

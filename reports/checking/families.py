@@ -8,7 +8,8 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from numpy.random import Generator
 
-from numerics.arrays import Array, Shape
+from numerics.arrays import Array
+from theory.architecture import Shape
 
 GRID = 2.0**-12
 """A step rounds to this share of the largest entry, so that no search ends in an array that is all rounding noise."""

@@ -18,10 +18,11 @@ from hypothesis import HealthCheck, Phase
 from hypothesis import strategies as st
 from hypothesis.errors import Unsatisfiable
 
-from numerics.arrays import Array, Shape
+from numerics.arrays import Array
 from reports.checking import families
 from reports.checking.comparisons import WIDTH
 from reports.checking.judging import Input, Judgement
+from theory.architecture import Shape
 
 Size: TypeAlias = dict[str, int]
 Parts: TypeAlias = Mapping[str, st.SearchStrategy[Any]] | st.SearchStrategy[Input]

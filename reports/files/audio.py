@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 import soundfile
 
-from numerics.arrays import Array, Shape
+from numerics.arrays import Array
+from theory.architecture import Shape
 from theory.errors import InvalidInput
 
 _PCM_BITS = {"PCM_16": 16, "PCM_24": 24, "PCM_32": 32}

@@ -15,9 +15,9 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from numerics.arrays import Shape
 from numerics.machine import physical_memory
 from reports.files.reading import shortened
+from theory.architecture import Shape
 from theory.errors import InvalidInput
 
 _BYTES_TO_READ = 16  # for each entry: its copy in float64, and the checks on it

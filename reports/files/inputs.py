@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from numerics.arrays import Array, Shape, channels_first, real_array
+from numerics.arrays import Array, channels_first, real_array
 from numerics.labels import several_classes, two_classes
 from numerics.learning.arguments import checked_sample_weights
 from numerics.learning.data import require_memory
@@ -22,7 +22,7 @@ from reports.files.networks import stored_network
 from reports.files.reading import MAX_AXES, Classes, Listing, Reading, SampleWeights, TextOptions, listed
 from reports.files.table_text import read_table_text
 from reports.files.tables import Table
-from theory.architecture import Architecture
+from theory.architecture import Architecture, Shape
 from theory.errors import InvalidInput
 
 _LARGE = 2**24  # entries; a smaller array is read in a moment, and the solver can refuse it

@@ -8,9 +8,9 @@ from importlib import resources
 import msgspec
 import numpy as np
 
-from numerics.arrays import Shape
 from numerics.norm import induced_norm
 from reports.records.findings import GapStudy, MarginStudy, RandomGap
+from theory.architecture import Shape
 
 THRESHOLD = 1e-6
 TOLERANCE = 1e-7  # of the SDP's bracket, so that its width cannot pass for a gap

@@ -264,7 +264,11 @@ def all_factors(kind: str, fault: Fraction = Fraction(1)) -> Iterator[Comparison
     mutants=MUTANTS,
 )
 def float_factor(kind: str, route: str, fault: Fraction = Fraction(1)) -> Iterator[Comparison]:
-    parts = _parts(kind)[:2] if route == "clear of zero" else _parts(kind) + [[4, *[0] * 260, 1]] * (route == "long")
+    parts = _parts(kind)
+    if route == "clear of zero":
+        parts = parts[:2]
+    elif route == "long":
+        parts = [*parts, [4, *[0] * 260, 1]]
     kernel, truth = _product(parts, [0, len(parts) - 1]), _product(parts)
     merged = numerics.merge_kernels(3 * kernel, 4 * kernel)
     yield equal(merged * float(fault), 5 * truth, "merge_kernels", tol=_ROUNDING)

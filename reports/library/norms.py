@@ -8,7 +8,7 @@ import numpy as np
 
 import numerics
 import theory
-from numerics.arrays import Array, Shape
+from numerics.arrays import Array
 from reports.checking.comparisons import at_most, equal
 from reports.checking.model import claim
 from reports.library.definitions import (
@@ -25,6 +25,7 @@ from reports.library.definitions import (
     reference,
 )
 from reports.records.report import Comparison
+from theory.architecture import Shape
 
 PLACE = "The induced norm, in the library"
 

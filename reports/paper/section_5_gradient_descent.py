@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import numpy as np
 
 import numerics
-from numerics.arrays import Shape
 from reports import Comparison, at_most, claim, equal, label
 from reports.paper.support.training_runs import (
     NEEDS,
@@ -18,6 +17,7 @@ from reports.paper.support.training_runs import (
     induced_norms,
     seeds,
 )
+from theory.architecture import Shape
 from training.engine.runs import Runs
 from training.engine.settings import Mode
 

@@ -12,11 +12,11 @@ import numpy as np
 
 import numerics
 import training
-from numerics.arrays import Array, Shape
+from numerics.arrays import Array
 from reports.reproduce.store import Arrays, name_for
 from reports.running.process import Tell
 from reports.unconverged import best_reached
-from theory.architecture import Padding
+from theory.architecture import Padding, Shape
 from theory.errors import InvalidInput
 from training.data.datasets import Images
 from training.experiments import VARIANTS

@@ -15,7 +15,12 @@ from reports.records.report import Approach, NormCurve, Report, RootPairing
 if TYPE_CHECKING:
     from matplotlib.figure import Figure, SubFigure
 
-INK, SOFT, LINE, CARD, BLUE, RUST = "#1c2330", "#5c6575", "#d9dce2", "#ffffff", "#1f5fae", "#b4491b"
+INK = "#1c2330"
+SOFT = "#5c6575"
+LINE = "#d9dce2"
+CARD = "#ffffff"
+BLUE = "#1f5fae"
+RUST = "#b4491b"
 _VARIABLES = {INK: "ink", SOFT: "soft", LINE: "line", CARD: "card", BLUE: "link", RUST: "refuted"}
 _STYLE: Any = {
     "svg.fonttype": "none",

@@ -126,7 +126,8 @@ def print_summary(report: Report, console: Console) -> None:
     elif not report.partial:  # no findings speak of the known refutations, so show each
         for result in refuted:
             print_explanation(result, console)
-        if lines := [f"{result.id}. {line}" for result in report.claims for line in counterparts(result, report)]:
+        lines = [f"{result.id}. {line}" for result in report.claims for line in counterparts(result, report)]
+        if lines:
             console.print("", *map(printable, lines), sep="\n")
     for result in failures:
         if result.source != "user":

@@ -44,5 +44,5 @@ def test_a_domain_has_the_convolutions_products(a):
     v = domain.hidden(u, y)
     assert domain.inner(v, v) == pytest.approx(np.vdot(linear, linear))
     assert domain.to_signal(domain.predictor(u, v)) == pytest.approx(convolution.predictor(conv, linear))
-    assert domain.to_conv(domain.pull(y, v)) == pytest.approx(convolution.pull(z, linear))
+    assert domain.to_conv(domain.conv_gradient(y, v)) == pytest.approx(convolution.conv_gradient(z, linear))
     assert domain.work > 0

@@ -18,7 +18,7 @@ def test_every_product_is_that_of_the_definition(architecture, by_fft):
     matrix = tensor @ z.ravel()
     assert patches.matrix(z) == pytest.approx(matrix)
     assert patches.hidden(conv, z[None]).reshape(2, -1) == pytest.approx(u @ matrix)
-    assert patches.pull(z, linear).reshape(2, -1) == pytest.approx(v @ matrix.T)
+    assert patches.conv_gradient(z, linear).reshape(2, -1) == pytest.approx(v @ matrix.T)
     assert patches.predictor(conv, linear).ravel() == pytest.approx(np.tensordot(u.T @ v, tensor))
     assert patches.operator.toarray() == pytest.approx(tensor.reshape(-1, z.size).T)
     assert patches.gram(z) == pytest.approx(matrix @ matrix.T)

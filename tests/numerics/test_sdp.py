@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
 from numerics import sdp
-from numerics.errors import NotConverged
 from numerics.network import Network
 from numerics.sdp import solve_sdp, solve_sdp_dual
+from theory.errors import NotConverged
 
 PROGRAMS = pytest.mark.parametrize("solve", [solve_sdp, solve_sdp_dual])
 TIME = np.arange(16) / 16

@@ -74,7 +74,7 @@ class Separation:
         return self.least_cost(2)
 
     def tiled(self, copies: int) -> "Separation":
-        """The same for the image repeated `copies` times along each axis, as in the proof of Lemma 17(a)."""
+        """The witness for the image repeated `copies` times along each axis, as in the proof of Lemma 17(a)."""
 
         def tile(array: Exact) -> Exact:
             return np.tile(array, (copies, copies))

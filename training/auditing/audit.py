@@ -71,12 +71,12 @@ def audit(
         if not isinstance(error.result, Fit):
             raise
         solved = error.result
-    room = (tol - solver_tol) / (1 - _SOLVER_SHARE)
+    slack = (tol - solver_tol) / (1 - _SOLVER_SHARE)
     result = Audit(
         loss=own_loss,
         decay=own_decay,
-        lower=solved.lower * (1 - _SHARE_BELOW * room),
-        upper=solved.upper * (1 + _SHARE_ABOVE * room),
+        lower=solved.lower * (1 - _SHARE_BELOW * slack),
+        upper=solved.upper * (1 + _SHARE_ABOVE * slack),
         _objective=objective,
         _fit=solved,
         _dtype=original.conv.weight.dtype,

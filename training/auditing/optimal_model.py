@@ -14,14 +14,16 @@ from training.auditing.objective import Objective
 from training.models.pools import pool_layer
 from training.models.reading import Reading, Weights
 
-_SEARCH_SHARES = (0.5, 0.01)  # of the room in the bracket, which the search for fewer channels may use
-_CONSTANT_SHARE = 0.1  # of it pays for a constant that only the convolution's bias can give
+_SEARCH_SHARES = (0.5, 0.01)  # of the slack below the upper end, which the search for fewer channels may use
+_CONSTANT_SHARE = (
+    0.1  # of the slack below the upper end, which pays for a constant that only the convolution's bias can give
+)
 
 
-def fewest_channels(objective: Objective, network: Network, upper: float, room: float) -> Weights:
-    """Return the narrowest parameters found whose objective is at most `upper`. `network` is `room` below that."""
-    for candidate in _compressed(network, room / upper if upper else 0.0):
-        weights = objective.weights(candidate, _CONSTANT_SHARE * room or torch.finfo(torch.float64).tiny)
+def fewest_channels(objective: Objective, network: Network, upper: float, slack: float) -> Weights:
+    """Return the narrowest parameters found whose objective is at most `upper`. `network` is `slack` below that."""
+    for candidate in _compressed(network, slack / upper if upper else 0.0):
+        weights = objective.weights(candidate, _CONSTANT_SHARE * slack or torch.finfo(torch.float64).tiny)
         if sum(objective.terms(weights)) <= upper:
             break
     return weights

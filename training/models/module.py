@@ -8,9 +8,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from numerics.arrays import Array, Shape
+from numerics.arrays import Array
 from numerics.network import Network
-from theory.architecture import Architecture, KernelSize, Padding, Pool, Steps
+from theory.architecture import Architecture, KernelSize, Padding, Pool, Shape, Steps
 from theory.errors import InvalidInput
 from training.models.blueprint import Activation, Blueprint, sample_shape
 from training.models.pools import pool_layer

@@ -1,9 +1,9 @@
 """The constraint's part of Newton's equation: how a step in the kernels' Gram matrix moves the predictors.
 
-In the Nesterov-Todd frame F of the pair (G, Z), a symmetric matrix g stands for the step sqrt(2) F g F^T in G. At the
-dual point z it moves the whitened predictors by
+Let F F^T be the Nesterov-Todd scaling of the pair (G, Z), and A the factor in `whitening`. A symmetric matrix g stands
+for the step sqrt(2) F g F^T in G. At the dual point z it moves the whitened predictors by
 
-    Y g = sqrt(2) L^-1 B*(F g F^T B(z)).
+    Y g = sqrt(2) A^-1 B*(F g F^T B(z)).
 
 Y is large in the entries of g between two kernels that the optimum keeps, and of order 1 in the others.
 """
@@ -20,7 +20,7 @@ from numerics.solver.cones import SemidefinitePair
 
 _LARGE = 5.0  # an entry of g whose column of Y may have a larger squared length gets an exact preconditioner
 _MOST_EXACT = 2000  # entries of g
-MAX_COLUMN_ENTRIES = 2**25  # the columns of Y that are formed may have this many numbers in all
+_MAX_COLUMN_ENTRIES = 2**25  # the columns of Y that are formed may have this many numbers in all
 
 
 class ConeBlock:
@@ -37,7 +37,7 @@ class ConeBlock:
         ratios = np.outer(1 / pair.eigenvalues, np.square(self._hidden).sum(axis=1))
         self._bounds = (ratios + ratios.T) / 2
         rows, columns = np.triu_indices(len(ratios))
-        largest = np.argsort(-self._bounds[rows, columns])[: min(_MOST_EXACT, MAX_COLUMN_ENTRIES // z.size)]
+        largest = np.argsort(-self._bounds[rows, columns])[: min(_MOST_EXACT, _MAX_COLUMN_ENTRIES // z.size)]
         largest = largest[self._bounds[rows, columns][largest] > _LARGE]
         self._rows, self._columns = rows[largest], columns[largest]
         self._weights = np.where(self._rows == self._columns, 1.0, math.sqrt(2))  # which make the entries orthonormal

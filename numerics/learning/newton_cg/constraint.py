@@ -13,7 +13,7 @@ from numerics.solver.cones import SemidefinitePair, eigenvalues
 
 
 class SharedConstraint:
-    """An `interior_point.Constraint` on z of shape (F, M), for B given as a sparse (taps * positions, F) matrix."""
+    """An `interior_point.Constraint` on z of shape (F, M), for F features. B is a sparse (taps * positions, F)."""
 
     def __init__(self, operator: sparse.csr_array, taps: int) -> None:
         self.taps = taps

@@ -4,10 +4,10 @@ The unknowns are the pair (G, Z), the dual point z, the predictors w and the bia
 
     z = x^T a,        ridge b = sum_n a_n,        w = S(G) z,        Z = I - T(z),        G Z = mu I.
 
-Write the step in w as L dv (`whitening`), and let g be the scaled step in T(z) over sqrt(2). Eliminating the other
-steps leaves a positive definite system, with H from `loss_block` and Y from `cone_block`:
+Write the step in w as A dv, where S(G) = A A^T, and let g be the scaled step in T(z) over sqrt(2). Eliminating the
+other steps leaves a positive definite system, with H from `loss_block` and Y from `cone_block`:
 
-    [ I + H      -Y     ] [ dv ]   [ L^T (x^T a - z) - offset ]
+    [ I + H      -Y     ] [ dv ]   [ A^T (x^T a - z) - offset ]
     [ -Y^T    I + Y^T Y ] [ g  ] = [        Y^T offset        ]
 
 The biases are one more row of dv. The offset is by how much w exceeds the predictors that a step with dz = 0 gives.

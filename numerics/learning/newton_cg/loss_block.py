@@ -1,7 +1,8 @@
-"""The loss's part of Newton's equation: H = Phi^T (L'' / 2) Phi, on the whitened features Phi = [x L, 1].
+"""The loss's part of Newton's equation: H = Phi^T (L'' / 2) Phi, on the whitened features Phi = [x A, 1].
 
-It couples the M outputs, so it is only ever multiplied with. The preconditioner keeps each output's own block.
-A sample's leverage is its part of H's trace. Samples with little of it change H by little.
+L is the loss, and A is the factor in `whitening`. H couples the M outputs, so it is only ever multiplied with.
+The preconditioner keeps each output's own block. A sample's leverage is its part of H's trace, and samples with little
+of it change H by little.
 """
 
 from typing import Any
@@ -31,7 +32,7 @@ class LossBlock:
         x: NDArray[Any] = span.single if rough else span.coefficients
         if rough:
             lengths = np.einsum("nr,nr,r->n", x, x, np.square(whitening.factor).sum(axis=1).astype(x.dtype))
-            kept = _all_but_negligible(hessian.own().sum(axis=1) * lengths)
+            kept = _all_but_negligible(hessian.diagonal_entries().sum(axis=1) * lengths)
             x, hessian = x[kept], hessian.subset(kept)
         self._hessian = hessian
         self._features = np.empty((len(x), rank + 1), dtype=x.dtype)
@@ -42,7 +43,7 @@ class LossBlock:
         regulariser = np.append(np.ones(rank), self._bias_ridge)
         lengths = np.einsum("nr,nr->n", self._features, self._features)
         self._solvers = []
-        for curvature in hessian.own().T:
+        for curvature in hessian.diagonal_entries().T:
             kept, weights = np.arange(len(x)), curvature
             if rough:
                 kept, multiples = _importance_sample(curvature * lengths, _SAMPLES_PER_FEATURE * rank)

@@ -97,7 +97,7 @@ class SharedProgram(NamedTuple):
                 return AtBias(bias, f, a, hessian, True)
             descent = a.sum(axis=0) - self.ridge * bias
             # The second term is the effect on a of rounding in the outputs.
-            sizes = (np.abs(a) + 1e-2 * hessian.own() * np.abs(f)).sum(axis=0)
+            sizes = (np.abs(a) + 1e-2 * hessian.diagonal_entries() * np.abs(f)).sum(axis=0)
             found = AtBias(bias, f, a, hessian, bool((np.abs(descent) <= _BALANCED * sizes).all()))
             if found.stationary:
                 break

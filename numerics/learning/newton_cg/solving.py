@@ -1,4 +1,4 @@
-"""Posing a `SharedProgram` for a task, solving it, and evaluating the answer with room for rounding."""
+"""Posing a `SharedProgram` for a task, solving it, and evaluating the answer allowing for rounding."""
 
 import math
 from functools import partial
@@ -83,17 +83,17 @@ class SharedLearner:
         self, program: SharedProgram, steps: Steps, tol: float, progress: Progress | None
     ) -> Bracket[SharedIterate, SharedIterate]:
         y, x = program.loss.y, self._span.x
-        share = _START_SHARE * program.loss.value(np.zeros_like(y)) / self._constraint.taps
+        size = _START_SHARE * program.loss.value(np.zeros_like(y)) / self._constraint.taps
         # N M outputs of size 1, from samples of mean square length E, take a trace of about sqrt(N M D / E).
         needed = math.sqrt(y.size * self._patches.architecture.pixels * len(x) / (float(np.vdot(x, x)) or 1.0))
-        start = SharedIterate.cold_start(program, min(share, _START_OUTPUTS * needed) or 1.0, steps)
+        start = SharedIterate.cold_start(program, min(size, _START_OUTPUTS * needed) or 1.0, steps)
         if start.largest <= 1 and start.at_bias.stationary:  # w = 0 is optimal, and no interior point reaches it
             return Bracket(start.upper, start.upper, start, start)
         best, last = follow_central_path(start, _SOLVER_SHARE * tol, progress)
-        share = best.primal.cost / best.upper
-        if not self._conv_bias and max(share, _LEAST_COST_SHARE) * tol < best.gap <= tol:
+        cost_tol = tol * max(best.primal.cost / best.upper, _LEAST_COST_SHARE)
+        if not self._conv_bias and cost_tol < best.gap <= tol:
             # A gap this small beside the cost alone shows that the network is the cheapest for its predictors.
-            best = follow_central_path(last, max(share, _LEAST_COST_SHARE) * tol, None)[0].joined(best)
+            best = follow_central_path(last, cost_tol, None)[0].joined(best)
         return best
 
     def _lower_bound(self, iterate: SharedIterate) -> tuple[float, SharedDual]:
@@ -119,7 +119,8 @@ class SharedLearner:
 
     def _upper_bound(self, iterate: SharedIterate) -> tuple[float, SharedPrimal]:
         """Return the objective of the iterate's network, whose predictors are formed afresh from its layers."""
-        program, task, x, bias = iterate.program, self._task, self._span.x, iterate.at_bias.bias
+        program, bias = iterate.program, iterate.at_bias.bias
+        task, x = self._task, self._span.x
         kernels, linear = balanced(*iterate.layers())
         w = self._constraint.adjoint(kernels.T @ linear)
         features, side = task.rows.shape[1], self._patches.side

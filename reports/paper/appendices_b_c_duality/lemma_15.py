@@ -24,7 +24,8 @@ def least_weighted_power(w: Array, reach: Fraction | int) -> arb:
     with precision(PRECISION):
         power = np.array([energy([x]) for x in dft(w)])
         cosines = np.array([arb.cos_pi_fmpq(fmpq(2 * d, len(w))) for d in range(len(w))])
-        end, alpha, lower, upper = ball(reach), arb(0), arb(0), arb.pos_inf()
+        end, alpha = ball(reach), arb(0)
+        lower, upper = arb(0), arb.pos_inf()
         for step in range(1, PRECISION // 2):
             denominators = 1 + cosines * alpha
             terms = power / denominators

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from numerics.arrays import Shape
 from reports import Comparison, claim, less_than
 from reports.paper.support.training_runs import NEEDS, PAPERS_START, TRIALS, descend, digits, seeds
+from theory.architecture import Shape
 
 
 @claim(

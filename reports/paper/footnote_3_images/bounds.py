@@ -43,12 +43,9 @@ IMPULSE = np.eye(1, 12).reshape(3, 4)
     ],
 )
 def four_bounds_for_images(w: Array, K1: int, K2: int, scales: Any = (1, 1, 1, 1)) -> Iterator[Comparison]:
-    value, l2, l1, ratio = (
-        sdp_value(w[None], (K1, K2)),
-        balls.l2(w),
-        balls.l1(image_spectrum(w)),
-        sqrt_ratio(w.size, K1 * K2),
-    )
+    value = sdp_value(w[None], (K1, K2))
+    l2, l1 = balls.l2(w), balls.l1(image_spectrum(w))
+    ratio = sqrt_ratio(w.size, K1 * K2)
     twice = [2 * ball(scale) for scale in scales]
     yield at_most(twice[0] * ratio * l2, value, "the ℓ2 lower bound")
     yield at_most(value, twice[1] * sqrt_ratio(w.size) * l2, "the ℓ2 upper bound")

@@ -2,8 +2,9 @@
 
 import numerics
 import training
-from numerics.arrays import Array, Shape
+from numerics.arrays import Array
 from reports import Profile, cached
+from theory.architecture import Shape
 from training.engine.runs import Runs
 from training.engine.settings import Mode
 

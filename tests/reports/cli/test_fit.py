@@ -35,7 +35,9 @@ def solved(line):
 def test_each_loss_is_solved_proved_and_saved(loss):
     file, y = ("targets.csv", TARGETS) if loss in ("squared", "interpolate") else ("words.csv", WORDS)
     penalty = None if loss == "interpolate" else 0.05
-    flags = f"--loss {loss.upper()} --bias --padding same" + f" --penalty {penalty}" * bool(penalty)
+    flags = f"--loss {loss.upper()} --bias --padding same"
+    if penalty:
+        flags += f" --penalty {penalty}"
     answer = solved(f"fit {file} -k 3 {flags} --certificate c.json --save-predictor w.npy --save-network net.npz")
     expected = numerics.fit(X / 2, y, 3, loss=loss, penalty=penalty, bias=True, padding="same")
     assert [answer[key] for key in ("value", "bias", "norm")] == [expected.value, expected.bias, expected.norm]
