@@ -13,7 +13,7 @@ from numerics.arrays import Array
 from numerics.narrow.relaxation import Relaxed
 
 _LEAST_WEIGHT = 1e-12  # of each row in the cell's axis, so that the axis exists where no multiplier does
-_SHARE = 0.25  # of the way from G to u u^T: where the gain is measured. At 0 it vanishes, as G is optimal
+_SHARE = 0.5  # of the way from G to u u^T: where the gain is measured. At 0 it vanishes, as G is optimal
 _TINY = 1e-200  # stands for a length of 0, as in a cell so thin that its rows cancel
 _NO_GAIN = 1e-14  # of tr G: a gain below this is rounding
 

@@ -1,9 +1,13 @@
 """What the search's work costs, in the flops of `machine`. They are counted, and no clock is read."""
 
+import math
+
 from numerics.machine import FLOPS_PER_CONE_CUBE, FLOPS_PER_GATHER, Cost
 from numerics.narrow.programs import Program
+from numerics.patches import Patches
 
 DEFAULT_WORK = 2e12  # about a minute
+LOCAL_WORK = 1e12  # for the first local search. Each later one may take a quarter of this.
 MOST_BYTES = 2**31  # past this, the bound stays that of any width
 
 _STEP_OVERHEAD = 4.5e6  # one cell's share of the calls in a step
@@ -29,6 +33,14 @@ def step_cost(program: Program, dimension: int) -> Cost:
     if program.coefficients is not None:
         work += samples * size * (20 * size + 12 * coordinates)
     return Cost(work, 8 * 12 * (coordinates**2 + samples * (coordinates + size)))
+
+
+def descent_step_work(patches: Patches, samples: int, channels: int) -> float:
+    """Return the flops in a loss's trust-region step: a Gram matrix, a few factorisations and 30 Hessian products."""
+    features = math.prod(patches.architecture.shape)
+    rank = min(samples, features)
+    product = 4 * samples * features + 6 * patches.work(channels)
+    return rank**2 * (channels * max(patches.positions, patches.side) + 3 * samples) + 30 * product
 
 
 def confirmation_cost(program: Program, free: int, channels: int) -> Cost:

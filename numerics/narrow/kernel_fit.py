@@ -19,12 +19,15 @@ from numerics.solver.gauss_newton import Linearisation, gauss_newton
 from theory.architecture import Architecture, Shape
 
 ROUGH, FINE = 1e-9, 1e-13  # the relative fall in cost that ends a descent: while searching, and at the end
+_FEWEST_STEPS = 3
 _FLAT = 1e-10  # a gradient this small is rounding
 _SINGULAR = 1e-12  # of the kernels' spectrum at one frequency, relative
 
 
 class Descent(ABC):
-    """Descent on a stack of kernel banks, (N, C, R, *kernel)."""
+    """Descent on a stack of kernel banks, (N, C, R, *kernel). Only the share `effort` of its steps is taken."""
+
+    effort: float
 
     @abstractmethod
     def costs(self, starts: Array, ridge: float) -> tuple[Array, Array]:
@@ -43,7 +46,7 @@ class Descent(ABC):
             starts.ravel(),
             jac=True,
             method="L-BFGS-B",
-            options={"maxiter": steps, "ftol": tolerance, "gtol": _FLAT},
+            options={"maxiter": max(_FEWEST_STEPS, round(self.effort * steps)), "ftol": tolerance, "gtol": _FLAT},
         )
         return self.ranked(result.x.reshape(starts.shape), ridge)
 
@@ -61,6 +64,7 @@ class KernelFit(Descent):
 
     target: ComplexArray
     spatial: Shape
+    effort: float = 1.0
 
     def costs(self, starts: Array, ridge: float) -> tuple[Array, Array]:
         linear, multiplier = self._best_linear(starts, ridge)
@@ -74,7 +78,7 @@ class KernelFit(Descent):
         """Descend by the method of multipliers, which reaches w(U, V) = w while the ridge stays positive."""
         start, multiplier = kernels[None], np.zeros_like(self.target)
         for ridge in ridges:
-            shifted = KernelFit(self.target + self._absolute(ridge) * multiplier, self.spatial)
+            shifted = KernelFit(self.target + self._absolute(ridge) * multiplier, self.spatial, self.effort)
             start = shifted.descend(start, ridge, 300, FINE)
             multiplier = shifted._best_linear(start, ridge)[1][0]
         return start.reshape(kernels.shape)

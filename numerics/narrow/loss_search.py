@@ -17,6 +17,7 @@ from numerics.arrays import Array
 from numerics.learning.reduced import ReducedLoss
 from numerics.learning.solving import Learner
 from numerics.learning.support import with_support
+from numerics.narrow.budget import LOCAL_WORK, descent_step_work
 from numerics.network import Network
 from numerics.patches import Patches
 from numerics.solver import few_kernels
@@ -25,6 +26,7 @@ from numerics.solver.losses import Hinge, Interpolation, Loss, Margin, Squared
 from numerics.solver.witnesses import Dual, Primal
 
 _MIXED_STARTS, _RANDOM_STARTS = 3, 2
+_FEWEST_STEPS = 60  # in all, however large the problem is: one descent takes about so many
 _CELL_STARTS = 2  # of the kernels that the tree offers at one time
 _ASYMMETRY = 0.01  # the noise in a mixture of the wide kernels, without which it would keep the data's symmetries
 _SHARE_OF_TOLERANCE = 0.5  # is asked of a descent. Its error is far smaller, being of second order
@@ -47,6 +49,8 @@ class LossSearch:
         self._program, self._features = learner.few_kernel_form(loss)
         self._x, self._patches, self._loss, self._tol = learner.x, self._features.patches, loss, tol
         self._ceiling = ceiling
+        step_work = descent_step_work(self._patches, len(self._x), channels)
+        self._allowed_steps = self._steps_left = max(_FEWEST_STEPS, int(LOCAL_WORK / step_work))
         self.upper = math.inf
         self.kernels = np.zeros((channels, self._patches.side))
 
@@ -81,6 +85,7 @@ class LossSearch:
 
     def improve(self, kernels: Array, a: Array) -> None:
         """See `branch_and_bound.LocalSearch`."""
+        self._steps_left = self._allowed_steps // 4
         for start, variables in zip(kernels[:_CELL_STARTS], a, strict=False):
             self._descend(start, variables)
 
@@ -125,9 +130,14 @@ class LossSearch:
         return True
 
     def _minimised(self, loss: Loss, kernels: Array, tol: float) -> ReducedLoss | None:
+        """Return a local minimum, or None if rounding prevents a start or the count of steps is spent."""
+        if self._steps_left <= 0:
+            return None
         with suppress(*_FAILURES), np.errstate(over="raise", divide="raise", invalid="raise", under="ignore"):
             start = ReducedLoss.cold_start(self._features, self._program._replace(loss=loss), kernels)
-            return few_kernels.minimise_locally(start, tol, self.upper)
+            point, steps = few_kernels.minimise_locally(start, tol, self.upper, self._steps_left)
+            self._steps_left -= steps
+            return point
         return None
 
     def _keep(self, point: ReducedLoss) -> None:

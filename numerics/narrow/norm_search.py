@@ -17,6 +17,7 @@ from numerics.convolution import Convolution
 from numerics.errors import NotRealizable
 from numerics.fourier import half_spectrum
 from numerics.mixtures import mixed, row_basis, row_lengths
+from numerics.narrow.budget import LOCAL_WORK
 from numerics.narrow.kernel_fit import FINE, Descent, KernelFit
 from numerics.narrow.pixel_fit import PixelFit
 from theory.architecture import Shape
@@ -27,6 +28,7 @@ _START_ENTRIES = 30_000  # entries of the kernels' spectra, over the starts that
 _FEWEST_STARTS, _MOST_STARTS = 3, 24
 _RIDGES = (0.6, 0.3, 0.1, 0.03, 0.01, 1e-3)
 _FINALISTS = 3
+_GRADIENTS = 8000  # that a search with the fewest starts may take. Where they cost too much, each descent is cut short.
 _SHAKES = (0.3, 1.5)  # the range of the noise added to the best start, whose norm is 1
 _DISTINCT_DIGITS = 5  # starts whose costs agree this far have found one minimum
 _ASYMMETRY, _BESIDE_TAP = 0.01, 0.1  # the noise left in a mixture of the optimum's channels, and around a single tap
@@ -56,15 +58,16 @@ class NormSearch:
         guide /= np.linalg.norm(guide)
         rank = len(self._mixtures)
 
+        effort = min(1.0, LOCAL_WORK / (_GRADIENTS * convolution.gradient_cost(channels).work))
         self._fit: KernelFit | PixelFit
         if a.is_circulant:
             if channels < rank:
                 require_rank_condition(self._reduced, a.kernel_size, channels)
-            self._fit = KernelFit(half_spectrum(self._reduced, a.spatial), a.spatial)
+            self._fit = KernelFit(half_spectrum(self._reduced, a.spatial), a.spatial, effort)
             entries = self._reduced.size
         else:
             require_taps(self._reduced, a.kernel_size, channels)
-            self._fit = PixelFit(replace(a, shape=self._reduced.shape), self._reduced)
+            self._fit = PixelFit(replace(a, shape=self._reduced.shape), self._reduced, effort)
             entries = _PIXEL_COST * self._reduced.size
         self._start_count = int(np.clip(_START_ENTRIES // (channels * entries), _FEWEST_STARTS, _MOST_STARTS))
 
@@ -181,7 +184,7 @@ def _constructed_starts(fit: KernelFit, w: Array, kernel: Shape, channels: int) 
 
 def _finish_in_pixels(fit: PixelFit, finalists: Array) -> Iterator[tuple[Array, Array]]:
     """Off the circulant case, few kernels may realise w at any width, so each finalist is taken both ways."""
-    for start in finalists:
+    for start in finalists[: math.ceil(fit.effort * len(finalists))]:
         yield fit.project(start)
         yield fit.project(fit.enforce(start, _MULTIPLIER_RIDGES))
 
@@ -194,7 +197,7 @@ def _levelled_kernels(fit: KernelFit, w: Array, shape: Shape) -> Array:
     rows = np.linalg.norm(w.reshape(len(w), -1), axis=1).reshape(-1, *[1] * len(fit.spatial))
     sizes = np.linalg.norm(fit.target / rows, axis=0)
     target = fit.target / rows / np.maximum(sizes, _FAINT * sizes.max())
-    level = KernelFit(target / math.prod(fit.spatial), fit.spatial)
+    level = KernelFit(target / math.prod(fit.spatial), fit.spatial, fit.effort)
     starts = _noise(np.random.default_rng(0), (_FINALISTS, *shape))
     for ridge in _RIDGES[2:]:
         starts = level.descend(starts, ridge, 80)

@@ -17,7 +17,8 @@ class PixelFit(Descent):
     A `ridge` is relative to the mean of S, which is 1 / (R D) under circular padding.
     """
 
-    def __init__(self, architecture: Architecture, w: Array) -> None:
+    def __init__(self, architecture: Architecture, w: Array, effort: float = 1.0) -> None:
+        self.effort = effort
         self._convolution = convolution_for(architecture)
         self._w = self._target = w
         self._mean = float(architecture.coverage().mean()) / (architecture.side * architecture.pixels)

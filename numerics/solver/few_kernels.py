@@ -131,8 +131,8 @@ def minimise(point: ObjectiveT, tol: float, progress: Progress | None) -> Bracke
     return _confirmed(best)
 
 
-def minimise_locally(point: ObjectiveT, tol: float, cutoff: float) -> ObjectiveT:
-    """Step towards a local minimum, with no new kernels, and return the point with the least upper bound.
+def minimise_locally(point: ObjectiveT, tol: float, cutoff: float, max_steps: int) -> tuple[ObjectiveT, int]:
+    """Step towards a local minimum, with no new kernels, and return the best point and the steps taken.
 
     There is no duality gap here, so the relative gradient stands in for it. The descent ends when that is `tol`, or is
     too small for the upper bound to get below `cutoff`. With few kernels the minimum often lies on a kink that only the
@@ -141,7 +141,9 @@ def minimise_locally(point: ObjectiveT, tol: float, cutoff: float) -> ObjectiveT
     no_kernels = _Eigenpairs(0.0, np.zeros(0), np.zeros((0, point.kernels.shape[1])))
     best, radius, gap = point, _FIRST_RADIUS, 1.0
     stall = StallCounter(_PROGRESS)
-    for _ in range(_MAX_STEPS):
+    steps = 0
+    while steps < min(max_steps, _MAX_STEPS):
+        steps += 1
         try:
             with strict_arithmetic():
                 point = point.with_less_smoothing(gap)
@@ -159,7 +161,7 @@ def minimise_locally(point: ObjectiveT, tol: float, cutoff: float) -> ObjectiveT
         stall.record(gap)
         if stall.steps > _PATIENCE:
             break
-    return min(best, point, key=lambda each: each.upper)
+    return min(best, point, key=lambda each: each.upper), steps
 
 
 def _confirmed(bracket: Bracket[ObjectiveT, ObjectiveT]) -> Bracket[ObjectiveT, ObjectiveT]:
