@@ -100,14 +100,14 @@ class LossIterate(LossPoint):
 
         def direction(totals: Sequence[Array], predicted: Direction | None) -> Direction:
             # The step in the dual variables, with those in G and Z eliminated.
-            drift, predictor = point.drift(totals[0], predicted)
+            slack_step, predictor = point.at_fixed_z(totals[0], predicted)
             complementarity = 0.0 if orthant is None else orthant.point * totals[1]
             dual_step = system.step(outputs, space.measure(predictor), complementarity)
 
             # The steps in G and Z, by substituting back.
             dz = space.combine(dual_step.c)
             gram_change = point.pair.scale(space.constraint.gram_change(point.z, dz))
-            cone = point.direction(dz, gram_change, totals[0], drift)
+            cone = point.direction(dz, gram_change, totals[0], slack_step)
             steps = cone.steps
             if orthant is not None:
                 steps += (Step(dual_step.multiplier / orthant.weight, dual_step.slack * orthant.weight),)

@@ -32,9 +32,7 @@ from numerics.solver.symmetric import UpperTriangle
 from theory.architecture import Indices
 
 _MAX_STEPS = 50
-_ACCURACY = (
-    0.5  # of the distance to the target: a cell that is solved this well is split, which beats solving it better
-)
+_ACCURACY = 0.5  # of the distance to the target: a cell that is solved this well is split, not solved better
 _LEAST_ACCURACY = 0.01  # of the bound: a cell far below the target needs this much for a good cut
 _ROUNDING = 1e-14  # of the target: a complementarity below this is rounding
 _FIRST_SLACK = 0.1  # the size of Z at the start, and of H^T M H
@@ -69,8 +67,8 @@ class Cells:
     """An iterate for each of several cells, whose unit rows H have the shape (cells, m, n).
 
     A cell with fewer rows is padded with zeros. Where j = k or a row is zero, S[j, k] is the constant 1, which
-    constrains nothing and keeps all arrays rectangular. The `pairs` are (G, Z), (S, M) and, if the loss bounds a, the
-    bounds' multipliers and slacks.
+    constrains nothing and keeps all arrays rectangular. `present` is 1 at the other entries. The `pairs` are (G, Z),
+    (S, M) and, if the loss bounds a, the bounds' multipliers and slacks.
     """
 
     def __init__(
@@ -89,10 +87,10 @@ class Cells:
         self.signs = np.array([loss.y, -loss.y])[: loss.dual_bounds]  # the derivative of each slack in a
         self.a = loss.y * self.bounds[0].dual[:, :1] if self.bounds else a  # the slack keeps its digits near the bound
 
-        present = rows.any(axis=2, keepdims=True)
-        self.live = (present & present.mT) * (1 - np.eye(rows.shape[1]))
+        nonzero = rows.any(axis=2, keepdims=True)
+        self.present = (nonzero & nonzero.mT) * (1 - np.eye(rows.shape[1]))
         self.gram = cone.primal
-        self.multipliers = self.products.dual * self.live
+        self.multipliers = self.products.dual * self.present
         self.moments = matrix.moments(self.gram)
         self.jacobian = matrix.jacobian(self.a)
         self.diagonal = loss.dual_curvature(self.a)
@@ -102,10 +100,10 @@ class Cells:
             self.implied_outputs = self.implied_outputs + (self.signs * pair.primal).sum(axis=1, keepdims=True) / 2
 
         # The residuals of the three equations that are not complementarity.
-        self.cuts = rows.mT @ self.multipliers @ rows
-        constraint = _patch_gram(matrix, self.a, self.jacobian) + self.cuts
+        self.cell_term = rows.mT @ self.multipliers @ rows  # H^T M H
+        constraint = _patch_gram(matrix, self.a, self.jacobian) + self.cell_term
         self.slack_residual = cone.scale(np.eye(matrix.side) - constraint) - cone.point
-        self.product_residual = self._products_of(rows, self.gram) + (1 - self.live) - self.products.primal
+        self.product_residual = self._products_of(rows, self.gram) + (1 - self.present) - self.products.primal
         self.output_residual = self.implied_outputs - self.moments @ self.jacobian
 
         self.duals = self._dual_points(constraint)
@@ -151,7 +149,7 @@ class Cells:
         """
         matrix, cone, products, jacobian = self.matrix, self.cone, self.products, self.jacobian
         rows = self.rows @ cone.frame
-        ratios = self.live / products.weight**2
+        ratios = self.present / products.weight**2
         samples = _SampleSystem(matrix.solver(self.moments, self.diagonal), self.a, matrix.program.biased)
         response, bias_response = samples.solve(jacobian)
         left, right = self._loss_hessian(response)
@@ -169,7 +167,7 @@ class Cells:
                 outputs = outputs - predicted.spectrum @ quadratic
                 second_order = predicted.z @ quadratic.mT
             da, db = samples.solve(outputs, self.a.sum(axis=2, keepdims=True))
-            dm = (totals[1] / products.weight) * self.live - ratios * self.product_residual
+            dm = (totals[1] / products.weight) * self.present - ratios * self.product_residual
 
             # The step in G.
             change = matrix.matrices(2 * da @ jacobian.mT + second_order)[:, 0]
@@ -203,7 +201,7 @@ class Cells:
     def _products_of(self, rows: Array, gram: Array) -> Array:
         # Exact symmetry here keeps M symmetric. Otherwise it drifts in a thin cell, and the bound is then wrong.
         products = rows @ gram @ rows.mT
-        return np.asarray((products + products.mT) * self.live / 2)
+        return np.asarray((products + products.mT) * self.present / 2)
 
     def _loss_hessian(self, response: Array) -> tuple[Array, Array]:
         """Return 2 J E J^T in the scaled space as left^T right, with a row for each sample or each moment."""
@@ -222,13 +220,13 @@ class Cells:
         program, a = self.matrix.program, self.a
         if program.biased:
             a = np.array([with_zero_sum(each) for each in a])
-            constraint = _patch_gram(self.matrix, a, self.matrix.jacobian(a)) + self.cuts
+            constraint = _patch_gram(self.matrix, a, self.matrix.jacobian(a)) + self.cell_term
         largest = eigenvalues(constraint)[:, -1].tolist()
         return [feasible(program, *each) for each in zip(a[:, 0], self.multipliers, largest, strict=True)]
 
     def _error(self) -> Array:
         """Estimate how far each cell is from its optimum: its complementarity, and what its residuals are worth."""
-        padding = inner(self.products.eigenvalues**2, 1 - self.live)
+        padding = inner(self.products.eigenvalues**2, 1 - self.present)
         outputs = np.abs(inner(self.output_residual, self.a))
         products = inner(np.abs(self.product_residual), self.multipliers)
         slack = np.abs(inner(self.slack_residual, self.cone.point))

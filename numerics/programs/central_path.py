@@ -65,9 +65,9 @@ class _Iterate:
 
         def direction(totals: Sequence[Array], predicted: Direction | None) -> Direction:
             (total,) = totals
-            drift, predictor = point.drift(total, predicted)
+            slack_step, predictor = point.at_fixed_z(total, predicted)
             dz, scaled_change = solve(self._w - predictor - self._problem.ridge * point.z)
-            return point.direction(dz, scaled_change, total, drift)
+            return point.direction(dz, scaled_change, total, slack_step)
 
         return direction
 

@@ -111,7 +111,7 @@ class Point(Generic[PairT]):
         self.gram = constraint.gram(z)
         self.predictor = constraint.apply(self.spectrum, z)
 
-    def drift(self, total: Array, predicted: Direction | None) -> tuple[Array, Vector]:
+    def at_fixed_z(self, total: Array, predicted: Direction | None) -> tuple[Array, Vector]:
         """Return the scaled step in Z, and the predictor S z, that a step with dz = 0 would give."""
         constraint, pair = self.constraint, self.pair
         slack, predictor = constraint.identity - self.gram, self.predictor
@@ -121,9 +121,9 @@ class Point(Generic[PairT]):
         dual = pair.scale(slack) - pair.point
         return dual, predictor + constraint.apply(constraint.spectrum(pair.unscale(total - dual)), self.z)
 
-    def direction(self, dz: Vector, scaled_change: Array, total: Array, drift: Array) -> Direction:
+    def direction(self, dz: Vector, scaled_change: Array, total: Array, slack_step: Array) -> Direction:
         """Complete dz, and the scaled change that it makes in gram, to steps in G and Z that add up to `total`."""
-        dual = drift - scaled_change
+        dual = slack_step - scaled_change
         primal = total - dual
         return Direction(dz, self.constraint.spectrum(self.pair.unscale(primal)), (Step(primal, dual),))
 

@@ -111,12 +111,12 @@ class SharedIterate:
         descent = whitening.factor.T @ (self._gradient - program.span.measure(point.z))
 
         def direction(totals: Sequence[Array], predicted: Direction | None) -> Direction:
-            drift, predictor = point.drift(totals[0], predicted)
+            slack_step, predictor = point.at_fixed_z(totals[0], predicted)
             offset = whitening.whitened(self._t - program.span.measure(predictor))
             forcing = self._steps.predictor_forcing if predicted is None else self._steps.corrector_forcing
             dv, db, g = system.solve(descent - offset, system.cone.adjoint(offset), forcing)
             dz = program.span.signal(whitening.dual_point(dv + offset - system.cone.times(g)))
-            whole = _SharedDirection(*point.direction(dz, math.sqrt(2) * g, totals[0], drift))
+            whole = _SharedDirection(*point.direction(dz, math.sqrt(2) * g, totals[0], slack_step))
             whole.dv, whole.db = dv, db
             return whole
 
