@@ -152,7 +152,7 @@ def test_one_channel_falls_short(w, kernel, keywords, norm, one_channel):
     result, root = induced_norm(w, kernel, tol=1e-9, **keywords), math.sqrt(len(w))
     assert (result.value / root, result.network().channels) == (pytest.approx(norm, rel=1e-6), 2)
     if one_channel is None:
-        with pytest.raises(NotRealizable, match="no real factor|failed search"):
+        with pytest.raises(NotRealizable, match=r"no real factor|failed search"):
             result.network(channels=1)
     else:
         network = induced_norm(w, kernel, channels=1, **keywords).network()

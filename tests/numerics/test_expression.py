@@ -1,4 +1,4 @@
-"""`norm_expression` leans on CVXPY's internals, so CI runs these on its oldest and its newest release too."""
+"""`norm_expression` depends on CVXPY's internals, so CI runs these on its oldest and its newest release too."""
 
 import copy
 import pickle
