@@ -7,7 +7,8 @@ The solvers know a loss only through the class `Loss`. To add one:
 
 1. Subclass `Loss`, and set its class variables. `Hinge` is the shortest model to follow, and `Logistic` a whole one.
 2. Give `value` and `at_zero_predictor`. Unless the dual objective is 2 <y, a>, also give `dual_value` and its
-   derivatives, `outputs` and `dual_curvature`.
+   derivatives, `outputs` and `dual_curvature`. If the loss takes labels and its slope can exceed 1, as the squared
+   hinge's can, raise `dual_limit` in `__init__`, to infinity if need be.
 3. For real targets, give `worst_case` too. `fit_results.scaled_loss` takes such a loss to be quadratic when it changes
    the targets' units, so any other kind needs its own rule there.
 4. Name it in `LOSSES`. docs/architecture.md says where certificates and the command line learn of it.
