@@ -73,6 +73,7 @@ def _brute_force(objective: Callable[[Array], float], side: int) -> float:
 def one_channel(problem: str, fault: float = 1.0) -> Iterator[Comparison]:
     result: numerics.InducedNorm | numerics.MaxMargin | numerics.Fit
     kernel: tuple[int, ...]
+    objective: Callable[[Array, Array], float]
     if problem == "norm":  # the samples are the pixels, and the targets are w
         w = gaussian(6, 6)
         x, y, kernel, objective = np.eye(w.size).reshape(-1, 1, *w.shape), w.ravel(), (2, 2), _norm
