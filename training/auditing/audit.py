@@ -93,10 +93,7 @@ def _checked_geometry(reading: Reading, samples: Array) -> Geometry:
     except InvalidInput:
         geometry = reading.padded_geometry()
     reading.checked_network(geometry, samples[:: 1 + len(samples) // _COMPARED_SAMPLES])
-    # The optimum ranges over all weights, and the model's own, such as zeros, may hide what it does with others.
-    rng = np.random.default_rng(0)
-    others = reading.weights.mapped(lambda array: rng.standard_normal(array.shape))
-    reading.with_weights(others).checked_network(geometry)
+    reading.with_random_weights().checked_network(geometry)  # the optimum ranges over all weights
     return geometry
 
 

@@ -44,13 +44,14 @@ def optimal_model(
     """Return the model with these parameters, in float64 if rounding them to `dtype` would take it above `upper`."""
     rounded = weights.mapped(lambda array: torch.from_numpy(array.copy()).to(dtype).double().numpy())
     is_finite = all(each is None or np.isfinite(each).all() for each in rounded)
-    if not (is_finite and sum(objective.terms(rounded)) <= upper):
+    needs_float64 = not (is_finite and sum(objective.terms(rounded)) <= upper)
+    if needs_float64:
         dtype = torch.float64
         device = torch.device("cpu") if device.type == "mps" else device  # which has no float64
     resized = objective.reading.with_weights(weights)
     try:
         resized.checked_network(objective.geometry)
-        model = resized.layers.model
+        model = _in_sequence(resized) if needs_float64 and resized.has_cast else resized.layers.model
     except InvalidInput:  # its own forward has the old number of channels written into it
         model = _in_sequence(resized)
     return model.to(device, dtype).requires_grad_(True)

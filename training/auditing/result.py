@@ -16,7 +16,6 @@ from training.auditing.objective import Objective
 from training.auditing.optimal_model import fewest_channels, optimal_model
 from training.models.reading import Weights
 
-_DROPOUTS = (nn.Dropout, nn.Dropout1d, nn.Dropout2d, nn.Dropout3d, nn.AlphaDropout, nn.FeatureAlphaDropout)
 _WIDTH = 88  # of the printed sentences
 
 
@@ -100,8 +99,11 @@ class Audit:
             ]
         if self._objective.is_infimum:
             remarks.append("The convolution's bias has no decay, so the optimum is only approached as that bias grows.")
-        if any(isinstance(each, _DROPOUTS) and each.p for each in self._objective.reading.layers.model.modules()):
-            remarks.append("Dropout was switched off. Training with it minimises another objective.")
+        if self._objective.reading.with_random_weights().differs_in_training():
+            remarks.append(
+                "Dropout, or whatever else the model does only in training mode, was switched off. Training with it "
+                "minimises another objective."
+            )
         return remarks
 
 

@@ -28,6 +28,7 @@ _REFUSED = {
     "a second convolution": r"conv\w*",
     "a second linear layer": r"(bi)?linear",
 }
+_CASTS = (Tensor.float, Tensor.half, Tensor.bfloat16, Tensor.type, Tensor.to, Tensor.cuda)
 
 
 class Layers(NamedTuple):
@@ -39,12 +40,16 @@ class Layers(NamedTuple):
 
 
 class Passage(NamedTuple):
-    """What one batch is at each stage of the model. A stage that it did not reach is None."""
+    """What one batch is at each stage of the model. A stage that it did not reach is None.
+
+    `has_cast` says that the model asked for a fixed dtype or device, as `x.float()` does, and was not given it.
+    """
 
     conv_input: Array | None
     linear_input: Array | None
     output: Array | None
     error: Exception | None
+    has_cast: bool
 
 
 def unwrapped(model: nn.Module) -> nn.Module:
@@ -104,18 +109,23 @@ def run(layers: Layers, batch: Array, hidden: Array | None = None) -> Passage:
         inputs[layer] = (*arguments, *keywords.values())[0].detach().numpy().copy()
 
     output = error = None
+    casts: list[Callable[..., Any]] = []
     with ExitStack() as hooks:
         for layer in (layers.conv, layers.linear):
             hooks.enter_context(layer.register_forward_pre_hook(record, prepend=True, with_kwargs=True))
         if hidden is not None:
             hooks.enter_context(layers.conv.register_forward_hook(lambda *_: torch.from_numpy(hidden.copy())))
         try:
-            output = layers.model(torch.from_numpy(batch.copy())).detach().numpy()
+            with _WithoutCasts(casts):
+                returned = layers.model(torch.from_numpy(batch.copy()))
+            if not isinstance(returned, Tensor):
+                raise TypeError(f"it returns a {type(returned).__name__}")
+            output = returned.detach().numpy()
         except InvalidInput:
             raise
         except (RuntimeError, TypeError, ValueError, IndexError, AttributeError, AssertionError) as raised:
             error = raised
-    return Passage(inputs.get(layers.conv), inputs.get(layers.linear), output, error)
+    return Passage(inputs.get(layers.conv), inputs.get(layers.linear), output, error, bool(casts))
 
 
 def refuse_by_name(layers: Layers, batch: Array) -> None:
@@ -133,6 +143,22 @@ def refuse_by_name(layers: Layers, batch: Array) -> None:
             run(layers, batch)
 
 
+class _WithoutCasts(TorchFunctionMode):
+    """Keeps floats in float64 and on the CPU, where the copy's weights are. `skipped` collects the casts left out."""
+
+    def __init__(self, skipped: list[Callable[..., Any]]) -> None:
+        super().__init__()
+        self._skipped = skipped
+
+    def __torch_function__(self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        result = func(*args, **(kwargs or {}))
+        is_cast = func in _CASTS and isinstance(result, Tensor) and result is not args[0]
+        if is_cast and result.is_floating_point() and args[0].is_floating_point():
+            self._skipped.append(func)
+            return args[0]
+        return result
+
+
 class _Watch(TorchFunctionMode):
     """Sees each call of a torch function. `running` lists the modules that the call is inside."""
 
@@ -145,6 +171,11 @@ class _Watch(TorchFunctionMode):
         # The two layers may compute their own weights in any way.
         if self._running and self._layers.conv not in self._running and self._layers.linear not in self._running:
             name, module = getattr(func, "__name__", "").strip("_"), type(self._running[-1])
+            if "dropout" in name and kwargs and kwargs.get("training") and kwargs.get("p"):
+                raise InvalidInput(
+                    f"the model calls {name} in evaluation mode too, so its outputs are random; pass it "
+                    "training=self.training"
+                )
             for kind, names in _REFUSED.items():
                 if re.fullmatch(names, name):
                     shown = module.__name__ if module.__module__.startswith("torch.nn") else name

@@ -69,7 +69,7 @@ class Reading:
     """A float64 model on samples of `shape`, whose convolution is given `gain` times the entries `sources`.
 
     `sources` is numbered as in `Geometry`. `pool` holds the windows over the convolution's own positions, and
-    `output_shape` is that of one sample's output.
+    `output_shape` is that of one sample's output. With `has_cast`, the model's `forward` fixes its own dtype.
     """
 
     layers: Layers
@@ -78,6 +78,7 @@ class Reading:
     gain: float
     pool: AxisWindows | None
     output_shape: Shape
+    has_cast: bool
 
     @property
     def weights(self) -> Weights:
@@ -103,6 +104,20 @@ class Reading:
         if isinstance(model, ConvNet):
             model.architecture = replace(model.architecture, channels=conv.out_channels)
         return replace(self, layers=layers)
+
+    def differs_in_training(self) -> bool:
+        """Whether the model computes something else in training mode, as it does with dropout or added noise."""
+        batch = np.random.default_rng(0).standard_normal((2, *self.shape))
+        training = copy.deepcopy(self.layers)
+        training.model.train()
+        with torch.random.fork_rng(devices=[]):
+            passages = [run(layers, batch) for layers in (self.layers, training)]
+        return not np.array_equal(*(np.asarray(passage.output) for passage in passages))
+
+    def with_random_weights(self) -> "Reading":
+        """Return the reading of a copy with random parameters, since its own may be zeros that hide what it does."""
+        rng = np.random.default_rng(0)
+        return self.with_weights(self.weights.mapped(lambda array: rng.standard_normal(array.shape)))
 
     def padded_geometry(self) -> Geometry:
         """Return the convolution with no padding, on samples that are padded already. It serves for every model."""
@@ -202,7 +217,8 @@ def read(layers: Layers, shape: Shape) -> Reading:
     if passage.output.size != len(probes) * len(layers.linear.weight) or len(passage.output) != len(probes):
         raise InvalidInput(f"the model must return the outputs of {layers.linear} as they are")
     sources, gain = _sources(layers.conv, probes, passage.conv_input)
-    return Reading(layers, shape, sources, gain, _pool(layers, shape, sources), passage.output.shape[1:])
+    pool = _pool(layers, shape, sources)
+    return Reading(layers, shape, sources, gain, pool, passage.output.shape[1:], passage.has_cast)
 
 
 def _sources(conv: Conv, probes: Array, given: Array) -> tuple[Indices, float]:
@@ -264,5 +280,5 @@ def _moved(windows: Windows, places: Indices) -> Windows:
 def _not_two_layers() -> InvalidInput:
     return InvalidInput(
         "the model's outputs are not those of its two layers, as happens with an activation, normalisation, rescaling "
-        f"or skip connection; it must be {FORM}"
+        f"or skip connection, or if the channels are moved or mixed before flattening; it must be {FORM}"
     )

@@ -183,6 +183,44 @@ def test_the_model_is_left_as_it_was(device, dtype):
     assert "Dropout" in str(result)
 
 
+@pytest.mark.parametrize(
+    ("between", "is_noted"),
+    [
+        (lambda m, h: functional.dropout(h, 0.1, m.training), True),
+        (lambda m, h: h + torch.randn_like(h) if m.training else h, True),
+        (lambda m, h: functional.dropout(h, 0.0), False),
+    ],
+)
+def test_it_says_when_training_mode_computes_something_else(between, is_noted):
+    model = zeroed(ByHand(lambda m, x: m.head(between(m, m.conv(x)).flatten(1))))
+    random_state = torch.get_rng_state()
+    printed = str(audit(model, X, Y, loss="cross_entropy", weight_decay=0.05))
+    assert ("Dropout" in printed) == is_noted
+    assert torch.equal(torch.get_rng_state(), random_state)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "cast"),
+    [
+        (torch.float32, lambda x: x.float()),
+        (torch.float32, lambda x: x.to("cpu", torch.float32)),
+        (torch.bfloat16, lambda x: x.type(torch.bfloat16)),
+    ],
+)
+def test_a_forward_may_cast_its_input(dtype, cast):
+    model = ByHand(lambda m, x: m.head(m.conv(cast(x) / 255).flatten(1))).to(dtype)
+    pixels = (50 * X.abs()).to(torch.uint8)
+    options = {"loss": "cross_entropy", "weight_decay": 0.001}
+    result = audit(model, pixels, Y, **options)
+    plain = audit(nn.Sequential(model.conv, nn.Flatten(), model.head), pixels.double() / 255, Y, **options)
+    assert result.objective == pytest.approx(plain.objective, rel=1e-12)
+    assert result.lower == pytest.approx(plain.lower, rel=1e-6)
+    parameters = list(result.model.parameters())
+    loss = functional.cross_entropy(result.model(pixels.to(parameters[0].dtype)), Y)
+    decay = 0.001 / 2 * sum(each.square().sum() for each in parameters)
+    assert (loss + decay).item() == pytest.approx(result.upper, rel=1e-5)
+
+
 def test_training_afterwards_changes_no_result():
     model = stack()
     result = audit(model, X, Y, loss="cross_entropy", weight_decay=0.05)
@@ -267,7 +305,10 @@ def changed(change):
         (lambda: ByHand(lambda m, x: m.head(m.conv(x).flatten(1)) / 2), "rescaling"),
         (lambda: zeroed(ByHand(lambda m, x: m.head(m.conv(x).flatten(1)).sin())), "not those of its two layers"),
         (lambda: ByHand(lambda m, x: m.head(m.conv(x)), 6), "must flatten"),
-        (lambda: ByHand(lambda m, x: {"logits": m.head(m.conv(x).flatten(1))}), "to a tensor"),
+        (lambda: ByHand(lambda m, x: {"logits": m.head(m.conv(x).flatten(1))}), "to a tensor: it returns a dict"),
+        (lambda: ByHand(lambda m, x: m.head(m.conv(x).transpose(1, 2).flatten(1))), "channels are moved"),
+        (lambda: ByHand(lambda m, x: m.head(functional.dropout(m.conv(x)).flatten(1))), "dropout in evaluation mode"),
+        (lambda: ByHand(lambda m, x: m.head(m.conv(x.long().double()).flatten(1))), "only pad its input"),
         (lambda: changed(lambda m: prune.identity(m[0], "weight")), "weight_orig"),
         (lambda: changed(lambda m: parametrizations.weight_norm(m[2])), "parametrised"),
         (lambda: changed(lambda m: nn.init.constant_(m[0].weight, math.nan)), "finite"),
