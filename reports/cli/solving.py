@@ -121,15 +121,25 @@ def outward(lower: float | Fraction, upper: float | Fraction, digits: int = 12) 
 
 
 def deliver(
-    solution: Solution, stopped: NotConverged | None, name: str, facts: dict[str, Any], outputs: Outputs
+    solution: Solution,
+    stopped: NotConverged | None,
+    name: str,
+    facts: dict[str, Any],
+    outputs: Outputs,
+    given: "Network | None" = None,
 ) -> None:
     """Write every file that was asked for or none, then print the value as `name`, its bracket and `facts`.
 
-    If the solver `stopped` short, that is reported last.
+    If the solver `stopped` short, that is reported last. If the predictor came from a `given` network, the saved one
+    keeps its offset, and so computes the same function.
     """
+    value, bracket = printed_bracket(solution)
     with progress_bar("building the results"):
         network = solution.network() if solution.channels or outputs.save_network else None
-        write_together(_files(solution, name, network, outputs))
+        if network and given:
+            network = network._of(network.architecture, network.conv, network.linear, given.offset)
+        title = f"{name} in {bracket}" if stopped else f"{name} {solution.value:.6g}"
+        write_together(_files(solution, title, network, outputs))
     facts = layer_facts(solution.architecture, outputs) | facts
     if network:
         facts |= {"network_channels": network.channels, "network_cost": network.cost}
@@ -138,7 +148,6 @@ def deliver(
     if outputs.as_json:
         print_json({**bracket_facts(solution), "channels": solution.channels, "converged": not stopped, **facts})
     else:
-        value, bracket = printed_bracket(solution)
         print_facts({name: "not converged" if stopped else value, "bracket": bracket, **facts})
     for path in outputs.paths().values():
         err.print(f"wrote {path}")
@@ -190,7 +199,7 @@ def picture_bytes(figure: "Figure", path: Path) -> bytes:
     return buffer.getvalue()
 
 
-def _files(solution: Solution, name: str, network: "Network | None", outputs: Outputs) -> dict[Path, str | bytes]:
+def _files(solution: Solution, title: str, network: "Network | None", outputs: Outputs) -> dict[Path, str | bytes]:
     from reports.files.networks import network_bytes
     from reports.files.outputs import array_bytes
 
@@ -200,8 +209,8 @@ def _files(solution: Solution, name: str, network: "Network | None", outputs: Ou
     if outputs.plot:
         from reports.files.predictor_plot import draw_predictor
 
-        title = f"Kernel {'x'.join(map(str, solution.architecture.kernel_size))}, {name} {solution.value:.6g}"
-        figure = draw_predictor(solution._w, title, solution.architecture.outputs)
+        kernel = "x".join(map(str, solution.architecture.kernel_size))
+        figure = draw_predictor(solution._w, f"Kernel {kernel}, {title}", solution.architecture.outputs)
         files[outputs.plot] = picture_bytes(figure, outputs.plot)
     if outputs.save_predictor:
         files[outputs.save_predictor] = array_bytes(outputs.save_predictor, solution.predictor)

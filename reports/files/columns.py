@@ -15,7 +15,12 @@ from theory.errors import InvalidInput
 Columns: TypeAlias = NDArray[np.int32]  # a list would take ten times the memory
 
 _DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?([./])\d\d?\1(\d\d){1,2}$")
-_SUMMARY = re.compile(r"(\w+ )?((sub)?totals?|summ?e?|gesamt|average|avg|mean|median|std|min|max)\W*", re.IGNORECASE)
+_STATISTIC = (
+    r"(sub)?totals?|summ?e?|gesamt|averages?|avg|means?|mittelwert|median|count|variance|minimum|maximum|overall"
+    r"|std?\.? ?dev|std|deviation"
+)
+_SUMMARY = re.compile(rf"(\w+ )?({_STATISTIC}|min|max|sd)\W*|({_STATISTIC})( of |:| ?\().*|all", re.IGNORECASE)
+_NUMBERED_LABEL = re.compile(rf"({LABEL_NAME.pattern})[ _.]?\d+", re.IGNORECASE)
 
 
 def label_columns(layout: Layout, wanted: str | None, columns: Sequence[int]) -> list[int]:
@@ -59,6 +64,8 @@ def _usual_label_column(layout: Layout, columns: Sequence[int]) -> int:
         named.remove(names.index("y"))
         if not named:
             raise InvalidInput(f"{path}: beside x, y may be a coordinate or the labels; choose with --label-column")
+    if not named and _NUMBERED_LABEL.fullmatch(layout.name(columns[-1])):  # y1 beside y2 is no feature
+        named = [column for column, name in enumerate(names) if _NUMBERED_LABEL.fullmatch(name)]
     if len(named) > 1:
         raise InvalidInput(f"{path}: several columns are named like labels; choose with --label-column")
     for line in layout.above:

@@ -15,7 +15,7 @@ from numerics.learning.data import require_memory
 from numerics.network import Network
 from numerics.preprocessing import preprocess
 from numerics.programs.solving import refuse_by_shape
-from reports.files.containers import Arrays, read_arrays
+from reports.files.containers import Arrays, is_wav, read_arrays
 from reports.files.label_files import read_label_table
 from reports.files.layout import WEIGHT_NAME
 from reports.files.networks import stored_network
@@ -87,6 +87,9 @@ def read_predictor(
     take too much memory is refused before it is read.
     """
     arrays = _arrays(path, key)
+    if arrays is not None and is_wav(path) and (shape, channel_axis, output_axis) == (None, None, None):
+        is_mono = all(len(stored) == 1 for stored in arrays.shapes.values())
+        channel_axis = None if is_mono else 1  # a stereo sound is no image of width 2
 
     def as_read(stored: Shape) -> Shape:
         is_line = (arrays is None or arrays.matrices) and len(stored) == 2 and 1 in stored
@@ -254,8 +257,9 @@ def _classes(path: Path, y: NDArray[Any], label_column: object, loss: str) -> Cl
         if label_column is None:
             raise InvalidInput(f"{path}: {error}") from None
         rule = "name classes" if loss == "cross_entropy" else "take two values"
+        columns = listed(label_column) if isinstance(label_column, list) else label_column
         raise InvalidInput(
-            f"{path}, column {label_column}: labels must {rule}, but {error}. --label-column names another column"
+            f"{path}, column {columns}: labels must {rule}, but {error}. --label-column names another column"
         ) from None
 
 

@@ -80,7 +80,7 @@ def fit(
     if isinstance(result, list):
         if outputs.as_json:
             facts |= {"channels": width.channels, "converged": not stopped}
-        _deliver_path(result, {"loss": loss.value, **facts}, outputs, has_offset)
+        _deliver_path(result, {"loss": loss.value, **facts}, outputs, has_offset, tol)
         if stopped:
             raise shortfall(result)
     else:
@@ -101,7 +101,7 @@ def _members(result: "Fit", bias: bool) -> dict[str, Any]:
     return {**penalty, "norm": result.norm} | ({"bias": offset} if bias else {})
 
 
-def _deliver_path(path: list["Fit"], facts: dict[str, Any], outputs: Outputs, bias: bool) -> None:
+def _deliver_path(path: list["Fit"], facts: dict[str, Any], outputs: Outputs, bias: bool, tol: float) -> None:
     if outputs.plot:
         from reports.files.path_plot import draw_path
 
@@ -115,6 +115,8 @@ def _deliver_path(path: list["Fit"], facts: dict[str, Any], outputs: Outputs, bi
         out.print(f"{'penalty':<11} {'objective':<14} {'norm':<11} {bias_heading}bracket")
         for each in path:
             value, bracket = printed_bracket(each)
+            if each.upper - each.lower > tol * each.upper:
+                value = "not converged"
             bias_cell = f"{each.bias:<11.4g} " if shows_bias else ""
             out.print(f"{each.penalty:<11g} {value:<14} {each.norm:<11.4g} {bias_cell}{bracket}")
         print_facts(facts)

@@ -40,4 +40,4 @@ def norm(
     require_certifiable(outputs, read.w, keywords)
     result, stopped = solve(induced_norm, read.w, **keywords)
     facts: dict[str, Any] = {"cost_as_given": read.network.cost} if read.network else {}
-    deliver(result, stopped, "induced norm", facts | {"read": read.reading}, outputs)
+    deliver(result, stopped, "induced norm", facts | {"read": read.reading}, outputs, read.network)

@@ -4,8 +4,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import soundfile
 
 import numerics
+from reports.files.containers import read_arrays
+from reports.files.networks import stored_network
 from tests.reports.cli.test_solving import folder, run, solved  # noqa: F401
 
 RNG = np.random.default_rng(0)
@@ -112,3 +115,36 @@ def test_bad_options_are_named(line, message):
     np.save("short.npy", np.ones(3))
     Path("typed.txt").write_text("cat\ndog\n" * 4 + "cat.\n")
     assert message in " ".join(run(f"fit d.csv {FIT} {line}", 2).stderr.split())
+
+
+@pytest.mark.parametrize("options", ["--loss logistic --bias", "--loss cross_entropy --conv-bias --pool 2"])
+def test_the_cheapest_network_for_a_saved_one_keeps_its_outputs(options):
+    np.savez("d.npz", x=X, y=PETS == "dog")
+    solved(f"fit d.npz {FIT} {options} --save-network given.npz")
+    solved("norm given.npz -k 2 --save-network cheapest.npz")
+    given, cheapest = (stored_network(path, read_arrays(path)) for path in map(Path, ["given.npz", "cheapest.npz"]))
+    assert np.any(given.offset)
+    np.testing.assert_allclose(cheapest(X[:, None]), given(X[:, None]), atol=1e-9)
+
+
+def test_the_channels_of_a_sound_are_input_channels():
+    soundfile.write("stereo.wav", TARGETS, 8000, subtype="DOUBLE")
+    soundfile.write("mono.wav", TARGETS[:, 0], 8000, subtype="DOUBLE")
+    assert solved("norm stereo.wav -k 2")["value"] == numerics.induced_norm(TARGETS, 2, channel_axis=1).value
+    assert solved("norm stereo.wav -k 2 --output-axis 1")["outputs"] == 2
+    assert solved("norm mono.wav -k 2")["value"] == numerics.induced_norm(TARGETS[:, 0], 2).value
+
+
+def test_numbered_targets_are_not_taken_for_features():
+    write_table("t.csv", y1=TARGETS[:, 0], y2=TARGETS[:, 1])
+    assert "--label-column" in run(f"fit t.csv {FIT} --loss squared", 2).stderr
+    assert solved(f"fit t.csv {FIT} --loss squared --label-column y1,y2")["outputs"] == 2
+
+
+def test_a_path_or_a_plot_shows_no_value_that_did_not_converge():
+    np.savez("d.npz", x=np.random.default_rng(2).normal(size=(20, 6, 6)), y=[1, -1] * 10)
+    narrow = "fit d.npz -k 2 --loss hinge --channels 1 --max-leaves 1"
+    rows = run(f"{narrow} --penalty 100,0.001", 1).stdout.splitlines()[1:3]
+    assert ["not converged" in row for row in rows] == [False, True]
+    run(f"{narrow} --penalty 0.001 --plot w.svg", 1)
+    assert "objective in [" in Path("w.svg").read_text()

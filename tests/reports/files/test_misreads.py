@@ -136,3 +136,12 @@ def test_text_is_read_in_ten_times_its_size(tmp_path, shape, top):
         tracemalloc.stop()
     assert np.array_equal(read, values)
     assert peak < 10 * path.stat().st_size
+
+
+@pytest.mark.parametrize(
+    "name", ["Std. Dev.", "STDEV", "Standard deviation", "count", "Total (n=2)", "Sum of a", "All"]
+)
+def test_a_row_of_statistics_is_no_sample(table, name):
+    with pytest.raises(InvalidInput, match="row of totals"):
+        table(f"name,a,b,label\nMax Born,1,0,1\nsummer,0,1,-1\n{name},1,1,0\n").labelled(None)
+    assert len(table("name,a,b,label\nMax Born,1,0,1\nsummer,0,1,-1\n").labelled(None)[0]) == 2
