@@ -129,7 +129,7 @@ def minimum_phase(h: ArrayLike, *, axis: int = -1) -> Values:
     array([[2., 1.],
            [3., 0.]])
     """
-    given = Numbers.read("h", h)
+    given = Numbers.read("h", _as_kernel(h))
     shape = given.array.shape
     if not -len(shape) <= whole_number("axis", axis, least=None) < len(shape):
         raise InvalidInput(f"h has shape {shape}, and so no axis {axis} for the taps to run along")
@@ -229,8 +229,13 @@ def _in_phase(taps: Values, phase: Phase) -> Values:
     return taps[::-1].conj().copy() if phase == "maximum" else taps
 
 
+def _as_kernel(kernel: Any) -> Any:
+    """A result of `theory` stands for its taps."""
+    return kernel.taps if isinstance(kernel, SpectralFactor) else kernel
+
+
 def _vector(name: str, value: ArrayLike, limit: int) -> Numbers:
-    given = Numbers.read(name, value)
+    given = Numbers.read(name, _as_kernel(value))
     if given.array.ndim != 1:
         raise InvalidInput(f"{name} has shape {given.array.shape}; it must be a list of numbers, with one axis")
     _check_length(name, len(given.array), limit)

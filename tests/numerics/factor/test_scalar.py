@@ -263,3 +263,9 @@ def test_minimum_phase_converts_each_filter_along_an_axis(axis):
 def test_minimum_phase_refuses_an_axis_that_is_not_there(h, axis):
     with pytest.raises(numerics.InvalidInput, match="axis"):
         numerics.minimum_phase(h, axis=axis)
+
+
+def test_a_result_of_theory_is_a_kernel():
+    first = theory.merge_kernels([1, "sqrt(2)"], [1, 1])
+    np.testing.assert_allclose(numerics.merge_kernels(first, [2]), numerics.merge_kernels([1, 2**0.5], [1, 1], [2]))
+    np.testing.assert_allclose(numerics.minimum_phase(first), np.array(first.taps, dtype=float))
