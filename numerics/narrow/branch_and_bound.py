@@ -20,7 +20,7 @@ from numerics.narrow.programs import Program
 from numerics.narrow.root import root_cone
 from numerics.solver.interior_point import Progress
 
-OUT_OF_REACH = 1e6  # times the convex optimum: no network is sought at a higher cost, where it would be rounding's
+OUT_OF_REACH = 1e6  # times the convex optimum: no network is sought at a higher cost, where rounding would decide
 
 _AIM = 0.9  # of the tolerance: the rest is left for rounding, here and in a certificate
 _ROWS_PER_DIMENSION = 3  # a cell keeps its most useful rows only, so many for each dimension of its relaxation
@@ -219,9 +219,8 @@ class _Search:
             Cell((leaf.rows / length[:, None]) @ self._basis.T, leaf.node.bound)
             for leaf, length in zip(leaves, lengths, strict=True)
         ]
-        for leaf, length, bounded in zip(
-            leaves, lengths, self._bounder.bound(cells, subspace, self._target), strict=True
-        ):
+        results = self._bounder.bound(cells, subspace, self._target)
+        for leaf, length, bounded in zip(leaves, lengths, results, strict=True):
             node, dual = leaf.node, bounded.dual
             if dual.bound > node.bound:
                 node.bound, node.a, node.rows = dual.bound, dual.a, leaf.places

@@ -65,7 +65,10 @@ class Bounder:
     """
 
     def __init__(self, program: Program, basis: Array, a: Array, trace: float, rank: int) -> None:
-        self._program, self._basis, self._a, self._trace = program, basis, a, trace
+        self._program = program
+        self._basis = basis
+        self._a = a
+        self._trace = trace
         self.dimension = _first_dimension(basis.shape[0], basis.shape[1], rank)
         self.work = 0.0
         self._matrix = self._kernel_matrix(basis) if self.dimension == len(basis) else None

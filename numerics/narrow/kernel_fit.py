@@ -70,9 +70,9 @@ class KernelFit(Descent):
         linear, multiplier = self._best_linear(starts, ridge)
         terms = (self.target.conj() * multiplier).real * half_spectrum_weights(self.spatial[-1])
         grid = _grid(self.spatial, starts.shape[3:])
-        pull = grid.to_conv(linear.conj()[:, :, None] * multiplier[:, None]) * math.sqrt(grid.size)
+        conv_gradient = grid.to_conv(linear.conj()[:, :, None] * multiplier[:, None]) * math.sqrt(grid.size)
         values = np.square(starts).reshape(len(starts), -1).sum(axis=1) + terms.reshape(len(starts), -1).sum(axis=1)
-        return values, 2 * (starts - pull)
+        return values, 2 * (starts - conv_gradient)
 
     def enforce(self, kernels: Array, ridges: tuple[float, ...]) -> Array:
         """Descend by the method of multipliers, which reaches w(U, V) = w while the ridge stays positive."""

@@ -23,17 +23,19 @@ from numerics.patches import Patches
 from numerics.solver import few_kernels
 from numerics.solver.gauss_newton import Linearisation, gauss_newton
 from numerics.solver.losses import Hinge, Interpolation, Loss, Margin, Squared
+from numerics.solver.stopping import BREAKDOWN, strict_arithmetic
 from numerics.solver.witnesses import Dual, Primal
 
 _MIXED_STARTS, _RANDOM_STARTS = 3, 2
 _FEWEST_STEPS = 60  # in all, however large the problem is: one descent takes about so many
 _CELL_STARTS = 2  # of the kernels that the tree offers at one time
 _ASYMMETRY = 0.01  # the noise in a mixture of the wide kernels, without which it would keep the data's symmetries
-_SHARE_OF_TOLERANCE = 0.5  # is asked of a descent. Its error is far smaller, being of second order
+_SHARE_OF_TOLERANCE = (
+    0.5  # that a descent is asked for; its error is far smaller, being of second order
+)
 _PENALTIES, _WEIGHT_RISE = 5, 10  # how many weights a penalty is given, and by what factor they rise
 _PENALTY_GAP = 1e-4  # a penalised descent stops here
 _CENTRING = 0.1  # the share of a central point in the dual variables that cells start from
-_FAILURES = (np.linalg.LinAlgError, FloatingPointError)
 
 
 class LossSearch:
@@ -47,7 +49,10 @@ class LossSearch:
 
     def __init__(self, learner: Learner, loss: Loss, channels: int, tol: float, ceiling: float) -> None:
         self._program, self._features = learner.few_kernel_form(loss)
-        self._x, self._patches, self._loss, self._tol = learner.x, self._features.patches, loss, tol
+        self._x = learner.x
+        self._patches = self._features.patches
+        self._loss = loss
+        self._tol = tol
         self._ceiling = ceiling
         step_work = descent_step_work(self._patches, len(self._x), channels)
         self._allowed_steps = self._steps_left = max(_FEWEST_STEPS, int(LOCAL_WORK / step_work))
@@ -76,11 +81,9 @@ class LossSearch:
         """
         layer = wide.linear if self._features.moved.linear else wide.conv
         if self._loss.dual_bounds:
-            with suppress(*_FAILURES), np.errstate(over="raise", divide="raise", invalid="raise", under="ignore"):
-                centre = ReducedLoss.cold_start(
-                    self._features, self._program, layer.reshape(len(layer), -1)
-                ).variables.a
-                return np.asarray((1 - _CENTRING) * a + _CENTRING * centre)
+            with suppress(*BREAKDOWN), strict_arithmetic():
+                centre = ReducedLoss.cold_start(self._features, self._program, layer.reshape(len(layer), -1))
+                return np.asarray((1 - _CENTRING) * a + _CENTRING * centre.variables.a)
         return a
 
     def improve(self, kernels: Array, a: Array) -> None:
@@ -133,7 +136,7 @@ class LossSearch:
         """Return a local minimum, or None if rounding prevents a start or the count of steps is spent."""
         if self._steps_left <= 0:
             return None
-        with suppress(*_FAILURES), np.errstate(over="raise", divide="raise", invalid="raise", under="ignore"):
+        with suppress(*BREAKDOWN), strict_arithmetic():
             start = ReducedLoss.cold_start(self._features, self._program._replace(loss=loss), kernels)
             point, steps = few_kernels.minimise_locally(start, tol, self.upper, self._steps_left)
             self._steps_left -= steps

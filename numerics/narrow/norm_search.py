@@ -29,7 +29,7 @@ _FEWEST_STARTS, _MOST_STARTS = 3, 24
 _RIDGES = (0.6, 0.3, 0.1, 0.03, 0.01, 1e-3)
 _FINALISTS = 3
 _GRADIENTS = 8000  # that a search with the fewest starts may take. Where they cost too much, each descent is cut short.
-_SHAKES = (0.3, 1.5)  # the range of the noise added to the best start, whose norm is 1
+_PERTURBATIONS = (0.3, 1.5)  # the range of the noise added to the best start, whose norm is 1
 _DISTINCT_DIGITS = 5  # starts whose costs agree this far have found one minimum
 _ASYMMETRY, _BESIDE_TAP = 0.01, 0.1  # the noise left in a mixture of the optimum's channels, and around a single tap
 _LAST_RIDGES = (1e-5, 1e-8, 1e-12)  # from where the finalists are ranked down to where the ridge is rounding
@@ -120,13 +120,13 @@ def _cooled(fit: Descent, starts: Array, ridges: tuple[float, ...]) -> Array:
 
 
 def _anneal(fit: Descent, guide: Array, channels: int, count: int) -> Array:
-    """Cool one set of starts from a high ridge and one from a low, then shake the best and cool those again."""
+    """Cool one set of starts from a high ridge and one from a low, then perturb the best and cool those again."""
     rng = np.random.default_rng(0)
     pool = np.concatenate([_cooled(fit, _starts(rng, guide, channels, count), _RIDGES[first:]) for first in (0, 3)])
     for first in (1, 2):
-        shaken = np.repeat(fit.ranked(pool, _RIDGES[-1])[:1], count, axis=0)
-        shaken += np.linspace(*_SHAKES, count).reshape(-1, *[1] * guide.ndim) * _noise(rng, shaken.shape)
-        pool = np.concatenate([pool, _cooled(fit, shaken, _RIDGES[first:])])
+        perturbed = np.repeat(fit.ranked(pool, _RIDGES[-1])[:1], count, axis=0)
+        perturbed += np.linspace(*_PERTURBATIONS, count).reshape(-1, *[1] * guide.ndim) * _noise(rng, perturbed.shape)
+        pool = np.concatenate([pool, _cooled(fit, perturbed, _RIDGES[first:])])
     pool = fit.ranked(pool, _RIDGES[-1])
     # Copies of one minimum would crowd out the rest.
     _, distinct = np.unique(fit.costs(pool, _RIDGES[-1])[0].round(_DISTINCT_DIGITS), return_index=True)

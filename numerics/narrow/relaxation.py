@@ -28,6 +28,7 @@ from numerics.solver.cholesky import positive_solver
 from numerics.solver.cones import OrthantPair, Pair, SemidefinitePair, Step, eigenvalues, inner
 from numerics.solver.interior_point import Direction, Newton
 from numerics.solver.losses import with_zero_sum
+from numerics.solver.stopping import BREAKDOWN, strict_arithmetic
 from numerics.solver.symmetric import UpperTriangle
 from theory.architecture import Indices
 
@@ -147,7 +148,8 @@ class Cells:
 
             X + H^T (D * (H X H^T)) H + 2 J E J^T X.
         """
-        matrix, cone, products, jacobian = self.matrix, self.cone, self.products, self.jacobian
+        matrix, jacobian = self.matrix, self.jacobian
+        cone, products = self.cone, self.products
         rows = self.rows @ cone.frame
         ratios = self.present / products.weight**2
         samples = _SampleSystem(matrix.solver(self.moments, self.diagonal), self.a, matrix.program.biased)
@@ -318,7 +320,7 @@ def relax(start: Cells, known: Array, target: float) -> Relaxed:
         implied_outputs=np.broadcast_to(start.implied_outputs, start.a.shape).copy(),
         steps=np.zeros_like(places),
     )
-    with suppress(np.linalg.LinAlgError, FloatingPointError), np.errstate(all="raise", under="ignore"):
+    with suppress(*BREAKDOWN), strict_arithmetic():
         for _ in range(_MAX_STEPS):
             relaxed.steps[places] += 1
             cells = interior_point.step(cells)

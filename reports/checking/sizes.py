@@ -28,11 +28,12 @@ _CORNERS: dict[str, tuple[tuple[str, ...], Callable[..., bool]]] = {
 
 def corner_labels(case: Mapping[str, Any]) -> set[str]:
     """Return the corners in which an input lies."""
-    return {
-        name
-        for name, (sizes, test) in _CORNERS.items()
-        if all(isinstance(case.get(size), int) for size in sizes) and test(*(case[size] for size in sizes))
-    }
+    labels = set()
+    for name, (sizes, test) in _CORNERS.items():
+        values = [case.get(size) for size in sizes]
+        if all(isinstance(value, int) for value in values) and test(*values):
+            labels.add(name)
+    return labels
 
 
 class Sizes:
