@@ -111,8 +111,8 @@ class Reading:
         training = copy.deepcopy(self.layers)
         training.model.train()
         with torch.random.fork_rng(devices=[]):
-            passages = [run(layers, batch) for layers in (self.layers, training)]
-        return not np.array_equal(*(np.asarray(passage.output) for passage in passages))
+            evaluated, trained = run(self.layers, batch), run(training, batch)
+        return not np.array_equal(np.asarray(evaluated.output), np.asarray(trained.output))
 
     def with_random_weights(self) -> "Reading":
         """Return the reading of a copy with random parameters, since its own may be zeros that hide what it does."""
