@@ -30,9 +30,7 @@ _MIXED_STARTS, _RANDOM_STARTS = 3, 2
 _FEWEST_STEPS = 60  # in all, however large the problem is: one descent takes about so many
 _CELL_STARTS = 2  # of the kernels that the tree offers at one time
 _ASYMMETRY = 0.01  # the noise in a mixture of the wide kernels, without which it would keep the data's symmetries
-_SHARE_OF_TOLERANCE = (
-    0.5  # that a descent is asked for; its error is far smaller, being of second order
-)
+_SHARE_OF_TOLERANCE = 0.5  # that a descent is asked for; its error is far smaller, being of second order
 _PENALTIES, _WEIGHT_RISE = 5, 10  # how many weights a penalty is given, and by what factor they rise
 _PENALTY_GAP = 1e-4  # a penalised descent stops here
 _CENTRING = 0.1  # the share of a central point in the dual variables that cells start from
