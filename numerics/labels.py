@@ -10,7 +10,7 @@ import math
 import numbers
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from typing import Any, NamedTuple
 
@@ -64,7 +64,15 @@ def several_classes(y: ArrayLike, samples: int, classes: Sequence[Any] | None) -
     if labels.shape not in ((samples,), (samples, 1)):
         raise InvalidInput(f"y has shape {labels.shape}; it needs one label for each of the {samples} samples in x")
     given = labels.ravel().tolist()
-    listed = [] if classes is None else present_labels(list(classes)).ravel().tolist()
+    if classes is None:
+        listed = []
+        for label in given:
+            if isinstance(label, float) and not label.is_integer():
+                raise InvalidInput(f"y holds {label!r}, which looks like a measurement and not like a class")
+    elif isinstance(classes, Iterable) and not isinstance(classes, set | frozenset):
+        listed = present_labels(list(classes)).ravel().tolist()
+    else:
+        raise InvalidInput(f"classes={classes!r} must list the classes in the order of the outputs, as range(3) does")
     keys = comparison_keys([*given, *listed])
     spellings = dict(zip(reversed(keys), reversed([*given, *listed]), strict=True))
     order = sorted(spellings) if classes is None else keys[samples:]

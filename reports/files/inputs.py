@@ -264,12 +264,10 @@ def _classes(path: Path, y: NDArray[Any], label_column: object, loss: str) -> Cl
 
 
 def _listed_classes(y: NDArray[Any]) -> Listing:
-    """Return any number of classes. Refuse labels that look like a wrong column or a typing error."""
+    """Return any number of classes. Refuse labels that look like a typing error."""
     classes = Listing(map(_printable, several_classes(y, len(y), None)[1]))
     words: dict[str, object] = {}
     for label in classes:
-        if isinstance(label, float):
-            raise InvalidInput(f"y holds {label!r}, which looks like a measurement")
         word = str(label).casefold().rstrip(".,; ")
         if words.setdefault(word, label) != label:
             raise InvalidInput(f"y holds {words[word]!r} and {label!r}, which may be one class; respell one")

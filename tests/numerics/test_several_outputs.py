@@ -246,3 +246,13 @@ def test_ctrl_c_stops_a_solve():
 def test_bad_input_is_named(arguments, message):
     with pytest.raises(InvalidInput, match=message):
         fit(**{"x": np.eye(3), "y": [0, 1, 2], "kernel_size": 2, "loss": "cross_entropy", "penalty": 0.1, **arguments})
+
+
+@pytest.mark.parametrize(
+    ("labels", "classes", "message"),
+    [([0, 1, 2], 3, "must list"), ([0, 1, 2], {0, 1, 2}, "in the order"), ([0.0, 1.0, 0.37], None, "a measurement")],
+)
+def test_cross_entropy_needs_classes_in_an_order(labels, classes, message):
+    with pytest.raises(ValueError, match=message):
+        fit(np.eye(3), labels, 2, loss="cross_entropy", penalty=0.1, classes=classes)
+    assert fit(np.eye(3), labels, 2, loss="cross_entropy", penalty=0.1, classes=labels).classes == tuple(labels)
