@@ -14,8 +14,10 @@ FLOPS_PER_GATHER = 30  # copying one entry of an array through a table of indice
 FLOPS_PER_SUBSTITUTION = 40  # using one entry of a banded Cholesky factor, forwards and backwards
 FLOPS_PER_FFT_ENTRY = 180  # one entry of one FFT
 FLOPS_PER_ASSEMBLY = 200  # putting one entry of a banded matrix in its place
+FLOPS_PER_NEWTON_ENTRY = 700  # assembling and factoring one entry of Newton's matrix in branch and bound
 FLOPS_PER_SPECTRAL_ENTRY = 1500  # taking one kernel to the frequency domain and back, for each entry of the input
 FLOPS_PER_FFT_CALLS = 600_000  # the overhead of the three FFT calls of one convolution, however small it is
+FLOPS_PER_CELL_CALLS = 4.5e6  # the overhead of one interior-point step for one cell of branch and bound
 FLOPS_PER_CONE_CUBE = 60  # times n^3: an interior-point step's products and eigenvalues of n x n matrices
 
 # Large arrays are worked through in blocks of so many entries.

@@ -185,7 +185,7 @@ def _primal(constraints: _Constraints) -> _Program:
 
 
 def _dual(constraints: _Constraints) -> _Program:
-    if _has_magnitudes(constraints.convolution.architecture):
+    if constraints.convolution.architecture.has_scalar_spectrum:
         return _dual_in_magnitudes(constraints)
     import cvxpy as cp
 
@@ -195,11 +195,6 @@ def _dual(constraints: _Constraints) -> _Program:
     feasible = cp.bmat([[np.eye(taps), -shifted], [-shifted.T, np.eye(positions)]]) >> 0
     problem = cp.Problem(cp.Maximize(2 * constraints.w.ravel() @ z), [feasible])
     return problem, lambda: _Answer(feasible.dual_value[:taps, taps:], z.value)
-
-
-def _has_magnitudes(a: Architecture) -> bool:
-    """Say whether the dual program is eq. 22, which involves only the magnitudes of z's Fourier coefficients."""
-    return a.is_circulant and a.inputs == 1
 
 
 def _dual_in_magnitudes(constraints: _Constraints) -> _Program:
@@ -304,7 +299,7 @@ def _clarabel_side(program: str, a: Architecture) -> float:
     positions = math.prod(a.positions)
     if program == "primal":
         return positions + a.side
-    if _has_magnitudes(a):
+    if a.has_scalar_spectrum:
         return a.side
     # Clarabel splits eq. 32 into D blocks of side RK + 1, and a block's memory goes as its side^4.
     return min(positions + a.side, math.sqrt(math.sqrt(positions)) * (a.side + 1))

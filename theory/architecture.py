@@ -156,6 +156,11 @@ class Architecture:
         return self.padding == "circular" and set(self.stride + self.dilation) == {1} and self.pool is None
 
     @property
+    def has_scalar_spectrum(self) -> bool:
+        """Whether this is Section 3's case: circulant, with one input channel. Only the moduli of DFTs then matter."""
+        return self.is_circulant and self.inputs == 1
+
+    @property
     def output_shape(self) -> Shape:
         """(M,), or () for the one output that has no axis. It leads the shapes of a predictor and a linear layer."""
         return () if self.outputs is None else (self.outputs,)

@@ -44,7 +44,7 @@ def dual_lags(net: Architecture, w: Array, z: Array) -> Array | None:
     With the paper's convolution and one input channel, T(z) depends only on the moments t_l = sum_f |z^_f|^2 cos(f l).
     The point with those moments and the largest <z, w> has this form, where r minimises <t, r> + sum_f |w^_f|^2 / s_f.
     """
-    if not net.is_circulant or net.inputs > 1 or 8 * net.side > net.pixels:
+    if not net.has_scalar_spectrum or 8 * net.side > net.pixels:
         return None
     w_moduli, z_moduli = np.abs(np.fft.fftn(w[0])).ravel(), np.abs(np.fft.fftn(z[0])).ravel()
     present = w_moduli > NEGLIGIBLE * w_moduli.max()

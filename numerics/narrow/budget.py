@@ -2,16 +2,13 @@
 
 import math
 
-from numerics.machine import FLOPS_PER_CONE_CUBE, FLOPS_PER_GATHER, Cost
+from numerics.machine import FLOPS_PER_CELL_CALLS, FLOPS_PER_CONE_CUBE, FLOPS_PER_GATHER, FLOPS_PER_NEWTON_ENTRY, Cost
 from numerics.narrow.programs import Program
 from numerics.patches import Patches
 
 DEFAULT_WORK = 2e12  # about a minute
 LOCAL_WORK = 1e12  # for the first local search. Each later one may take a quarter of this.
 MOST_BYTES = 2**31  # past this, the bound stays that of any width
-
-_STEP_OVERHEAD = 4.5e6  # one cell's share of the calls in a step
-_FLOPS_PER_NEWTON_ENTRY = 700  # assembling and factoring Newton's matrix, at the sizes that occur
 
 
 def kernel_matrix_cost(program: Program, dimension: int, channels: int) -> Cost:
@@ -27,7 +24,7 @@ def step_cost(program: Program, dimension: int) -> Cost:
     """Return the cost of one step of the interior-point method in one cell."""
     coordinates = dimension * (dimension + 1) // 2
     samples, size = len(program.loss.y), program.block_size
-    work = _STEP_OVERHEAD + _FLOPS_PER_NEWTON_ENTRY * coordinates**2
+    work = FLOPS_PER_CELL_CALLS + FLOPS_PER_NEWTON_ENTRY * coordinates**2
     work += program.blocks * size**2 * (30 * coordinates + 4 * size)  # K(G), its derivative and its inverse
     work += samples * coordinates * (2 * FLOPS_PER_GATHER + 2 * min(samples, coordinates))
     if program.coefficients is not None:

@@ -30,7 +30,7 @@ def root_cone(architecture: Architecture, kernels: Array, span: Array | None) ->
     If only the kernels in a subspace matter, `span` has orthonormal rows for it, and only the signs are used.
     """
     channels, side = kernels.shape
-    reversible = architecture.is_circulant and architecture.inputs == 1 and span is None
+    reversible = architecture.has_scalar_spectrum and span is None
     pivots = _pivots(kernels, reversible) if span is None else ()
     if pivots:
         rotation, _ = linalg.qr(kernels[:, pivots])

@@ -40,7 +40,7 @@ _POWER_ROUNDING = 2e-15  # the error in a power spectrum that is computed from l
 def applies(problem: Problem) -> bool:
     """Say whether this is the norm of one circular signal, long enough for the kernel's lags not to wrap around."""
     a = problem.architecture
-    one_signal = a.is_circulant and a.shape == (1, a.pixels)
+    one_signal = a.has_scalar_spectrum and len(a.spatial) == 1
     return one_signal and not problem.ridge and 2 * a.side - 1 <= a.pixels and a.side <= _MAX_TAPS
 
 

@@ -117,7 +117,7 @@ def _symmetry_rows(certificate: Certificate, witnesses: Mapping[str, Any]) -> Pa
     for channel in np.flatnonzero(touched.sum(axis=0) > 1):
         first, second, *others = rows[touched[:, channel], channel]
         zeros = set(certificate.pivots[:channel])
-        if not net.is_circulant or net.inputs > 1 or zeros != {net.side - 1 - index for index in zeros}:
+        if not net.has_scalar_spectrum or zeros != {net.side - 1 - index for index in zeros}:
             raise InvalidCertificate(f"channel {channel} has two symmetry rows, but its kernel cannot be reversed")
         if others or (first != first[::-1]).any() or (second != -second[::-1]).any():
             raise InvalidCertificate("a channel may have one symmetry row, or a symmetric and an antisymmetric one")
@@ -141,7 +141,7 @@ def _deconvolved(problem: Problem, node: Mapping[str, Any]) -> Floats:
     This is only a short way to write z. Any z is a valid witness, so floating point is good enough.
     """
     net = problem.layer
-    if not net.is_circulant or net.inputs > 1:
+    if not net.has_scalar_spectrum:
         raise InvalidCertificate('"dual_lags" is for the circular convolution with one input channel')
     count = (math.prod(2 * size - 1 for size in net.kernel_size) + 1) // 2
     coefficients, series = numbers(node, "dual_lags", (count,)), np.zeros(net.spatial)
