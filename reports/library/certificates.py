@@ -79,6 +79,17 @@ def _norm(w: Array, options: dict[str, Any]) -> tuple[numerics.InducedNorm, dict
     "self-certificate",
     statement="A norm's certificate proves the solver's bracket in exact arithmetic, and no bound beyond the value.",
     examples=_predictors,
+    theorems=[
+        "checker_sound",
+        "checker_norms",
+        "checker_places",
+        "certificate_norm_lower",
+        "certificate_margin_upper",
+        "certificate_margin_lower",
+        "certificate_loss_lower",
+    ],
+    scope="every architecture and width: norms, margins, and the squared and hinge losses",
+    part="that the checker of `convcost check --coq` accepts no false bound, and the inequalities that Python's uses",
     mutants={"true bounds are rejected too": {"forgery": -FORGERY}},
 )
 def norm_certificates(w: Array, options: dict[str, Any], forgery: float = FORGERY) -> Iterator[Comparison]:
@@ -134,6 +145,9 @@ def certificates_with_options(case: str, forgery: float = FORGERY) -> Iterator[C
         {"w": np.eye(3).ravel(), "options": {"kernel_size": 3, "stride": 3, "padding": "valid"}, "norm": 18.0},
         {"w": np.eye(2).ravel(), "options": {"kernel_size": 2, "stride": 2}, "norm": 8.0},
     ],
+    theorems=["certificate_norm_upper", "certificate_architectures"],
+    scope="every architecture",
+    part="the bound on the residual, and not the Python that computes it",
     mutants={"true bounds are rejected too": {"forgery": -FORGERY}},
 )
 def residuals(w: Array, options: dict[str, Any], norm: float, forgery: float = FORGERY) -> Iterator[Comparison]:

@@ -15,7 +15,7 @@ from reports.proving.sources import Development, module
 OnStep: TypeAlias = Callable[[int, int, str], None]
 """Told how many steps are done, how many there are, and what has just happened."""
 
-_CLOSED = "Closed under the global context"
+CLOSED = "Closed under the global context"
 
 
 @dataclass(frozen=True)
@@ -150,7 +150,7 @@ class _Auditor:
             self._pending[future] = partial(self._answered, names, text)
 
     def _answered(self, names: Sequence[str], text: str, output: Output) -> None:
-        if not output.error and output.text.strip() == _CLOSED:
+        if not output.error and output.text.strip() == CLOSED:
             self._verdicts |= dict.fromkeys(names, "")
             return
         culprits = _mistyped(text, output.error) if output.error else self._assuming(names, output.text)

@@ -1,6 +1,7 @@
 """The shipped proofs, as a Coq project of their own."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
 
 from reports.files.atomic import write_together
@@ -15,15 +16,24 @@ _AUDIT_HEADER = f"""(* After `make`, run `coqc -Q . {LIBRARY} Audit.v`.
 
 
 def export(folder: Path) -> list[Path]:
-    """Write the project and return its files. If one of them is there with other content, write nothing."""
+    """Write every shipped proof, as `write_project` does."""
     shipped = Development()
-    texts = {name: (shipped.folder / name).read_text(encoding="utf-8") for name in ("_CoqProject", "Makefile")}
     files_of = {
         name: (each.file, shipped.proved_in[name])
         for name, each in shipped.statements.items()
         if name in shipped.proved_in
     }
-    texts |= shipped.files | {"Audit.v": _AUDIT_HEADER + script(files_of)}
+    return write_project(folder, shipped.files, files_of)
+
+
+def write_project(folder: Path, sources: Mapping[str, str], files_of: Mapping[str, tuple[str, str]]) -> list[Path]:
+    """Write Coq files with a Makefile, and the audit of the theorems in `files_of`. Return what the project holds.
+
+    If one of its files is there with other content, write nothing.
+    """
+    build = Development().folder
+    texts = {name: (build / name).read_text(encoding="utf-8") for name in ("_CoqProject", "Makefile")}
+    texts |= {**sources, "Audit.v": _AUDIT_HEADER + script(files_of)}
     contents = {folder / name: text.encode() for name, text in texts.items()}
     there = {path for path in contents if os.path.lexists(path)}
     clashes = {path for path in there if not path.is_file() or path.read_bytes() != contents[path]}

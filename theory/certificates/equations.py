@@ -32,12 +32,18 @@ def least_cost(certificate: Certificate) -> Fraction:
     if is_solved_by_frequencies(problem, len(certificate.conv)):
         length = _length_by_frequencies(problem.layer, certificate.conv, problem.stacked(problem.data))
     else:
-        targets = Dyadic(certificate.targets.integers.ravel(), certificate.targets.unit)
-        linear = shortest_solution(_equations(certificate, conv), targets, up_to_constant=problem.bias)
-        if linear is None:
-            raise InvalidCertificate("no linear layer makes these kernels meet the problem's equations exactly")
-        length = linear.length_above()
+        length = shortest_layer(certificate).length_above()
     return 2 * root_above(Fraction(problem.pixels)) * conv.length_above() * length
+
+
+def shortest_layer(certificate: Certificate) -> Dyadic:
+    """Return the shortest V with which the stored kernels meet the equations. For a norm, its channels vary fastest."""
+    equations = _equations(certificate, Dyadic.of(certificate.conv))
+    targets = Dyadic(certificate.targets.integers.ravel(), certificate.targets.unit)
+    linear = shortest_solution(equations, targets, up_to_constant=certificate.problem.bias)
+    if linear is None:
+        raise InvalidCertificate("no linear layer makes these kernels meet the problem's equations exactly")
+    return linear
 
 
 def correction_cost(certificate: Certificate, misses: Dyadic) -> Fraction:
@@ -107,7 +113,7 @@ def _length_by_frequencies(net: Architecture, conv: Floats, w: Floats) -> Fracti
     padded = np.zeros((len(conv), *net.shape))
     padded[tuple(map(slice, conv.shape))] = conv
     with precision(_PRECISION):
-        kernels, rows = _dft(padded, len(net.spatial)), _dft(w, len(net.spatial))
+        kernels, rows = dft(balls(padded), len(net.spatial)), dft(balls(w), len(net.spatial))
         total = arb(0)
         for frequency in range(net.pixels):
             u, column = acb_mat(kernels[:, :, frequency].T.tolist()), acb_mat(rows[:, frequency, None].tolist())
@@ -118,9 +124,9 @@ def _length_by_frequencies(net: Architecture, conv: Floats, w: Floats) -> Fracti
         return root_above(exact_value(total.upper()) / net.pixels)
 
 
-def _dft(array: Floats, axes: int) -> Balls:
+def dft(array: Balls, axes: int) -> Balls:
     """Return the DFT over the last `axes` axes, with no scaling, and with those axes made into one."""
-    spectrum = balls(array)
+    spectrum = array
     for axis in range(-axes, 0):
         spectrum = np.apply_along_axis(lambda line: np.array(acb.dft(line.tolist()), dtype=object), axis, spectrum)
     return spectrum.reshape(*array.shape[:-axes], -1)

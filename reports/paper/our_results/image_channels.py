@@ -72,15 +72,18 @@ def two_channel_cost() -> Enclosure:
     place="Beyond footnote 3",
     source="ours",
     statement=r"With a $3 \times 3$ kernel, two channels do not always attain the SDP's value, so $\min(K_1, K_2)$ "
-    r"cannot be lowered there. For a $5 \times 5$ image with entries $0$ and $\pm1$, the SDP's value is under "
-    r"$35.8606$ and two channels cost more than $35.8615$.",
+    r"cannot be lowered there.",
     evidence="certified",
+    theorems=["channels_2d_sharp"],
+    scope="an image of size 5x5",
     examples=[{"w": np.array([NEEDS_THREE], dtype=float)}],
     mutants={"two channels cost 0.1% more": {"ratio": Fraction(1001, 1000)}},
     rests_on=["channels-suffice-2d"],
     notes=[
-        "The bound for two channels is a stored certificate, which this run checks: a tree of cones that covers every "
-        "pair of kernels, with a dual point for each cone."
+        r"For a $5 \times 5$ image with entries $0$ and $\pm1$, the SDP's value is under $35.8606$ and two channels "
+        r"cost more than $35.8615$. The second bound is a stored certificate, which this run checks: a tree of cones "
+        "that covers every pair of kernels, with a dual point for each cone.",
+        "Coq's theorem is for another image, whose tree has 60 cones and so compiles quickly.",
     ],
 )
 def two_channels_fall_short(w: Array, ratio: Fraction = Fraction(1)) -> Iterator[Comparison]:
