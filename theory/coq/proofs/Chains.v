@@ -38,7 +38,8 @@ Variables (K C : nat -> nat) (U : forall l, 'I_(C l.+1) -> 'I_(C l) -> 'I_(K l) 
 Fixpoint gain (f : 'I_D) l : 'I_(C l) -> F[i] :=
   match l with 0%N => fun _ => 1 | n.+1 => fun c => \sum_r conj (hat z D (@U n c r) f) * @gain f n r end.
 
-Lemma hat_features (x : 'I_D -> F) f l (c : 'I_(C l)) : hat z D (@features F D K C U x l c) f = @gain f l c * hat z D x f.
+Lemma hat_features (x : 'I_D -> F) f l (c : 'I_(C l)) :
+  hat z D (@features F D K C U x l c) f = @gain f l c * hat z D x f.
 Proof.
 elim: l c => [|l IH] c /=; first by rewrite mul1r.
 rewrite /hat (eq_transform _ (hidden_star _ _ c)) transform_sum mulr_suml; apply: eq_bigr => r _.

@@ -243,7 +243,8 @@ have total : \sum_S mu S = 1.
 have square j : \sum_S mu S * X S j ^+ 2 = c j.
   apply: (@mulIf _ (G j j)); first by apply: contraTneq (p0 j) => G0; rewrite pc G0 mulr0 ltxx.
   rewrite -pc -[RHS]mul1r -total !mulr_suml; under [RHS]eq_bigr => S _ do rewrite -(sX S) !mulr_sumr.
-  rewrite exchange_big [RHS](bigD1 j) //= [X in _ + X]big1 ?addr0 => [|i ij]; first by apply: eq_bigr => S _; ring_atoms.
+  rewrite exchange_big [RHS](bigD1 j) //= [X in _ + X]big1 ?addr0 => [|i ij].
+    by apply: eq_bigr => S _; ring_atoms.
   transitivity (G j i * \sum_S mu S * monomial [ffun k => (k == i) || (k == j)] (X S)).
     by rewrite mulr_sumr; apply: eq_bigr => S _; rewrite monomial_pair //; ring_atoms.
   by rewrite mean monomial_pair // !mulr0.

@@ -8,7 +8,8 @@ Local Open Scope ring_scope.
 
 (* After eq. 1. In any architecture with C channels, and for any loss L of the function computed, L + lambda cost over
    networks and L + lambda R_{K,C,R} over predictors have the same lower bounds, so the same infimum. A network
-   minimises the first exactly if it is a cheapest network for its predictor, and that predictor minimises the second. *)
+   minimises the first exactly if it is a cheapest network for its predictor, and that predictor minimises the
+   second. *)
 Definition regulariser_equivalence : Prop := forall (F : rcfType) (pixel tap position : finType)
     (A : architecture pixel tap position) (R C : nat) (L : (('I_R -> pixel -> F) -> F) -> F) (lambda : F),
   (forall f g, (forall X, f X = g X) -> L f = L g) -> 0 < lambda ->
