@@ -20,10 +20,8 @@ def test_every_shipped_statement_has_a_proof_and_every_file_is_admissible():
     assert all(statement.text.startswith("(*") for statement in shipped.statements.values()), "each is said in words"
 
 
-def test_every_theorem_that_a_claim_names_exists():
-    named = claims_by_theorem()
-    assert named
-    assert named.keys() - Development().statements.keys() == set()
+def test_the_claims_name_every_shipped_theorem_and_no_other():
+    assert set(claims_by_theorem()) == set(Development().statements)
 
 
 def test_make_prove_looks_for_the_libraries_that_the_command_does():
