@@ -39,6 +39,8 @@ _GRAM_FORM_SAMPLES = 1.5
 _NEGLIGIBLE_LEVERAGE = 1e-3
 _SINGLE_PRECISION_LEVERAGE = 1e4
 _SINGLE_PRECISION_RANGE = 1e15  # a diagonal within this factor of 1 leaves float32 room for a residual of 1e-16 over it
+_STALE = 0.1  # an entry of the diagonal that has moved by less than this share is not updated
+_MOSTLY_MOVED = 0.8  # if more than this share of the entries have moved further, H is formed afresh
 _ACTIVE_LEVERAGE = 1e-2  # a sample with less leverage has almost no effect on how z responds to the predictor
 _MOSTLY_ACTIVE = 0.7  # if more than this share of the samples have more, factoring those alone does not pay
 _STIFF = 1e8  # a direction whose squared length in M is this far above 1 acts as a constraint on a
@@ -154,6 +156,7 @@ class NormalEquations(Samples):
         self._rows = x if coefficients is None else coefficients
         self.sparse = basis is not None
         super().__init__(x, self._rows, basis)
+        self._last: tuple[Array, NDArray[Any]] | None = None  # a diagonal and its H in single precision
 
     def subset(self, kept: Indices) -> Samples:
         if suits_gram_form(len(kept), self.rank):
@@ -162,7 +165,12 @@ class NormalEquations(Samples):
 
     def factoriser(self, diagonal: Array, gram_diagonal: Array | None) -> Factoriser:
         rows = self._rows
-        hessian = self._hessian(diagonal) if gram_diagonal is None else self._rough_hessian(diagonal, gram_diagonal)
+        if gram_diagonal is None:
+            hessian = self._hessian(diagonal)
+        elif self.sparse and _suits_single_precision(diagonal, gram_diagonal):
+            diagonal, hessian = self._updated_hessian(diagonal, gram_diagonal)
+        else:
+            hessian = self._rough_hessian(diagonal, gram_diagonal)
 
         def factorise(matrix: Matrix) -> Solver:
             total = (matrix.astype(hessian.dtype, copy=False) @ hessian).T
@@ -202,6 +210,26 @@ class NormalEquations(Samples):
             return np.asarray(self._unweighted_hessian / diagonal[0])
         scaled, unit = _scaled_hessian(self._rows, diagonal, np.arange(len(diagonal)))
         return np.asarray(scaled / unit)
+
+    def _updated_hessian(self, diagonal: Array, gram_diagonal: Array) -> tuple[Array, NDArray[Any]]:
+        """Return a diagonal near this one, and its H in single precision, by updating the last H where it has moved.
+
+        Newton's method then becomes a quasi-Newton method, which near a solution costs almost nothing a step.
+        """
+        if self._last is not None:
+            old, hessian = self._last
+            moved = np.abs(old / diagonal - 1) > _STALE
+            if moved.mean() <= _MOSTLY_MOVED and _suits_single_precision(old, gram_diagonal):
+                hessian = hessian.copy()
+                change = 1 / diagonal - 1 / old
+                for sign in (1, -1):
+                    rows = np.flatnonzero(moved & (sign * change > 0))
+                    scaled = self._single_rows[rows] * np.sqrt(sign * change[rows, None]).astype(np.float32)
+                    hessian += sign * (scaled.T @ scaled)
+                self._last = np.where(moved, diagonal, old), hessian
+                return self._last
+        self._last = diagonal, self._rough_hessian(diagonal, gram_diagonal)
+        return self._last
 
     def _rough_hessian(self, diagonal: Array, gram_diagonal: Array) -> NDArray[Any]:
         """Return H to three digits, with each sample left out, or in single or double precision, by its leverage."""

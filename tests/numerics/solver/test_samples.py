@@ -51,3 +51,16 @@ def test_waves_make_the_matrix_sparse_and_some_samples_keep_them():
     np.testing.assert_allclose(many.signal(many.combine(np.ones(40))), samples.x[::2].sum(axis=0), atol=1e-12)
     assert many.sparse
     assert isinstance(few, GramForm)
+
+
+def test_an_updated_hessian_solves_the_equation_for_a_diagonal_within_a_tenth():
+    rng = np.random.default_rng(0)
+    x, wanted, diagonal = rng.standard_normal((200, FEATURES)), rng.standard_normal(200), rng.uniform(1, 2, 200)
+    samples = FORMS["normal equations in waves"](x)
+    matrix, gram = matrix_in(samples, 1), x @ matrix_in(NormalEquations(x), 1) @ x.T
+    for _ in range(4):
+        diagonal = diagonal * rng.choice([0.3, 1.04, 1.04, 1, 3], 200)
+        solver = samples.factoriser(diagonal, samples.gram_diagonal(matrix))(matrix)
+        da, dc = solver.solve(wanted, *np.zeros((2, samples.rank)))
+        np.testing.assert_allclose(samples.signal(dc), da @ x, atol=1e-3 * np.abs(dc).max())
+        assert (np.abs(wanted - gram @ da - diagonal * da) <= 0.1 * diagonal * np.abs(da) + 1e-3).all()
