@@ -37,7 +37,7 @@ def least_cost(certificate: Certificate) -> Fraction:
 
 
 def shortest_layer(certificate: Certificate) -> Dyadic:
-    """Return the shortest V with which the stored kernels meet the equations. For a norm, its channels vary fastest."""
+    """Return the shortest V with which the stored kernels meet the equations, one channel after another."""
     equations = _equations(certificate, Dyadic.of(certificate.conv))
     targets = Dyadic(certificate.targets.integers.ravel(), certificate.targets.unit)
     linear = shortest_solution(equations, targets, up_to_constant=certificate.problem.bias)

@@ -12,12 +12,12 @@ from theory.certificates.tree import leaves
 from theory.errors import InvalidInput
 
 MAX_SIZE = 2**14  # since Coq counts in unary
-MAX_EQUATIONS = 144  # that are solved in integers, whose length grows with their number
+MAX_EQUATIONS = 64  # that are solved in integers, whose length grows with their number
 MAX_WORK = 10**7  # multiplications of two floats, each of which takes about 50 microseconds on Coq's integers
 
 # What other steps cost, in such multiplications.
-_PROBLEM_NUMBER = 50  # to read a distinct number of the problem. This is set by the memory that it takes
-_WITNESS_NUMBER = 10
+_PROBLEM_NUMBER = 100  # to read a distinct number. Coq keeps 25 kB for a float, so this is set by memory, not time
+_WITNESS_NUMBER = 25  # the same for a witness: where there are many, they are rounded to few bits
 _UNARY_STEP = 1 / 2000
 _SAMPLE_GRAM, _BIASED_GRAM = 6, 12  # a product of two entries of z = sum_n beta_n x_n, which are longer than floats
 _SHORTENED = 1 / 4  # most leaves of a tree are rounded to few bits
@@ -56,8 +56,8 @@ def check_work(certificate: Certificate, witnesses: Mapping[str, Any]) -> None:
         work += _leaf_work(problem, leaf)
         if work > MAX_WORK:
             raise InvalidInput(
-                f"Coq's checker would need more than its limit of {MAX_WORK:,} multiplications, which take about 10 "
-                f"minutes. {_ADVICE}"
+                f"Coq's checker would need more than its limit of {MAX_WORK:,} multiplications, or about 10 minutes "
+                f"and 3 GB. {_ADVICE}"
             )
 
 

@@ -93,7 +93,7 @@ def _solved_again(certificate: Certificate) -> Term:
         return _network(kernels, layer, Fraction(1), inverses=inverses)
     exact = shortest_layer(certificate)
     divisor = odd_part(exact.unit.denominator)
-    by_channel = Dyadic(exact.integers.reshape(-1, len(kernels)).T, exact.unit * divisor)
+    by_channel = Dyadic(exact.integers.reshape(len(kernels), -1), exact.unit * divisor)
     return _network(kernels, _rows(by_channel), Fraction(divisor))
 
 

@@ -51,6 +51,7 @@ PROBLEMS = {
     "one_channel": lambda: induced_norm(CROSS, 2, channels=1, **COARSE),
     "two_inputs": lambda: induced_norm(W[:, 0], 3, channel_axis=0, channels=2),
     "narrow_padded": lambda: induced_norm([0, 1, 1, 0], 3, padding="same", channels=1, **COARSE),
+    "two_padded": lambda: induced_norm(X[1], 2, padding="same", channels=2, max_leaves=1),
     "narrow_margin": lambda: max_margin(WAVES, [1] * 5, 2, channels=1, **COARSE),
     "narrow_hinge": lambda: fit(
         [*WAVES, *-WAVES], [1] * 5 + [-1] * 5, 2, loss="hinge", penalty=0.01, bias=True, channels=1, **COARSE
@@ -138,6 +139,8 @@ def test_the_two_checkers_agree_and_the_command_reports_coq_s_verdict(assumed_so
     true = {name: certificate_of(solve) for name, solve in PROBLEMS.items()}
     assert {"symmetry", "pivots"} <= true["rotated"]["witnesses"].keys()
     assert all("tree" in true[name]["witnesses"] for name in ("one_channel", "narrow_margin", "narrow_hinge"))
+    assert len(true["two_padded"]["witnesses"]["conv"]) == 2
+    assert not any("tolerance" in certificate["problem"] for certificate in true.values())
     forged = [(name, each) for name, certificate in true.items() for each in forgeries(certificate)]
     narrow = true["one_channel"]
     true["within_a_distance"] = changed(narrow, "problem", tolerance=1e-3) | {
@@ -155,7 +158,7 @@ From Convcost Require Import Definitions Problems Trees Checker CheckerLower.
 """ + "".join(as_module(index, *case) for index, case in enumerate(cases))
     with Coq(1) as coq:
         shipped = sources.Development()
-        library.load_checker(coq, shipped, installed_version(shipped), lambda *_: None)
+        library.CompiledChecker(coq, shipped, installed_version(shipped)).compile(lambda *_: None)
         output = coq.compile("Cases.v", text)
     assert output.error == ""
     verdicts = [(upper == "true", lower == "true") for upper, lower in re.findall(r"= \((\w+), (\w+)\)", output.text)]
