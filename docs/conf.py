@@ -36,7 +36,10 @@ html_math_renderer = "mathml"
 html_show_copyright = False
 
 # The sidebar lists these pages of docs/ first, and then all other pages.
-FIRST_PAGES = "norms learning networks lemma-5 certificates coq-checker commands findings claims report proofs training reproduce"
+FIRST_PAGES = (
+    "norms channels learning audit networks lemma-5 certificates coq-checker commands "
+    "findings claims report proofs training reproduce"
+)
 
 # In a docstring, * and _ are mathematics, and < begins an inner product.
 DOCSTRING_MARKDOWN = MarkdownIt("commonmark", {"html": False}).disable(["emphasis", "autolink", "link"])
