@@ -44,6 +44,9 @@ def on_interrupt(handler: Any = signal.default_int_handler) -> Iterator[None]:
 @contextmanager
 def progress_bar(description: str, total: float | None = None) -> Iterator[Callable[..., None]]:
     """Show a bar on a terminal. The function yielded takes `advance`, `completed`, `total` or `description`."""
+    if not err.is_terminal:  # a disabled bar would still print an empty line, in older versions of rich
+        yield lambda **changes: None
+        return
     columns = (
         SpinnerColumn(),
         TextColumn("{task.description}", markup=False),
@@ -51,6 +54,6 @@ def progress_bar(description: str, total: float | None = None) -> Iterator[Calla
         TextColumn("{task.percentage:>3.0f}%" if total else ""),
         TimeElapsedColumn(),
     )
-    with Progress(*columns, console=err, transient=True, redirect_stdout=False, disable=not err.is_terminal) as bar:
+    with Progress(*columns, console=err, transient=True, redirect_stdout=False) as bar:
         task = bar.add_task(description, total=total)
         yield lambda **changes: bar.update(task, **changes)

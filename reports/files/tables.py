@@ -49,8 +49,10 @@ class Table:
         if ragged:
             self.width = max(len(split(line.text, self.delimiter)) for line in lines_of(data) if self._is_data(line))
         self.line_numbers: list[int] = []
-        cells = (cell for line in lines_of(data) for cell in self._cells(line, ragged))
-        self.cells = np.fromiter(cells, dtype=object).reshape(-1, self.width)
+        # The rows are counted first, since an array that grows takes twice the memory while it moves.
+        self.cells = np.full((sum(map(self._is_data, lines_of(data))), self.width), "", dtype=object)
+        for line in lines_of(data):
+            self._store(line, ragged)
         self.reading.rows = len(self.cells)
         margin = next((c for c in range(self.width) if layout.name(c) or any(self.cells[:, c])), 0)
         self.columns = range(margin, self.width)
@@ -99,8 +101,8 @@ class Table:
     def _is_data(self, line: Line) -> bool:
         return line.number >= self.layout.first.number and not line.is_comment
 
-    def _cells(self, line: Line, ragged: bool) -> list[str]:
-        """Return a cell for each column if the line is data. Put any other line on record."""
+    def _store(self, line: Line, ragged: bool) -> None:
+        """Fill the next row of `cells` if the line is data. Put any other line on record."""
         cells, where = split(line.text, self.delimiter), f"{self.path}, line {line.number}"
         if not self._is_data(line):
             fits = len(cells) == self.width and any(map(is_number, cells)) and re.match(r"[#%]\w", line.text)
@@ -108,16 +110,15 @@ class Table:
                 raise InvalidInput(f"{where}: {cells[0]!r} may name a row or start a comment; quote it, or delete it")
             if line != self.layout.header:
                 self.reading.skip(f"line {line.number}", line.text.strip(" \t,;"))
-            return []
+            return
         is_short = len(cells) < self.layout.width and line.text.count(self.delimiter) < self.width - 1
         if len(cells) > self.width or (is_short and not ragged):
             raise InvalidInput(
                 f"{where}: the row has {len(cells)} entries, but line {self.layout.typical.number} has {self.width}. "
                 "Fill every cell, start a note with #, or pass --delimiter or --decimal"
             )
+        self.cells[len(self.line_numbers), : len(cells)] = cells
         self.line_numbers.append(line.number)
-        cells += [""] * (self.width - len(cells))
-        return cells
 
     def _data_columns(self, labels: Sequence[int] = ()) -> Columns:
         """Return the columns that are neither index, label nor weight, and settle the decimal mark."""

@@ -66,8 +66,10 @@ def measured_windows(averages: Array, positions: Shape) -> AxisWindows | None:
         return None
 
     # The windows are listed row by row, so those of the later axes repeat with the period of one row.
-    periods = [_period(np.vstack([starts[axis:], stops[axis:]])) for axis in range(1, axes)]
-    periods = [len(total), *periods, 1]
+    periods = [1]
+    for axis in reversed(range(1, axes)):
+        periods.insert(0, _period(np.vstack([starts[axis:], stops[axis:]]), divisors, periods[0]))
+    periods.insert(0, len(total))
     windows, shared = [], int(divisors[0])
     for axis in reversed(range(axes)):
         line = slice(0, periods[axis], periods[axis + 1])
@@ -82,8 +84,13 @@ def measured_windows(averages: Array, positions: Shape) -> AxisWindows | None:
     return tuple(reversed(windows))
 
 
-def _period(rows: Indices) -> int:
-    """Return the least divisor of the rows' length with which they repeat."""
-    length = rows.shape[1]
-    divisors = (size for size in range(1, length + 1) if length % size == 0)
-    return next(size for size in divisors if np.array_equal(rows[:, size:], rows[:, : length - size]))
+def _period(edges: Indices, divisors: Indices, inner: int) -> int:
+    """Return the least multiple of `inner` after which the windows' `edges` repeat, and their divisors up to scale."""
+    length = len(divisors)
+    for size in range(inner, length, inner):
+        if length % size or not np.array_equal(edges[:, size:], edges[:, :-size]):
+            continue
+        rows = divisors.reshape(-1, size)
+        if np.array_equal(rows * rows[0, 0], np.outer(rows[:, 0], rows[0])):
+            return size
+    return length

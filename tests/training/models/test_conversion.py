@@ -5,13 +5,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from torch import nn
 from torch.nn.utils import parametrizations, prune
 
 import numerics
 from tests.numerics.geometries import architectures, pooled_architectures
+from theory.architecture import Architecture
 from training import ConvNet, to_layers, to_network
 from training.data.tensor_files import as_array, load_tensors
 
@@ -87,6 +88,7 @@ def test_every_architecture_goes_there_and_back(net, seed):
 
 
 @settings(max_examples=60)
+@example(Architecture.of((1, 1, 2), 1, pool=(1, [(1, 2, 1), (0, 1, 1), (1, 2, 1), (0, 1, 2)])), None, 0)
 @given(pooled_architectures(), st.sampled_from([None, 2, 3]), st.integers(0, 2**16))
 def test_pools_outputs_and_both_biases_go_there_and_back(net, outputs, seed):
     rng, net = np.random.default_rng(seed), replace(net, outputs=outputs)
