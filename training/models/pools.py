@@ -70,11 +70,12 @@ def measured_windows(averages: Array, positions: Shape) -> AxisWindows | None:
     for axis in reversed(range(1, axes)):
         periods.insert(0, _period(np.vstack([starts[axis:], stops[axis:]]), divisors, periods[0]))
     periods.insert(0, len(total))
-    windows, shared = [], int(divisors[0])
+    lines = [slice(0, periods[axis], periods[axis + 1]) for axis in range(axes)]
+    reduced = [divisors[line] // np.gcd.reduce(divisors[line]) for line in lines]
+    shared = int(divisors[0]) // math.prod(int(own[0]) for own in reduced)  # the factor that all windows have
+    windows = []
     for axis in reversed(range(axes)):
-        line = slice(0, periods[axis], periods[axis + 1])
-        own = divisors[line] // np.gcd.reduce(divisors[line])
-        shared //= int(own[0])
+        line, own = lines[axis], reduced[axis]
         # Only the product of the axes' divisors matters. Each gets its windows' length where that divides the rest.
         length = int((stops[axis, line] - starts[axis, line]).max())
         share = math.gcd(shared, length // int(own.max()) or 1) if axis else shared

@@ -125,6 +125,12 @@ def test_every_average_pool_of_torch_is_read(data, axes, adaptive):
     assert_same_function(model, to_network(model, shape), shape)
 
 
+def test_a_pool_whose_divisors_vary_on_one_axis_alone_is_read():
+    pool = nn.AvgPool2d((3, 4), (2, 3), (0, 2), ceil_mode=True)
+    model = nn.Sequential(nn.Conv2d(1, 2, 3, padding=1), pool, nn.Flatten(), nn.Linear(8, 2))
+    assert_same_function(model, to_network(model, (1, 4, 4)), (1, 4, 4))
+
+
 @pytest.mark.parametrize(("pool", "lengths"), [(nn.AvgPool2d((2, 3)), (2, 3)), (nn.AdaptiveAvgPool2d(1), (4, 6))])
 def test_windows_that_lie_side_by_side_keep_that_form(pool, lengths):
     model = nn.Sequential(nn.Conv2d(1, 2, 3, padding=1), pool, nn.Flatten(), nn.Linear(48 // math.prod(lengths), 3))
