@@ -182,8 +182,13 @@ class _LeafWriter:
         # The null space and Y are exact only for a predictor within this distance, so it costs like the tolerance.
         tolerance = float(Fraction(problem.tolerance) / self.certificate.targets.length_above())
         distance = tolerance + relations.distance + len(form) * math.ulp(1.0)
-        reach = math.sqrt(math.prod(problem.kernel_size)) * relations.size * distance
-        return projector @ form @ projector, multiplier, 4 * float(np.linalg.norm(multiplier)) * reach
+        taps = math.prod(problem.kernel_size)
+        size = math.sqrt(taps) * np.linalg.norm(multiplier @ relations.vectors * relations.values)
+        # Rounding Y itself leaves an error that couples the null space to the rest, and counts in second order.
+        projected = projector @ form @ projector
+        coupling = len(form) * math.ulp(1.0) * np.linalg.norm(multiplier) * relations.size**2
+        second_order = min(coupling, coupling**2 / (np.linalg.norm(projected, 2) or 1.0))
+        return projected, multiplier, 4 * float(size * distance + second_order)
 
 
 def _dual_norm(problem: Problem, gram: Dyadic) -> Fraction:

@@ -6,8 +6,8 @@ Products: m <g, u> <h, u> >= 0, where m >= 0 and g and h are rows of the cone.
 
 Cross relations, with one channel: a predictor with rows w_r = u_r * v has w_r * u_s = w_s * u_r. Let u^T Q u add up the
 squared differences over r < s. A network within a distance d of w has u^T Q u <= K d^2 |u|^2, by Lagrange's identity at
-each frequency. So |Q u|^2 <= tr(Q) K d^2 |u|^2, and for any Y the term 2 (|Y| sqrt(K tr Q) d |u|^2 - u^T Y Q u) is not
-negative.
+each frequency. By Cauchy-Schwarz for the form Q, (u^T Y Q u)^2 <= tr(Y Q Y^T) |u|^2 u^T Q u for any Y. So
+the term 2 (sqrt(K tr(Y Q Y^T)) d |u|^2 - u^T Y Q u) is not negative.
 """
 
 import math
@@ -81,9 +81,10 @@ def _relation_term(certificate: Certificate, multiplier: Floats) -> tuple[Dyadic
     q = np.kron(np.eye(net.inputs, dtype=object), np.trace(gram, axis1=0, axis2=2))
     q -= gram.swapaxes(0, 2).reshape(net.side, net.side)
     # Y is stored times |w|^2, so that it does not depend on the scale of w.
-    unit = Fraction(1, squared_norm(w.integers) or 1)
-    reach = root_above(Fraction(taps * np.trace(q))) * unit * Fraction(certificate.problem.tolerance) / w.unit
-    return _plus_transpose(matrix_product(y.integers, q), y.unit * unit), 2 * y.length_above() * reach
+    unit = y.unit / (squared_norm(w.integers) or 1)
+    product = matrix_product(y.integers, q)
+    size = root_above(Fraction(taps * (product * y.integers).sum())) * unit / w.unit
+    return _plus_transpose(product, unit), 2 * size * Fraction(certificate.problem.tolerance)
 
 
 def _plus_transpose(matrix: Integers, unit: Fraction) -> Dyadic:

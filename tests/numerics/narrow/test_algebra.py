@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from numerics import Network, NotRealizable
@@ -41,6 +41,7 @@ def test_the_cross_relations_recover_a_planted_colour_kernel(geometry, scale):
     assert 0 < proved(net, w, exact).problem.tolerance < 1e-12 * np.abs(w).max()
 
 
+@example(Architecture.of((3, 4), 3), 45_835_105_267_487_645_154_460_827_648)  # the relations barely fix the kernel
 @given(architectures(), st.integers(0))
 def test_a_planted_network_is_never_ruled_out(net, seed):
     w, cost = planted(net, seed)
