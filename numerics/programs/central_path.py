@@ -21,12 +21,17 @@ from numerics.solver.bracket import Bracket
 from numerics.solver.cones import SemidefinitePair
 from numerics.solver.interior_point import Direction, Newton, Point, Progress, Vector, follow_central_path
 
+_SHORT_STEP = 0.6  # steps no longer than this stay near the central path
 
-def solve_by_interior_point(problem: Problem, route: RouteName, tol: float, progress: Progress | None) -> NormBracket:
+
+def solve_by_interior_point(
+    problem: Problem, route: RouteName, tol: float, progress: Progress | None, *, short_steps: bool = False
+) -> NormBracket:
     """Return the best bracket reached when Newton's equation is solved by this route."""
     constraint = problem.convolution.constraint(route)
     w = constraint.analyse(problem.w)
-    start = _Iterate(problem, constraint, route, w, _starting_point(problem, constraint, w))
+    kind = _ShortStepIterate if short_steps else _Iterate
+    start = kind(problem, constraint, route, w, _starting_point(problem, constraint, w))
     best, _ = follow_central_path(start, tol, progress)
     return Bracket(best.lower, best.upper, best.dual.feasible_dual(), best.primal.system.realisation(w))
 
@@ -73,3 +78,10 @@ class _Iterate:
 
     def moved(self, direction: Direction, length: float) -> Self:
         return type(self)(self._problem, self._constraint, self._route, self._w, self._point.moved(direction, length))
+
+
+class _ShortStepIterate(_Iterate):
+    """Short steps are slower, but converge where full ones overshoot, as they can in very faint input channels."""
+
+    def moved(self, direction: Direction, length: float) -> Self:
+        return super().moved(direction, min(length, _SHORT_STEP))

@@ -28,6 +28,7 @@ _MIXING_SHARE = 0.9  # of the tolerance is left to the solver once such channels
 # A few kernels are tried for the time of so many interior-point steps, of which a solve takes 10 to 20.
 _TRIAL_STEPS = 5
 _PATCH_COPIES = 6  # arrays of the size of B that a product with its table and an SVD take
+_SHORT_STEP_WORK = 1e9  # flops in a step, up to which a last attempt can afford many short ones
 _LAST_RESORT = 3e12  # flops, a few minutes: what a few kernels get where no other method fits
 
 
@@ -66,6 +67,9 @@ def _attempts(problem: Problem, tol: float) -> Iterator[Attempt[Array, Realisati
     for route in routes:
         run = partial(solve_by_interior_point, problem, route.name, tol)
         yield Attempt(f"interior point, {route.name}", route.cost, run)
+    if routes and routes[-1].cost.work <= _SHORT_STEP_WORK:
+        run = partial(solve_by_interior_point, problem, routes[-1].name, tol, short_steps=True)
+        yield Attempt("interior point, short steps", routes[-1].cost, run)
 
 
 def _solve_full_rank(problem: Problem, tol: float, progress: Progress | None) -> NormBracket:

@@ -1,6 +1,7 @@
 """The norm and its networks under zero padding, stride and dilation."""
 
 import itertools
+import json
 import math
 import pickle
 
@@ -80,6 +81,13 @@ def test_a_fine_tolerance_is_met_and_proved(problem):
     proof = check_certificate(result.certificate())
     assert proof.upper - proof.lower <= 3e-9 * proof.upper
     assert float(proof.lower) == pytest.approx(result.value, rel=3e-9, abs=0)
+
+
+def test_faint_input_channels_on_which_full_steps_overshoot(cases):
+    w = np.array(json.loads((cases / "faint_channels.json").read_text())["w"])
+    a = Architecture.of(w.shape, 3, ((4, 4), (6, 6)), (3, 1), (2, 3))
+    proof = check_certificate(solved(w, a, tol=1e-9).certificate())
+    assert proof.upper - proof.lower <= 3e-9 * proof.upper
 
 
 @pytest.mark.parametrize("keywords", [{"padding": "valid"}, {"padding": 2, "stride": 2}, {"stride": 2, "dilation": 3}])
