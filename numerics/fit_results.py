@@ -91,10 +91,7 @@ class SharedFit(Fit):
         optimal, wanted = self._optimal, self.channels if channels is None else whole_number("channels", channels)
         if wanted is not None:
             self._require_enough(wanted)
-            spare = wanted - optimal.channels
-            conv, conv_bias = (_padded(layer, 0, spare) for layer in (optimal.conv, optimal.conv_bias))
-            linear = _padded(optimal.linear, len(self.architecture.output_shape), spare)
-            optimal = Network._of(self.architecture, conv, linear, optimal.bias, conv_bias)
+            optimal = optimal._padded(wanted)
         return self._agreeing(optimal)
 
     def certificate(self) -> dict[str, Any]:
@@ -130,11 +127,6 @@ class SharedFit(Fit):
 
     def _realised(self) -> Network:
         return self._network.compress()
-
-
-def _padded(layer: Array, axis: int, spare: int) -> Array:
-    """Add channels of zeros along an axis."""
-    return np.pad(layer, [(0, spare if each == axis else 0) for each in range(layer.ndim)])
 
 
 def shared_fields(task: Task, found: SharedBracket, architecture: Architecture, penalty: float) -> dict[str, Any]:

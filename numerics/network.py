@@ -23,6 +23,7 @@ from theory.architecture import Architecture, Padding, Pool, Shape, Steps, Windo
 from theory.errors import InvalidInput, NotConverged
 
 _HIDDEN_ENTRIES = 2**22  # a batch runs in parts, so that it needs little more memory than its inputs
+_MAX_ZERO_WEIGHTS = 2**27  # a gibibyte of channels that were asked for and are not needed
 
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)
@@ -109,12 +110,16 @@ class Network:
 
     def _padded(self, channels: int) -> "Network":
         """Return the same network with so many channels, of which the new ones are zero."""
-        stacked = self._stacked()
-        conv, linear, conv_bias = (
-            np.pad(layer, [(0, channels - self.channels)] + [(0, 0)] * (layer.ndim - 1))
-            for layer in (stacked.conv, stacked.linear, self.conv_bias)
-        )
-        return self._of_stack(self.architecture, conv, linear, self.bias, conv_bias)
+        spare = channels - self.channels
+        zeros = spare * ((self.conv.size + self.linear.size) // self.channels)
+        if zeros > _MAX_ZERO_WEIGHTS:
+            raise InvalidInput(
+                f"channels={channels} would add {zeros:,} weights that are zero, and the limit is "
+                f"{_MAX_ZERO_WEIGHTS:,}. The same cost is reached with channels={self.channels}"
+            )
+        conv = _with_zeros(self.conv, spare, axis=0)
+        linear = _with_zeros(self.linear, spare, axis=len(self.architecture.output_shape))
+        return self._of(self.architecture, conv, linear, self.bias, _with_zeros(self.conv_bias, spare, axis=0))
 
     @property
     def shape(self) -> Shape:
@@ -275,6 +280,11 @@ class Network:
                 fields.append(f"{name}={_printed(values)}")
         fields.append(f"cost={self.cost:.10g}")
         return f"Network({', '.join(fields)})"
+
+
+def _with_zeros(layer: Array, count: int, axis: int) -> Array:
+    """Append so many zeros along an axis."""
+    return np.pad(layer, [(0, count if each == axis else 0) for each in range(layer.ndim)])
 
 
 def _printed(values: Array | float) -> str:

@@ -214,6 +214,15 @@ def test_enough_channels_are_padded_and_too_few_are_refused():
         fit(x, y, 2, channels=1, **options)
 
 
+@pytest.mark.parametrize("channels", [10**8, 10**30])
+@pytest.mark.parametrize("loss", ["cross_entropy", "hinge"])
+def test_a_network_of_countless_zero_channels_is_refused(loss, channels):
+    x = np.random.default_rng(0).normal(size=(6, 4))
+    result = fit(x, [0, 1] * 3, 2, loss=loss, penalty=1e-2, channels=channels)
+    with pytest.raises(InvalidInput, match=r"weights that are zero.*channels=1$"):
+        result.network()
+
+
 def test_ctrl_c_stops_a_solve():
     def interrupt(gap):
         if gap < 0.5:
