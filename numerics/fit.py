@@ -3,7 +3,6 @@
 This module checks the arguments and poses the problem. `numerics.learning` says how it is solved.
 """
 
-import math
 from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple, overload
@@ -11,18 +10,16 @@ from typing import Any, NamedTuple, overload
 from numpy.typing import ArrayLike
 
 from numerics.arrays import Array
-from numerics.fit_results import Fit, SharedFit, scaled_loss, shared_fields
+from numerics.fit_results import Fit, SharedFit, scaled_loss, shared_fields, shared_learner, shared_program
 from numerics.learning import arguments
-from numerics.learning.arguments import Targets
-from numerics.learning.data import Data, checked_flag, require_memory
+from numerics.learning.arguments import Biases, Targets
+from numerics.learning.data import Data, checked_flag
 from numerics.learning.evaluation import solve_and_evaluate
 from numerics.learning.interpolation import least_interpolant
-from numerics.learning.newton_cg.solving import SharedLearner
 from numerics.learning.norms import norm_of
 from numerics.learning.results import learned_fields
 from numerics.learning.solving import Learner, LossBracket
 from numerics.learning.task import Task
-from numerics.patches import Patches
 from numerics.solution import Width, checked_tolerance, solver_tolerance
 from numerics.solver.interior_point import Progress
 from numerics.solver.losses import LOSSES, SmoothLoss
@@ -83,7 +80,7 @@ def fit(  # type: ignore[misc]
     tol = checked_tolerance(tol)
     width = Width.checked(channels, max_leaves)
     biased = checked_flag("bias", bias)
-    biases = _Biases(biased, arguments.checked_bias_penalty(bias_penalty, biased), checked_flag("conv_bias", conv_bias))
+    biases = Biases(biased, arguments.checked_bias_penalty(bias_penalty, biased), checked_flag("conv_bias", conv_bias))
 
     targets = arguments.checked_targets(name, y, len(data.x), classes)
     kept, weights = arguments.checked_sample_weights(sample_weight, len(data.x))
@@ -111,19 +108,6 @@ def fit(  # type: ignore[misc]
     return result
 
 
-class _Biases(NamedTuple):
-    """Whether the `linear` layer has a bias, the `penalty` on it, and whether the convolution has one."""
-
-    linear: bool
-    penalty: float
-    conv: bool
-
-    @property
-    def free(self) -> bool:
-        """Whether there is a bias that costs nothing."""
-        return self.linear and not self.penalty
-
-
 class _Problem(NamedTuple):
     """`fit`'s checked arguments, but for the penalty and the width."""
 
@@ -132,14 +116,14 @@ class _Problem(NamedTuple):
     targets: Targets
     sample_weight: Array | None
     architecture: Architecture
-    biases: _Biases
+    biases: Biases
     tol: float
     max_leaves: int | None
 
-    def task(self, y: Array) -> Task:
-        """Return the samples and the targets y in the solvers' units."""
-        norm = norm_of(self.architecture.one_output)
-        return Task(self.data, y, norm, self.biases.free, labelled=self.targets.classes is not None)
+    def task(self) -> Task:
+        """Return the samples and one output's targets in the solvers' units."""
+        norm = norm_of(self.architecture)
+        return Task(self.data, self.targets.y, norm, self.biases.free, labelled=self.targets.classes is not None)
 
     def fields(self, penalty: float | None) -> dict[str, Any]:
         """Return the fields of a `Fit` that no solver decides."""
@@ -157,7 +141,7 @@ class _Problem(NamedTuple):
 
 def _one_output_fits(problem: _Problem, path: list[float], progress: Progress | None) -> Iterator[Fit]:
     """Yield the fits for one output and a bias that is free or absent. An empty path stands for interpolation."""
-    task, aim = problem.task(problem.targets.y), solver_tolerance(problem.tol)
+    task, aim = problem.task(), solver_tolerance(problem.tol)
 
     def finished(found: LossBracket, penalty: float | None) -> Fit:
         fields = learned_fields(task, found, problem.architecture, problem.tol, penalty or 1.0)
@@ -173,22 +157,16 @@ def _one_output_fits(problem: _Problem, path: list[float], progress: Progress | 
 
 def _shared_fits(problem: _Problem, path: list[float], progress: Progress | None) -> Iterator[Fit]:
     """Yield the fits for several outputs, which share the convolution, or for penalised biases."""
-    architecture, biases, y = problem.architecture, problem.biases, problem.targets.y
+    architecture, biases = problem.architecture, problem.biases
     if not issubclass(LOSSES[problem.loss], SmoothLoss):
         smooth = ", ".join(name for name, loss in LOSSES.items() if issubclass(loss, SmoothLoss))
         raise InvalidInput(
             f'loss="{problem.loss}" takes one output, and neither conv_bias nor bias_penalty; these take them: {smooth}'
         )
-    patches = Patches(architecture.one_output)
-    require_memory(problem.data.x.shape, architecture.outputs or 1, patches.side * patches.conv_positions, patches.side)
-    task = problem.task(y.reshape(len(y), -1))
-    # A free bias in the linear layer does at no cost what the convolution's would do.
-    learner = SharedLearner(task, patches, biases.conv and not biases.free, progress)
+    labelled = problem.targets.classes is not None
+    learner = shared_learner(problem.data, problem.targets.y, labelled, architecture, biases, progress)
     for penalty in path:
-        loss = scaled_loss(problem.loss, penalty, problem.sample_weight, task)
-        assert isinstance(loss, SmoothLoss)
-        # The weight of |b|^2 in the solvers' units. An infinite one holds b at 0.
-        ridge = biases.penalty * task.unit * task.scale / penalty if biases.linear else math.inf
-        found = learner.solve(loss, ridge, solver_tolerance(problem.tol))
-        fields = shared_fields(task, found, architecture, penalty) | problem.fields(penalty)
-        yield SharedFit(**fields, _conv_bias=biases.conv, _bias_penalty=biases.penalty)
+        program = shared_program(learner, problem.loss, penalty, problem.sample_weight, biases)
+        found = learner.solve(program, solver_tolerance(problem.tol))
+        fields = shared_fields(learner.task, found, architecture, penalty) | problem.fields(penalty)
+        yield SharedFit(**fields, _biases=biases)

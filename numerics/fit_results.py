@@ -9,16 +9,23 @@ import numpy as np
 
 from numerics.arrays import Array
 from numerics.certificates import fit_certificate
-from numerics.learning.newton_cg.solving import SharedBracket
+from numerics.learning.arguments import Biases
+from numerics.learning.data import Data, require_memory
+from numerics.learning.newton_cg.program import SharedProgram
+from numerics.learning.newton_cg.solving import SharedBracket, SharedLearner
+from numerics.learning.norms import norm_of
 from numerics.learning.results import Learned
 from numerics.learning.task import Task
+from numerics.narrow.branch_and_bound import Limits
 from numerics.narrow.loss import least_objective
+from numerics.narrow.shared import least_shared_objective
 from numerics.network import Network
 from numerics.norm import induced_norm
-from numerics.solution import widened
+from numerics.patches import Patches
+from numerics.solution import Searched, solver_tolerance, widened
 from numerics.solver.interior_point import Progress
-from numerics.solver.losses import LOSSES, Loss
-from theory.architecture import Architecture, whole_number
+from numerics.solver.losses import LOSSES, Loss, SmoothLoss
+from theory.architecture import Architecture
 from theory.certificates.problem import LossName
 from theory.errors import InvalidInput
 
@@ -83,16 +90,8 @@ class SharedFit(Fit):
     """A fit with several outputs or with penalised biases. Its solver gives the whole network, biases included."""
 
     _network: Network
-    _conv_bias: bool
-    _bias_penalty: float
-
-    def network(self, channels: int | None = None) -> Network:
-        """Return a network that attains `upper`, with as few channels as `Network.compress` leaves, or `channels`."""
-        optimal, wanted = self._optimal, self.channels if channels is None else whole_number("channels", channels)
-        if wanted is not None:
-            self._require_enough(wanted)
-            optimal = optimal._padded(wanted)
-        return self._agreeing(optimal)
+    _found: SharedBracket  # in the solvers' units
+    _biases: Biases
 
     def certificate(self) -> dict[str, Any]:
         """Return a JSON-ready mapping, samples included, from which `theory.check_certificate` proves the bracket."""
@@ -102,31 +101,58 @@ class SharedFit(Fit):
             network,
             predictor=self._w,
             bias=network.bias if self._biased else None,
-            conv_bias=self._conv_bias,
-            bias_penalty=self._bias_penalty,
+            conv_bias=self._biases.conv,
+            bias_penalty=self._biases.penalty,
         )
 
-    def _with_channels(self, channels: int | None, progress: Progress | None) -> Self:
-        if channels is None:
-            return self
-        self._require_enough(channels)
-        return replace(self, channels=channels)
+    def _suffices(self, channels: int) -> bool:
+        return not self._biases.conv and super()._suffices(channels)  # the theorems are for kernels without a bias
 
-    def _require_enough(self, channels: int) -> None:
-        if channels < self._optimal.channels:
-            raise InvalidInput(
-                f"channels={channels} is fewer than the {self._optimal.channels} of the optimal network found. "
-                "The search over narrower networks takes one output, and neither conv_bias nor bias_penalty"
-            )
+    def _search(self, channels: int, progress: Progress | None) -> Self:
+        assert self.penalty is not None
+        data, labelled = Data.restored(self._x, self._channel_axis), self.classes is not None
+        learner = shared_learner(data, self._y, labelled, self.architecture, self._biases, None)
+        program = shared_program(learner, self.loss, self.penalty, self._sample_weight, self._biases)
+        limits = Limits(solver_tolerance(self._tol), self._max_leaves, progress)
+        found, proof = least_shared_objective(learner, program, self._found, self._optimal.channels, channels, limits)
+        fields = shared_fields(learner.task, found, self.architecture, self.penalty)
+        searched = Searched(self, fields["_network"], proof.tree, proof.leaves)
+        return replace(self, **fields, _searched=searched, channels=channels)
+
+    def _finished(self, network: Network) -> Network:
+        return self._agreeing(network)
 
     def _cheapest(self) -> Network:
-        if self._conv_bias:
+        if self._biases.conv:
             return self._realised()
         cheapest = super()._cheapest()
         return Network._of(self.architecture, cheapest.conv, cheapest.linear, self.bias)
 
     def _realised(self) -> Network:
         return self._network.compress()
+
+
+def shared_learner(
+    data: Data, y: Array, labelled: bool, architecture: Architecture, biases: Biases, progress: Progress | None
+) -> SharedLearner:
+    """Return the solver for several outputs or penalised biases, on these samples and targets."""
+    patches = Patches(architecture.one_output)
+    require_memory(data.x.shape, architecture.outputs or 1, patches.side * patches.conv_positions, patches.side)
+    task = Task(data, y.reshape(len(y), -1), norm_of(architecture.one_output), biases.free, labelled=labelled)
+    # A free bias in the linear layer does at no cost what the convolution's would do.
+    return SharedLearner(task, patches, biases.conv and not biases.free, progress)
+
+
+def shared_program(
+    learner: SharedLearner, name: str, penalty: float, sample_weight: Array | None, biases: Biases
+) -> SharedProgram:
+    """Return the program for a smooth loss, in the solvers' units."""
+    task = learner.task
+    loss = scaled_loss(name, penalty, sample_weight, task)
+    assert isinstance(loss, SmoothLoss)
+    # The weight of |b|^2. An infinite one holds b at 0.
+    ridge = biases.penalty * task.unit * task.scale / penalty if biases.linear else math.inf
+    return learner.program(loss, ridge)
 
 
 def shared_fields(task: Task, found: SharedBracket, architecture: Architecture, penalty: float) -> dict[str, Any]:
@@ -148,6 +174,7 @@ def shared_fields(task: Task, found: SharedBracket, architecture: Architecture, 
         "architecture": architecture,
         "dual": dual.z.reshape(*outputs, *architecture.shape),
         "_network": network,
+        "_found": found,
         "_kernels": conv,
         "_channel_axis": task.data.axis,
         "_x": task.data.x,

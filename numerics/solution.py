@@ -180,7 +180,7 @@ class Solution(Bracketed, ABC):
         wide = self._wide
         if channels is None:
             return wide
-        if suffices(channels, self.architecture):
+        if self._suffices(channels):
             return replace(wide, channels=channels)
         if channels >= wide._optimal.channels:
             result = replace(wide, channels=channels)
@@ -190,6 +190,9 @@ class Solution(Bracketed, ABC):
         if progress:
             progress(1 - result.lower / result.upper if result.upper else 0.0)
         return result
+
+    def _suffices(self, channels: int) -> bool:
+        return suffices(channels, self.architecture)
 
     @abstractmethod
     def _search(self, channels: int, progress: Progress | None) -> Self:

@@ -17,10 +17,10 @@ from numerics.certificates.shortening import dual_lags, fewest_products, to_digi
 from numerics.certificates.tree import Leaf, Split, Tree
 from numerics.channels.relations import cross_relations
 from theory.architecture import Architecture
-from theory.arithmetic.dyadic import Dyadic, root_above
+from theory.arithmetic.dyadic import Dyadic, Integers, root_above
 from theory.certificates.cones import free_weights
 from theory.certificates.dominance import form_allowance, rounding_allowance
-from theory.certificates.lower import dual_gram, dual_point, gain, pairing
+from theory.certificates.lower import dual_gram, dual_point, gain, pairing, with_last_row
 from theory.certificates.patches import has_circulant_gram, patch_matrix, pool_denominator
 from theory.certificates.problem import Certificate, Problem
 from theory.certificates.tree import check_tree_size, read_leaf
@@ -83,7 +83,7 @@ def _preorder(tree: Tree) -> Iterator[tuple[Leaf | Split, tuple[Array, ...]]]:
 
 
 def _whole(row: Array, certificate: Certificate) -> Any:
-    return np.reshape(row, (-1, certificate.problem.architecture.side)).astype(np.int64).tolist()
+    return np.reshape(row, (-1, certificate.problem.channel_weights)).astype(np.int64).tolist()
 
 
 @dataclass(frozen=True)
@@ -133,7 +133,10 @@ class _LeafWriter:
         """Return the rows (j, k, M_jk) for j < k. The diagonal of M only raises the form, so it is left out."""
         rows, multipliers = np.array(self.leaf.rows, dtype=int), self.leaf.multipliers
         first, second = np.nonzero(np.triu(multipliers, 1) > 0)
-        return np.column_stack([rows[first], rows[second], self.scale**2 * multipliers[first, second]])
+        problem = self.certificate.problem
+        # With samples, T(z) adds up the M outputs' Gram matrices. The checker's form is their mean.
+        scale = self.scale**2 / (1 if problem.labels is None else problem.architecture.outputs or 1)
+        return np.column_stack([rows[first], rows[second], scale * multipliers[first, second]])
 
     def _judged(self, dual: dict[str, Array], products: Array) -> tuple[Fraction, Node]:
         """Return the bound that these numbers prove, and the witness that holds them."""
@@ -143,7 +146,7 @@ class _LeafWriter:
         if len(products):
             node["multipliers"] = [[int(j), int(k), multiplier] for j, k, multiplier in products.tolist()]
         if len(products) or self.has_relations:
-            top, relation_multiplier = self._top_eigenvalue(z, products)
+            top, relation_multiplier = self._top_eigenvalue(*with_last_row(problem, z, weights), products)
             radius = Fraction(math.sqrt(top * (problem.architecture.outputs or 1)) / 2)
             if relation_multiplier is not None:
                 node["relation_multiplier"] = relation_multiplier.tolist()
@@ -154,12 +157,16 @@ class _LeafWriter:
         node["dual_norm"] = rounded(radius, math.inf)
         return gain(self.certificate, weights, Fraction(node["dual_norm"])), node
 
-    def _top_eigenvalue(self, z: Dyadic, products: Array) -> tuple[float, Array | None]:
+    def _top_eigenvalue(self, z: Dyadic, last_row: Integers | None, products: Array) -> tuple[float, Array | None]:
         """Return the t that the checker can prove for the form kron(I, T(z)) + H^T M H, and Y if it has relations."""
         net, free = self.certificate.problem.layer, free_weights(self.certificate)
         unit = z.unit / pool_denominator(net)
-        patches = patch_matrix(net, (z.integers * unit.numerator / unit.denominator).astype(float))
-        form = np.kron(np.eye(len(free) // net.side), patches @ patches.T / net.pixels)
+
+        def as_floats(integers: Integers) -> Array:
+            return np.asarray(integers * unit.numerator / unit.denominator, dtype=float)
+
+        patches = patch_matrix(net, as_floats(z.integers), None if last_row is None else as_floats(last_row))
+        form = np.kron(np.eye(len(free) // len(patches)), patches @ patches.T / net.pixels)
         sizes = np.abs(form)
         if len(products):
             rows = np.array(self.path, dtype=float)

@@ -39,6 +39,8 @@ class Tree:
     symmetric row and then an antisymmetric one if reversing a kernel changes no cost and keeps the channel's zeros in
     place. With `cross_relations`, the leaves' inequalities hold only on the kernels with w_r * u_s = w_s * u_r. With
     `by_factors`, the leaves are not used, as the checker lists the factors of w itself.
+
+    A bias in the convolution is one more weight of each channel, unless the output's bias is free.
     """
 
     root: Leaf | Split

@@ -15,6 +15,19 @@ from theory.errors import InvalidInput
 _WEIGHT_RANGE = 1e100  # of the sample weights: the solvers divide by them
 
 
+class Biases(NamedTuple):
+    """Whether the `linear` layer has a bias, the `penalty` on it, and whether the convolution has one."""
+
+    linear: bool
+    penalty: float
+    conv: bool
+
+    @property
+    def free(self) -> bool:
+        """Whether there is a bias that costs nothing."""
+        return self.linear and not self.penalty
+
+
 class Targets(NamedTuple):
     """Real targets, signs, or rows with a 1 at the true class: (N,) for one output, and (N, M) for several."""
 

@@ -26,6 +26,13 @@ class Data:
         self.shape = self.x.shape[1:]
         self.axis = None if channel_axis is None else channel_axis % given.ndim - 1
 
+    @classmethod
+    def restored(cls, x: Array, axis: int | None) -> "Data":
+        """Return the data that has these members."""
+        data = cls(x, 1)
+        data.axis = axis
+        return data
+
     def keep(self, kept: Indices) -> None:
         """Drop all the other samples."""
         if len(kept) < len(self.x):

@@ -24,8 +24,9 @@ OUT_OF_REACH = 1e6  # times the convex optimum: no network is sought at a higher
 
 _AIM = 0.9  # of the tolerance: the rest is left for rounding, here and in a certificate
 _ROWS_PER_DIMENSION = 3  # a cell keeps its most useful rows only, so many for each dimension of its relaxation
-_SPARE_BITS = 6  # in a row's integers, beyond those that resolve a cell as thin as the root of the tolerance
-_SUBSPACE_BITS = 44  # for a row that must stay within a subspace to rounding
+_FEWEST_ROWS = 24  # but at least so many, or a cell of few dimensions keeps losing the rows that bound it
+_SPARE_BITS = 6  # in a row's integers, beyond those that resolve the cell's width and the root of the tolerance
+_MOST_BITS = 44  # which a row always has if it must stay within a subspace to rounding
 _TRIAL, _LEAST_HEADWAY = 0.25, 0.05  # after this share of the default work, this share of the gap must be closed
 _FIRST_DESCENT = 8  # the number of leaves at which their kernels are first offered to the local search
 _OFFERED_CELLS = 64
@@ -131,7 +132,7 @@ class _Search:
         span = program.span
         self._root = root_cone(program.patches.architecture, local.kernels, span)
         self._basis = self._root.basis.reshape(len(self._root.basis), -1)
-        self._bits = _SPARE_BITS + round(-math.log2(min(tol, 1e-6)) / 2) if span is None else _SUBSPACE_BITS
+        self._bits = _SPARE_BITS + round(-math.log2(min(tol, 1e-6)) / 2) if span is None else _MOST_BITS
         self._symmetry = np.array([self._rounded(row.ravel()) for row in self._root.rows])
         self._bounder = Bounder(program, self._root.basis, convex.start, convex.trace, convex.rank)
         self._top = _Node(convex.lower, convex.a, (), np.zeros((0, 0)), len(self._symmetry))
@@ -200,8 +201,8 @@ class _Search:
         self._local.improve(kernels, np.array([cell.dual.a for cell in cells]))
 
     def _split(self, parent: _Pending, bounded: Bounded) -> list[_Pending]:
-        node, normal = parent.node, self._rounded(bounded.normal @ self._basis)
-        most = _ROWS_PER_DIMENSION * self._bounder.dimension
+        node, normal = parent.node, self._rounded(bounded.normal @ self._basis, bounded.width)
+        most = max(_FEWEST_ROWS, _ROWS_PER_DIMENSION * self._bounder.dimension)
         kept = np.sort(np.argsort(-bounded.row_weights, kind="stable")[: most - 1])
         places = (*(parent.places[row] for row in kept), node.depth)
         halves = []
@@ -231,6 +232,7 @@ class _Search:
             else:
                 self._closed = min(self._closed, node.bound)
 
-    def _rounded(self, row: Array) -> Array:
-        """Return whole numbers in nearly the row's direction, which a certificate stores exactly."""
-        return np.asarray(np.round(row / np.abs(row).max() * 2.0**self._bits))
+    def _rounded(self, row: Array, width: float = 1.0) -> Array:
+        """Return whole numbers in the row's direction, to a small part of the angle `width`, for a certificate."""
+        bits = np.clip(_SPARE_BITS - round(math.log2(width)), self._bits, _MOST_BITS)
+        return np.asarray(np.round(row / np.abs(row).max() * 2.0**bits))

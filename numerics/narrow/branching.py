@@ -3,6 +3,7 @@
 The relaxation's G is the second moment of a random kernel in the cell. It is split into a mean u and a covariance, and
 the relaxation is exact if the covariance is 0. The cut passes through u, across the direction in which the covariance
 gains most over u alone. Cutting across the direction of the largest variance instead stalls at gaps of about 1e-3.
+That cut is kept for a cell that is already far thinner across the other, and would only be cut into slivers.
 """
 
 from typing import NamedTuple
@@ -15,14 +16,19 @@ from numerics.narrow.relaxation import Relaxed
 _LEAST_WEIGHT = 1e-12  # of each row in the cell's axis, so that the axis exists where no multiplier does
 _SHARE = 0.5  # of the way from G to u u^T: where the gain is measured. At 0 it vanishes, as G is optimal
 _TINY = 1e-200  # stands for a length of 0, as in a cell so thin that its rows cancel
+_SLIVER = 1e-3  # of the largest variance: a cell with less than this across a cut is a sliver
 _NO_GAIN = 1e-14  # of tr G: a gain below this is rounding
 
 
 class Cuts(NamedTuple):
-    """For each cell, the `normal` of its cut and the `kernel` u that its G rounds to, both of shape (cells, n)."""
+    """For each cell, the `normal` of its cut and the `kernel` u that its G rounds to, both of shape (cells, n).
+
+    `width` is about the angle by which G's kernels lie off the cut.
+    """
 
     normal: Array
     kernel: Array
+    width: Array
 
 
 def cuts(relaxed: Relaxed, rows: Array) -> Cuts:
@@ -47,4 +53,15 @@ def cuts(relaxed: Relaxed, rows: Array) -> Cuts:
     across = np.where(gains[:, None, None], gain @ root @ mixtures[:, :, -1:], directions[:, :, -1:])
 
     normal = across - (across.mT @ mean) * axis
-    return Cuts(normal[:, :, 0], mean[:, :, 0])
+
+    moments, principal = np.linalg.eigh(gram)
+    if gram.shape[-1] > 1:  # G's first eigenvector is the cell's direction, and its second has the largest variance
+        is_sliver = _second_moment(gram, normal) < _SLIVER * moments[:, -2]
+        normal = np.where(is_sliver[:, None, None], principal[:, :, -2:-1], normal)
+    width = np.sqrt(np.maximum(_second_moment(gram, normal) / moments[:, -1], _TINY))
+    return Cuts(normal[:, :, 0], mean[:, :, 0], width)
+
+
+def _second_moment(gram: Array, normal: Array) -> Array:
+    """Return h^T G h for each cell, where h is its `normal`, (n, 1), scaled to length 1."""
+    return np.ravel((normal.mT @ gram @ normal) / np.maximum(normal.mT @ normal, _TINY))

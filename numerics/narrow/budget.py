@@ -2,6 +2,7 @@
 
 import math
 
+from numerics.learning.newton_cg.program import SharedProgram
 from numerics.machine import FLOPS_PER_CELL_CALLS, FLOPS_PER_CONE_CUBE, FLOPS_PER_GATHER, FLOPS_PER_NEWTON_ENTRY, Cost
 from numerics.narrow.programs import Program
 from numerics.patches import Patches
@@ -25,11 +26,14 @@ def step_cost(program: Program, dimension: int) -> Cost:
     coordinates = dimension * (dimension + 1) // 2
     samples, size = len(program.loss.y), program.block_size
     work = FLOPS_PER_CELL_CALLS + FLOPS_PER_NEWTON_ENTRY * coordinates**2
-    work += program.blocks * size**2 * (30 * coordinates + 4 * size)  # K(G), its derivative and its inverse
+    blocks = program.blocks * program.outputs
+    work += blocks * size**2 * (30 * coordinates + 4 * size)  # K(G), its derivative and its inverse
     work += samples * coordinates * (2 * FLOPS_PER_GATHER + 2 * min(samples, coordinates))
     if program.coefficients is not None:
         work += samples * size * (20 * size + 12 * coordinates)
-    return Cost(work, 8 * 12 * (coordinates**2 + samples * (coordinates + size)))
+    biases = max(program.bias_count - 1, 0)  # the first is in the cell's overhead
+    work += samples * biases * (2 * FLOPS_PER_GATHER + 8 * size + 4 * biases)
+    return Cost(work, 8 * 12 * (coordinates**2 + samples * (coordinates + size + biases)))
 
 
 def descent_step_work(patches: Patches, samples: int, channels: int) -> float:
@@ -40,8 +44,17 @@ def descent_step_work(patches: Patches, samples: int, channels: int) -> float:
     return rank**2 * (channels * max(patches.positions, patches.side) + 3 * samples) + 30 * product
 
 
+def regression_work(program: SharedProgram, channels: int) -> float:
+    """Return the flops in finding a shared program's best linear layer: a QR factorisation and four Newton steps."""
+    samples, rank = program.span.coefficients.shape
+    outputs, weights = program.loss.y.shape[1], channels * program.constraint.positions
+    features = min(rank, weights)
+    newton_step = 2 * samples * rank * features + outputs * features * (5 * features**2 + 200 * samples)
+    return float(12 * weights * rank * features + 4 * (newton_step + outputs * FLOPS_PER_CELL_CALLS))
+
+
 def confirmation_cost(program: Program, free: int, channels: int) -> Cost:
     """Return the cost of one cell's eigenvalues in the whole space, which has `free` dimensions."""
     side = program.patches.side
-    work = FLOPS_PER_CONE_CUBE * free**3 / 4 + program.patches.work(side)
+    work = FLOPS_PER_CONE_CUBE * free**3 / 4 + program.outputs * program.patches.work(side)
     return Cost(work, 8 * 4 * free * channels * side)

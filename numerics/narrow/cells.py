@@ -47,12 +47,14 @@ class Cell(NamedTuple):
 class Bounded:
     """What a cell's relaxation gives: a `dual` point, a cut's `normal`, and a `kernel` that is worth trying.
 
-    `row_weights` says how much each row mattered, and `subspace` is where the cell's halves should start.
+    `width` is the cell's angle across the cut, `row_weights` says how much each row mattered, and `subspace` is where
+    the cell's halves should start.
     """
 
     dual: DualPoint
     normal: Array
     kernel: Array
+    width: float
     row_weights: Array
     subspace: Array
 
@@ -75,6 +77,7 @@ class Bounder:
         self.splits_at_once = 1
         if self._matrix is not None:
             entries = self._matrix.count * (len(a) + self._matrix.count) + len(a) * program.block_size
+            entries += len(a) * program.bias_count
             self.splits_at_once = int(np.clip(BLOCK_ENTRIES // entries, 1, _STACK))
 
     def first_subspace(self) -> Array:
@@ -136,13 +139,15 @@ class Bounder:
         relaxed = relax(Cells.start(matrix, rows, self._trace, self._a), known, target)
         self.work += int(relaxed.steps.sum()) * budget.step_cost(self._program, len(subspace)).work
         self.work += len(cells) * budget.confirmation_cost(self._program, *self._basis.shape[:2]).work
-        normals, kernels = (vectors @ subspace for vectors in cuts(relaxed, rows))
+        cut = cuts(relaxed, rows)
+        normals, kernels = cut.normal @ subspace, cut.kernel @ subspace
         bounded = []
         for n, cell in enumerate(cells):
             count = len(cell.rows)
             dual = relaxed.duals[n]._replace(multipliers=relaxed.duals[n].multipliers[:count, :count])
             weights = relaxed.multipliers[n, :count].sum(axis=1)
-            bounded.append(Bounded(self._confirmed(dual, cell.rows), normals[n], kernels[n], weights, subspace))
+            confirmed = self._confirmed(dual, cell.rows)
+            bounded.append(Bounded(confirmed, normals[n], kernels[n], float(cut.width[n]), weights, subspace))
         return bounded, [dual.bound for dual in relaxed.duals]
 
     def _confirmed(self, dual: DualPoint, rows: Array) -> DualPoint:
@@ -156,7 +161,7 @@ class Bounder:
         return np.asarray(self._patch_gram(dual.a) + rows.T @ dual.multipliers @ rows)
 
     def _patch_gram(self, a: Array) -> Array:
-        return restricted(self._program.patches.gram(self._program.signal(a)), self._basis)
+        return restricted(self._program.patch_gram(a), self._basis)
 
 
 def _first_dimension(free: int, channels: int, rank: int) -> int:

@@ -60,6 +60,26 @@ class KernelMatrix:
 
     def jacobian(self, a: Array) -> Array:
         """Return J, (cells, count, N), with a K(G) = moments(G) @ J. So T(a) has the moments a @ J^T."""
+        return self._joined(self._one_output_jacobian(self._by_output(a)))
+
+    def solver(self, moments: Array, diagonal: Array) -> Solver:
+        """Factor K(G) + diag(`diagonal`)."""
+        solve = self._one_output_solver(np.repeat(moments, self.program.outputs, axis=0), self._by_output(diagonal))
+        return lambda rows: self._joined(solve(self._by_output(rows)))
+
+    def _by_output(self, rows: Array) -> Array:
+        """Treat each of M outputs as a cell of its own: (cells, k, M N) becomes (cells M, k, N)."""
+        cells, count, _ = rows.shape
+        outputs = self.program.outputs
+        return rows.reshape(cells, count, outputs, -1).swapaxes(1, 2).reshape(cells * outputs, count, -1)
+
+    def _joined(self, rows: Array) -> Array:
+        """Undo `_by_output`."""
+        _, count, samples = rows.shape
+        outputs = self.program.outputs
+        return rows.reshape(-1, outputs, count, samples).swapaxes(1, 2).reshape(-1, count, outputs * samples)
+
+    def _one_output_jacobian(self, a: Array) -> Array:
         program = self.program
         c = a[:, 0] if program.coefficients is None else a[:, 0] @ program.coefficients
         if program.block_size == 1:
@@ -71,8 +91,7 @@ class KernelMatrix:
         jacobian = jacobian.reshape(len(a), self.count, -1)
         return jacobian if program.coefficients is None else jacobian @ program.coefficients.T
 
-    def solver(self, moments: Array, diagonal: Array) -> Solver:
-        """Factor K(G) + diag(`diagonal`)."""
+    def _one_output_solver(self, moments: Array, diagonal: Array) -> Solver:
         blocks = np.tensordot(moments[:, 0], self._terms, 1)
         if self.program.coefficients is not None:
             return _low_rank_solver(self.program.coefficients, blocks[:, 0], diagonal)
@@ -86,8 +105,7 @@ class KernelMatrix:
 def _terms(program: Program, basis: Array, triangle: UpperTriangle) -> Array:
     """Return K(G) for each coordinate of G."""
     side, channels, _ = basis.shape
-    architecture = program.patches.architecture
-    hidden = program.hidden(basis.reshape(side * channels, architecture.inputs, *architecture.kernel_size))
+    hidden = program.hidden(basis.reshape(side * channels, -1))
     hidden = hidden.reshape(program.blocks, program.block_size * side, -1)
     products = (hidden @ hidden.mT).reshape(program.blocks, program.block_size, side, program.block_size, side)
     terms = products[:, :, triangle.rows, :, triangle.columns]
@@ -99,8 +117,7 @@ def _span_of_grams(program: Program, basis: Array, triangle: UpperTriangle) -> A
     rng = np.random.default_rng(0)
     probes = []
     for _ in range(triangle.size + _SPARE_PROBES):
-        gram = program.patches.gram(rng.standard_normal(program.patches.architecture.shape))
-        probes.append(triangle.vector(restricted(gram, basis)))
+        probes.append(triangle.vector(restricted(program.random_gram(rng), basis)))
     span = linalg.orth(np.transpose(probes), _NEGLIGIBLE).T
     return np.ascontiguousarray(span) if len(span) < triangle.size else None
 

@@ -28,12 +28,23 @@ from numerics.solver.witnesses import Dual, Primal
 
 _MIXED_STARTS, _RANDOM_STARTS = 3, 2
 _FEWEST_STEPS = 60  # in all, however large the problem is: one descent takes about so many
-_CELL_STARTS = 2  # of the kernels that the tree offers at one time
+CELL_STARTS = 2  # of the kernels that the tree offers at one time
 _ASYMMETRY = 0.01  # the noise in a mixture of the wide kernels, without which it would keep the data's symmetries
 _SHARE_OF_TOLERANCE = 0.5  # that a descent is asked for; its error is far smaller, being of second order
 _PENALTIES, _WEIGHT_RISE = 5, 10  # how many weights a penalty is given, and by what factor they rise
 _PENALTY_GAP = 1e-4  # a penalised descent stops here
 _CENTRING = 0.1  # the share of a central point in the dual variables that cells start from
+
+
+def starting_kernels(wide: Array, channels: int) -> Array:
+    """Return (starts, channels, side): the strongest of the flat kernels `wide`, mixtures of them, and noise."""
+    rng, side = np.random.default_rng(0), wide.shape[1]
+    _, lengths, directions = np.linalg.svd(wide, full_matrices=False)
+    principal = directions * lengths[:, None] / np.linalg.norm(lengths)
+    mixings = [np.eye(channels, len(principal))]
+    mixings += [rng.standard_normal((channels, len(principal))) for _ in range(_MIXED_STARTS)]
+    noise = rng.standard_normal((len(mixings) + _RANDOM_STARTS, channels, side)) / math.sqrt(side)
+    return np.concatenate([mixings @ principal + _ASYMMETRY * noise[: len(mixings)], noise[len(mixings) :]])
 
 
 class LossSearch:
@@ -58,14 +69,8 @@ class LossSearch:
         self.kernels = np.zeros((channels, self._patches.side))
 
     def start_from(self, wide: Array, a: Array, enough: float) -> None:
-        """Descend from mixtures of the `wide` optimum's flat kernels and random ones, until `upper` is `enough`."""
-        rng, (channels, side) = np.random.default_rng(0), self.kernels.shape
-        _, lengths, directions = np.linalg.svd(wide, full_matrices=False)
-        principal = directions * lengths[:, None] / np.linalg.norm(lengths)
-        mixings = [np.eye(channels, len(principal))]
-        mixings += [rng.standard_normal((channels, len(principal))) for _ in range(_MIXED_STARTS)]
-        noise = rng.standard_normal((len(mixings) + _RANDOM_STARTS, channels, side)) / math.sqrt(side)
-        starts = np.concatenate([mixings @ principal + _ASYMMETRY * noise[: len(mixings)], noise[len(mixings) :]])
+        """Descend from the `starting_kernels` for the `wide` optimum's flat kernels, until `upper` is `enough`."""
+        starts = starting_kernels(wide, len(self.kernels))
         self.kernels = starts[0]
         for kernels in starts:
             if self.upper > enough:
@@ -87,7 +92,7 @@ class LossSearch:
     def improve(self, kernels: Array, a: Array) -> None:
         """See `branch_and_bound.LocalSearch`."""
         self._steps_left = self._allowed_steps // 4
-        for start, variables in zip(kernels[:_CELL_STARTS], a, strict=False):
+        for start, variables in zip(kernels[:CELL_STARTS], a, strict=False):
             self._descend(start, variables)
 
     def _descend(self, kernels: Array, a: Array) -> None:

@@ -5,11 +5,14 @@ With the linear layer eliminated, kernels u_1, ..., u_C with the Gram matrix G =
     tr G + max over a of  loss.dual_value(a) - a^T K(G) a,        K(G)[i, j] = <G, B(x_i) B(x_j)^T>,
 
 where B(x) is the matrix of a sample's patches, and a has a dual variable for each sample. With a bias, sum(a) = 0. The
-norm of w is the case that interpolates w's coordinates in an orthonormal basis.
+norm of w is the case that interpolates w's coordinates in an orthonormal basis. `shared.OnOutputs` is the case of
+several outputs.
 """
 
 import math
 from abc import ABC, abstractmethod
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,7 +20,7 @@ from numerics.arrays import Array
 from numerics.fourier import Frequencies
 from numerics.mixtures import row_basis
 from numerics.patches import Patches
-from numerics.solver.losses import Interpolation, Loss
+from numerics.solver.losses import Interpolation, Loss, with_zero_sum
 
 _ABSENT = 1e-14  # a frequency this far below the strongest is rounding, and its dual variable stays 0
 _TRANSFORM_ROUNDING = 2e-15  # in 2 <z, w>, relative to the lengths of z and w
@@ -25,13 +28,22 @@ _TALL = 1.5  # samples for each feature, past which K(G) is quicker to handle th
 _ILL_CONDITIONED = 1e3  # K(G) would square the samples' condition number, so past this its factors are kept too
 
 
+class BiasRows(NamedTuple):
+    """Biases b that add b @ `rows` to the outputs and cost sum(`ridges` b^2). At the optimum, rows @ a = ridges b."""
+
+    rows: Array
+    ridges: Array
+
+
 class Program(ABC):
     """A loss on N samples, for one architecture.
 
     K(G) is block diagonal, with `blocks` blocks of side `block_size`. If there are `coefficients`, of shape (N, rank),
-    the blocks belong to a basis of the samples, and K(G) = coefficients @ blocks @ coefficients^T.
+    the blocks belong to a basis of the samples, and K(G) = coefficients @ blocks @ coefficients^T. With several
+    `outputs`, a and the loss have the N samples once for each, and each has a copy of this K(G).
     """
 
+    outputs = 1
     blocks: int
     block_size: int
     units: int  # the length of the last axis of `hidden`
@@ -43,9 +55,39 @@ class Program(ABC):
         self.loss = loss
         self.biased = biased
 
+    @property
+    def bias_count(self) -> int:
+        """The number of rows in `biases`."""
+        return int(self.biased)
+
+    @cached_property
+    def biases(self) -> BiasRows:
+        """One free bias, or none."""
+        return BiasRows(np.ones((self.bias_count, len(self.loss.y))), np.zeros(self.bias_count))
+
+    def balanced(self, a: Array) -> Array:
+        """Return dual variables near a, and within their bounds, that meet the equations of the free biases."""
+        return with_zero_sum(a) if self.biased else a
+
+    def dual_value(self, a: Array) -> float:
+        """Return the dual objective at a feasible a."""
+        return self.loss.dual_value(a)
+
+    def patch_gram(self, a: Array) -> Array:
+        """Return T(z), of shape (R K, R K), at the dual point z of a."""
+        return self.patches.gram(self.signal(a))
+
+    def random_gram(self, rng: np.random.Generator) -> Array:
+        """Return T(z) at a random z."""
+        return self.patches.gram(rng.standard_normal(self.patches.architecture.shape))
+
+    def _conv(self, kernels: Array) -> Array:
+        """Return flat kernels as (C, R, *kernel)."""
+        return kernels.reshape(-1, self.patches.architecture.inputs, *self.patches.architecture.kernel_size)
+
     @abstractmethod
-    def hidden(self, conv: Array) -> Array:
-        """Return each kernel's hidden units, (blocks, block_size, kernels, units), whose Gram matrix is K(u u^T)."""
+    def hidden(self, kernels: Array) -> Array:
+        """Return flat kernels' hidden units, (blocks, block_size, kernels, units). Their Gram matrix is K(u u^T)."""
 
     @abstractmethod
     def signal(self, a: Array) -> Array:
@@ -74,9 +116,9 @@ class OnSamples(Program):
         self.block_size = len(self._basis)
         self.units = patches.positions
 
-    def hidden(self, conv: Array) -> Array:
-        hidden = self.patches.hidden(conv, self._basis.reshape(-1, *self.patches.architecture.shape))
-        return hidden.reshape(1, self.block_size, len(conv), -1)
+    def hidden(self, kernels: Array) -> Array:
+        hidden = self.patches.hidden(self._conv(kernels), self._basis.reshape(-1, *self.patches.architecture.shape))
+        return hidden.reshape(1, self.block_size, len(kernels), -1)
 
     def signal(self, a: Array) -> Array:
         return np.reshape(a @ self.x, self.patches.architecture.shape)
@@ -127,9 +169,9 @@ class _InPixels(Norm):
         self.units = patches.positions
         super().__init__(patches, w, mixtures)
 
-    def hidden(self, conv: Array) -> Array:
-        hidden = self.patches.hidden(conv, self.signal(np.eye(self.block_size)))
-        return hidden.reshape(1, self.block_size, len(conv), -1)
+    def hidden(self, kernels: Array) -> Array:
+        hidden = self.patches.hidden(self._conv(kernels), self.signal(np.eye(self.block_size)))
+        return hidden.reshape(1, self.block_size, len(kernels), -1)
 
     def signal(self, a: Array) -> Array:
         architecture, batch = self.patches.architecture, a.shape[:-1]
@@ -165,8 +207,8 @@ class _InFrequencies(Norm):
         self.block_size = self._waves.shape[1]
         super().__init__(patches, w, mixtures)
 
-    def hidden(self, conv: Array) -> Array:
-        spectra = self._frequencies.sums(conv)[..., self._present] / math.sqrt(self._frequencies.pixels)
+    def hidden(self, kernels: Array) -> Array:
+        spectra = self._frequencies.sums(self._conv(kernels))[..., self._present] / math.sqrt(self._frequencies.pixels)
         amplitudes = np.einsum("bsr,krb->bsk", self._waves, spectra.conj())
         return np.stack([amplitudes.real, amplitudes.imag], axis=-1)
 

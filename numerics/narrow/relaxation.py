@@ -6,8 +6,9 @@ optimality conditions are
 
     Z = I - T(a) - H^T M H,     G Z = 0,     S = H G H^T,     S * M = 0,     a K(G) + b = the outputs that a implies,
 
-with the bounds on a and the bias b as in `solver.dual_variables`. `interior_point.step` solves them. The convex solvers
-reduce Newton's equation to a. Here it is reduced to G, which is small and where the new inequalities are.
+with the bounds on a as in `solver.dual_variables`, and b as in `programs.BiasRows`. `interior_point.step` solves
+them. The convex solvers reduce Newton's equation to a. Here it is reduced to G, which is small and where the new
+inequalities are.
 """
 
 import copy
@@ -22,12 +23,11 @@ from numpy.typing import NDArray
 
 from numerics.arrays import Array
 from numerics.narrow.kernel_matrix import KernelMatrix, Solver
-from numerics.narrow.programs import Program
+from numerics.narrow.programs import BiasRows, Program
 from numerics.solver import interior_point
 from numerics.solver.cholesky import positive_solver
 from numerics.solver.cones import OrthantPair, Pair, SemidefinitePair, Step, eigenvalues, inner
 from numerics.solver.interior_point import Direction, Newton
-from numerics.solver.losses import with_zero_sum
 from numerics.solver.stopping import BREAKDOWN, strict_arithmetic
 from numerics.solver.symmetric import UpperTriangle
 from theory.architecture import Indices
@@ -55,7 +55,7 @@ def feasible(program: Program, a: Array, multipliers: Array, largest: float) -> 
     """Rescale a and M, given the largest eigenvalue of T(a) + H^T M H. Only a constraint's a may grow."""
     largest = max(largest, _TINY if program.loss.is_constraint else 1.0)
     a = a / largest**0.5
-    return DualPoint(program.loss.dual_value(a), a, multipliers / largest)
+    return DualPoint(program.dual_value(a), a, multipliers / largest)
 
 
 class _Direction(Direction):
@@ -95,7 +95,7 @@ class Cells:
         self.moments = matrix.moments(self.gram)
         self.jacobian = matrix.jacobian(self.a)
         self.diagonal = loss.dual_curvature(self.a)
-        self.implied_outputs = loss.outputs(self.a) - bias
+        self.implied_outputs = loss.outputs(self.a) - bias @ matrix.program.biases.rows
         for pair in self.bounds:
             self.diagonal = self.diagonal + (pair.weight**2).sum(axis=1, keepdims=True) / 2
             self.implied_outputs = self.implied_outputs + (self.signs * pair.primal).sum(axis=1, keepdims=True) / 2
@@ -127,7 +127,7 @@ class Cells:
             size = np.maximum(loss.y * a, _LEAST_SLACK * mu)
             slack = np.concatenate([size, loss.dual_limit - size], axis=1)[:, : loss.dual_bounds]
             orthants.append(OrthantPair(mu / slack, slack))
-        return cls(matrix, rows, cone, orthants, a, np.zeros((cells, 1, 1)))
+        return cls(matrix, rows, cone, orthants, a, np.zeros((cells, 1, matrix.program.bias_count)))
 
     def subset(self, kept: NDArray[np.bool_]) -> Self:
         """Return some of the cells."""
@@ -152,7 +152,8 @@ class Cells:
         cone, products = self.cone, self.products
         rows = self.rows @ cone.frame
         ratios = self.present / products.weight**2
-        samples = _SampleSystem(matrix.solver(self.moments, self.diagonal), self.a, matrix.program.biased)
+        biases = matrix.program.biases
+        samples = _SampleSystem(matrix.solver(self.moments, self.diagonal), biases, len(self.a))
         response, bias_response = samples.solve(jacobian)
         left, right = self._loss_hessian(response)
         # Cell by cell, each matrix stays in the cache from its assembly to its factorisation.
@@ -168,7 +169,7 @@ class Cells:
                 quadratic = matrix.jacobian(predicted.z)
                 outputs = outputs - predicted.spectrum @ quadratic
                 second_order = predicted.z @ quadratic.mT
-            da, db = samples.solve(outputs, self.a.sum(axis=2, keepdims=True))
+            da, db = samples.solve(outputs, self.a @ biases.rows.T - biases.ridges * self.bias)
             dm = (totals[1] / products.weight) * self.present - ratios * self.product_residual
 
             # The step in G.
@@ -220,8 +221,8 @@ class Cells:
 
     def _dual_points(self, constraint: Array) -> list[DualPoint]:
         program, a = self.matrix.program, self.a
-        if program.biased:
-            a = np.array([with_zero_sum(each) for each in a])
+        if program.bias_count:
+            a = np.array([program.balanced(each) for each in a[:, 0]])[:, None]
             constraint = _patch_gram(self.matrix, a, self.matrix.jacobian(a)) + self.cell_term
         largest = eigenvalues(constraint)[:, -1].tolist()
         return [feasible(program, *each) for each in zip(a[:, 0], self.multipliers, largest, strict=True)]
@@ -241,19 +242,24 @@ def _patch_gram(matrix: KernelMatrix, a: Array, jacobian: Array) -> Array:
 
 
 class _SampleSystem:
-    """The equation da (K + diagonal) + db = outputs, with sum(a + da) = 0 if there is a bias and db = 0 otherwise."""
+    """The equations da (K + diagonal) + db E = outputs and da E^T - ridges db = -excess, where E has the biases' rows.
 
-    def __init__(self, solver: Solver, a: Array, biased: bool) -> None:
-        self._solver = solver
-        self._unit = solver(np.ones_like(a)) if biased else None
+    Eliminating da leaves the Schur complement E (K + diagonal)^-1 E^T + diag(ridges).
+    """
 
-    def solve(self, outputs: Array, total: Array | float = 0.0) -> tuple[Array, Array]:
-        """Return da and db for each row of `outputs`, where `total` is sum(a)."""
+    def __init__(self, solver: Solver, biases: BiasRows, cells: int) -> None:
+        self._solver, self._rows = solver, biases.rows
+        if len(biases.rows):
+            self._solved_rows = solver(np.tile(biases.rows, (cells, 1, 1)))
+            self._inverse = np.linalg.inv(self._solved_rows @ biases.rows.T + np.diag(biases.ridges))
+
+    def solve(self, outputs: Array, excess: Array | float = 0.0) -> tuple[Array, Array]:
+        """Return da and db for each row of `outputs`."""
         da = self._solver(outputs)
-        if self._unit is None:
-            return da, np.zeros((*da.shape[:2], 1))
-        db = (total + da.sum(axis=2, keepdims=True)) / self._unit.sum(axis=2, keepdims=True)
-        return da - db * self._unit, db
+        if not len(self._rows):
+            return da, np.zeros((*da.shape[:2], 0))
+        db = (excess + da @ self._rows.T) @ self._inverse
+        return da - db @ self._solved_rows, db
 
 
 def _newton_solver(rows: Array, ratios: Array, left: Array, right: Array) -> Callable[[Array], Array]:
@@ -299,7 +305,7 @@ class Relaxed(NamedTuple):
         """Return T(a) for the a that is best at another G, to the accuracy of one Newton step."""
         matrix = self.matrix
         moments = matrix.moments(gram)
-        samples = _SampleSystem(matrix.solver(moments, self.diagonal), self.a, matrix.program.biased)
+        samples = _SampleSystem(matrix.solver(moments, self.diagonal), matrix.program.biases, len(gram))
         a = self.a + samples.solve(self.implied_outputs - moments @ matrix.jacobian(self.a))[0]
         return _patch_gram(matrix, a, matrix.jacobian(a))
 

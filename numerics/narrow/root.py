@@ -31,7 +31,10 @@ def root_cone(architecture: Architecture, kernels: Array, span: Array | None) ->
     """
     channels, side = kernels.shape
     reversible = architecture.has_scalar_spectrum and span is None
-    pivots = _pivots(kernels, reversible) if span is None else ()
+    taps = architecture.side
+    reversal = [*reversed(range(taps)), *range(taps, side)]  # a bias in the convolution comes last, and stays there
+    centre = [taps // 2] if reversible and taps % 2 else []
+    pivots = _pivots(kernels, centre) if span is None else ()
     if pivots:
         rotation, _ = linalg.qr(kernels[:, pivots])
         kernels = rotation.T @ kernels
@@ -44,20 +47,21 @@ def root_cone(architecture: Architecture, kernels: Array, span: Array | None) ->
         free = np.delete(np.eye(side), list(zeros), axis=0) if span is None else span
         basis.append(unit[:, None] * free[:, None])
         inside = free.T @ (free @ kernels[channel])
-        if reversible and zeros == {side - 1 - tap for tap in zeros}:
-            rows += [np.outer(unit, inside + inside[::-1]), np.outer(unit, inside - inside[::-1])]
+        if reversible and taps > 1 and zeros == {reversal[tap] for tap in zeros}:
+            rows += [np.outer(unit, inside + inside[reversal]), np.outer(unit, inside - inside[reversal])]
         else:
             rows.append(np.outer(unit, inside))
     return Root(np.concatenate(basis), np.array(rows), pivots)
 
 
-def _pivots(kernels: Array, reversible: bool) -> tuple[int, ...]:
-    """Choose C - 1 weights at which the kernels are large and unlike, so that their zeros fix the rotation well."""
-    channels, side = kernels.shape
+def _pivots(kernels: Array, centre: list[int]) -> tuple[int, ...]:
+    """Choose C - 1 weights at which the kernels are large and unlike, so that their zeros fix the rotation well.
+
+    A zero at the `centre` survives a reversal, so it comes first, and the second channel keeps both its rows.
+    """
+    channels = len(kernels)
     weighted = kernels.copy()
-    centre = []
-    if reversible and side % 2:  # a zero at the centre survives a reversal, so the second channel keeps both its rows
-        centre = [side // 2]
+    if centre:
         weighted -= linalg.orth(kernels[:, centre]) @ linalg.orth(kernels[:, centre]).T @ kernels
     order = linalg.qr(weighted, mode="r", pivoting=True)[1].tolist()
     return tuple([*centre, *(tap for tap in order if tap not in centre)][: channels - 1])

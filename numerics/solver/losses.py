@@ -148,6 +148,13 @@ class SmoothLoss(Loss):
     def derivatives(self, f: Array) -> tuple[Array, Hessian]:
         """Return a = -L'(f) / 2 and L''(f) / 2, for f of shape (N, M)."""
 
+    def flattened(self) -> Loss:
+        """Return the loss as a sum of M N terms with one output each. The samples of output 0 come first."""
+        return type(self)(self.y.T.ravel(), self.weight, self._flat_repeats())
+
+    def _flat_repeats(self) -> Array:
+        return np.broadcast_to(self.repeats, self.y.shape).T.ravel()
+
 
 class Squared(SmoothLoss):
     """(f - y)^2."""
@@ -256,6 +263,39 @@ class CrossEntropy(SmoothLoss):
         wrong = p * (1 - self.y)
         a = self.dual_limit * (self.y * wrong.sum(axis=1, keepdims=True) - wrong)
         return a, Hessian(self.dual_limit * p, np.sqrt(self.dual_limit) * p)
+
+    def flattened(self) -> Loss:
+        """Return a sum of M N terms, which is this loss once each sample has a free bias of its own."""
+        return Poisson(2 * self.y.T.ravel() - 1, self.weight, self._flat_repeats())
+
+
+class Poisson(Loss):
+    """exp(f) for y = -1, and exp(f) - f - 1 for y = +1. It is the form in which cross-entropy's outputs are uncoupled.
+
+    Its dual objective is in p = exp(f), which is y a / `dual_limit` for y = -1, and 1 minus that for y = +1. A sample's
+    p add up to 1, so they are at most 1.
+    """
+
+    takes_labels = True
+    dual_bounds = 2
+
+    def value(self, f: Array) -> float:
+        return self._sum(np.where(self.y > 0, np.expm1(f) - f, np.exp(f)))
+
+    def dual_value(self, a: Array) -> float:
+        share = np.clip(self.y * a / self.dual_limit, 0, 1)
+        entropy = np.where(self.y > 0, -special.xlog1py(1 - share, -share), special.entr(share))
+        return self._sum(entropy - self.y * share)
+
+    def outputs(self, a: Array) -> Array:
+        return np.log(self._probability(a))
+
+    def dual_curvature(self, a: Array) -> Array:
+        return 1 / (self.dual_limit * self._probability(a))
+
+    def _probability(self, a: Array) -> Array:
+        share = np.minimum(self.y * a / self.dual_limit, 1 - _EPSILON)
+        return np.where(self.y > 0, 1 - share, share)
 
 
 class Margin(Loss):

@@ -20,7 +20,7 @@ def draw_path(fits: Sequence[Fit]) -> Figure:
     top, middle, bottom = figure.subplots(3, sharex=True)
     top.plot(penalty, value, marker="o", label="objective")
     rest = f"mean {path[0].loss} loss"
-    if isinstance(path[0], SharedFit) and path[0]._bias_penalty:
+    if isinstance(path[0], SharedFit) and path[0]._biases.penalty:
         rest += " and the bias's penalty"
     top.plot(penalty, value - penalty * norm, marker="s", linestyle="--", label=rest)
     top.set(ylabel="value", ylim=(0, None))

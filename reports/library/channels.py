@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 
 import numpy as np
-from scipy import optimize
+from scipy import optimize, special
 
 import numerics
 import theory
@@ -19,6 +19,7 @@ PLACE = "A given number of channels, in the library"
 _DIRECTIONS = 400  # of the kernel, of which the best is then polished
 _VALUE = 2e-6  # the search's tolerance, and the polish's
 _PENALTY = 0.02
+_CLASSES = 3
 
 
 def _patches(x: Array, kernel: tuple[int, ...]) -> Array:
@@ -52,6 +53,19 @@ def _squared(features: Array, y: Array) -> float:
     return float(optimize.minimize_scalar(objective, bounds=(0, np.mean(y**2) / _PENALTY)).fun)
 
 
+def _cross_entropy(features: Array, labels: Array) -> float:
+    """Return the least mean cross-entropy plus penalty over linear layers v. A unit kernel makes the cost 2 |v|."""
+
+    def objective(flat: Array) -> tuple[float, Array]:
+        v, length = flat.reshape(-1, _CLASSES), float(np.linalg.norm(flat))
+        logs = special.log_softmax(features @ v, axis=1)
+        gradient = features.T @ (np.exp(logs) - labels) / len(labels) + 2 * _PENALTY * v / length
+        return 2 * _PENALTY * length - float(np.vdot(logs, labels)) / len(labels), gradient.ravel()
+
+    start = np.ravel(features.T @ (labels - 1 / _CLASSES))
+    return float(optimize.minimize(objective, start, jac=True, method="L-BFGS-B", tol=1e-12).fun)
+
+
 def _brute_force(objective: Callable[[Array], float], side: int) -> float:
     """Return the least value found among unit kernels."""
 
@@ -67,7 +81,7 @@ def _brute_force(objective: Callable[[Array], float], side: int) -> float:
     place=PLACE,
     statement="With one channel, the bracket holds the least objective that brute force finds among all kernels. The "
     "network attains the upper end, and the certificate proves both ends for that width.",
-    examples=[{"problem": name} for name in ("norm", "margin", "squared loss")],
+    examples=[{"problem": name} for name in ("norm", "margin", "squared loss", "cross-entropy")],
     mutants=MUTANTS,
 )
 def one_channel(problem: str, fault: float = 1.0) -> Iterator[Comparison]:
@@ -81,6 +95,10 @@ def one_channel(problem: str, fault: float = 1.0) -> Iterator[Comparison]:
     elif problem == "margin":
         x, y, kernel, objective = gaussian(6, 2, 6, seed=1), np.array([1.0, -1] * 3), (1,), _margin
         result = numerics.max_margin(x, y, kernel, channel_axis=1, channels=1)
+    elif problem == "cross-entropy":
+        classes = np.arange(9) % _CLASSES
+        x, y, kernel, objective = gaussian(9, 2, 3, seed=1), np.eye(_CLASSES)[classes], (1,), _cross_entropy
+        result = numerics.fit(x, classes, kernel, loss="cross_entropy", penalty=_PENALTY, channel_axis=1, channels=1)
     else:
         x, y, kernel, objective = gaussian(8, 2, 4, seed=1), gaussian(8, seed=2), (1,), _squared
         result = numerics.fit(x, y, kernel, loss="squared", penalty=_PENALTY, channel_axis=1, channels=1)
@@ -91,11 +109,14 @@ def one_channel(problem: str, fault: float = 1.0) -> Iterator[Comparison]:
     yield equal(result.upper, least, "the upper end is the least found", tol=_VALUE)
 
     network = result.network()
-    outputs, cost = network.conv.ravel() @ patches @ network.linear.ravel(), cost_of(network.conv, network.linear)
+    linear = network.linear.reshape(-1, patches.shape[2])  # a row for each output
+    outputs, cost = np.squeeze(network.conv.ravel() @ patches @ linear.T), cost_of(network.conv, network.linear)
     if problem == "norm":
         yield equal(outputs, y, "the network's predictor")
     elif problem == "margin":
         yield equal(float((y * outputs).min()), 1.0, "the least margin")
+    elif problem == "cross-entropy":
+        cost = _PENALTY * cost - float(np.vdot(special.log_softmax(outputs, axis=1), y)) / len(y)
     else:
         cost = float(np.mean(np.square(outputs - y))) + _PENALTY * cost
     yield equal(cost, result.upper, "the network's objective")

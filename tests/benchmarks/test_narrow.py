@@ -11,8 +11,9 @@ import time
 import numpy as np
 import pyscipopt as scip
 import pytest
+from sklearn.datasets import load_digits
 
-from numerics import NotConverged, induced_norm, max_margin
+from numerics import NotConverged, fit, induced_norm, max_margin
 from numerics.patches import Patches
 from theory import check_certificate
 
@@ -144,6 +145,14 @@ def test_margin(benchmark, inputs, kernel, peer):
 @pytest.mark.benchmark(group="one channel: the paper's MNIST margin")
 def test_mnist(benchmark, paper_task):
     _, gap = measured(benchmark, max_margin, *paper_task("mnist"), 16, channel_axis=1, channels=1)
+    assert gap <= 1e-6
+
+
+@pytest.mark.benchmark(group="one channel: cross-entropy on digits")
+def test_cross_entropy(benchmark):
+    images, digits = load_digits(return_X_y=True)
+    x, y = images[digits < 3][:200].reshape(-1, 8, 8) / 16, digits[digits < 3][:200]
+    _, gap = measured(benchmark, fit, x, y, 3, loss="cross_entropy", penalty=3e-5, bias=True, padding=1, channels=1)
     assert gap <= 1e-6
 
 

@@ -128,7 +128,7 @@ def test_rough_steps_alone_reach_the_same_value(loss, monkeypatch):
     options = {"loss": loss, "penalty": 1e-3, "padding": "valid", "bias": True, "bias_penalty": 0.01, "conv_bias": True}
     exact = fit(x, y, 3, **options)
     real = solving.run_attempts
-    monkeypatch.setattr(solving, "_ROUGH_WORK", 0)
+    monkeypatch.setattr(solving, "ROUGH_WORK", 0)
     monkeypatch.setattr(solving, "run_attempts", lambda attempts, *rest: real(attempts[:1], *rest))
     assert fit(x, y, 3, **options).value == pytest.approx(exact.value, rel=1e-6)
 
@@ -205,13 +205,12 @@ def test_a_large_penalty_leaves_only_the_bias(loss):
     assert light.value < heavy.value == pytest.approx(mean_loss(loss, np.tile(heavy.bias, (20, 1)), y, None))
 
 
-def test_enough_channels_are_padded_and_too_few_are_refused():
+def test_spare_channels_are_zero():
     x, y = data((4, 4), 20, "cross_entropy")
     options = {"loss": "cross_entropy", "penalty": 1e-3, "padding": "valid", "conv_bias": True}
     result = fit(x, y, 2, channels=9, **options)
     assert result.network().channels == 9
-    with pytest.raises(InvalidInput, match="takes one output"):
-        fit(x, y, 2, channels=1, **options)
+    assert result.network().cost == pytest.approx(fit(x, y, 2, **options).norm)
 
 
 @pytest.mark.parametrize("channels", [10**8, 10**30])

@@ -25,12 +25,12 @@ from theory.certificates.problem import Certificate, Floats, InvalidCertificate,
 from theory.errors import InvalidInput
 
 
-def dominates_on_cone(t: Fraction, certificate: Certificate, leaf: Leaf, z: Dyadic) -> bool:
+def dominates_on_cone(t: Fraction, certificate: Certificate, leaf: Leaf, z: Dyadic, last_row: Integers | None) -> bool:
     """Say whether the inequality was proved. The leaf's terms are in the units of P P^T / D."""
     net, free = certificate.problem.layer, free_weights(certificate)
-    identity = np.eye(len(free) // net.side, dtype=object)
+    identity = np.eye(len(free) // certificate.problem.channel_weights, dtype=object)
     unit = (z.unit / pool_denominator(net)) ** 2 / net.pixels
-    form, t = Dyadic(np.kron(identity, filter_gram(net, z.integers)), unit), t / net.pixels
+    form, t = Dyadic(np.kron(identity, filter_gram(net, z.integers, last_row)), unit), t / net.pixels
     if leaf.products:
         first, second, multipliers = (np.array(column) for column in zip(*leaf.products, strict=True))
         exact = Dyadic.of(multipliers)
@@ -45,7 +45,7 @@ def free_weights(certificate: Certificate) -> NDArray[np.bool_]:
     """Return a mask of the entries of u that the rotation of the channels leaves nonzero."""
     problem = certificate.problem
     assert problem.channels is not None
-    free = np.ones((problem.channels, problem.architecture.side), dtype=bool)
+    free = np.ones((problem.channels, problem.channel_weights), dtype=bool)
     for channel, row in enumerate(free):
         row[list(certificate.pivots[:channel])] = False
     return free.ravel()

@@ -48,8 +48,9 @@ def read_certificate(mapping: Mapping[str, Any]) -> tuple[Certificate, float, fl
     bias = numbers(witnesses, "bias", problem.architecture.output_shape)[()] if problem.bias else 0.0
     conv_bias = numbers(witnesses, "conv_bias", (len(conv),)) if problem.conv_bias else None
     pivots = tuple(integers(witnesses, "pivots", (None,))) if "pivots" in witnesses else ()
-    if not all(0 <= pivot < net.side for pivot in pivots):
-        raise InvalidCertificate(f'each of "pivots" must be the index of a weight, from 0 to {net.side - 1}')
+    if not all(0 <= pivot < problem.channel_weights for pivot in pivots):
+        last = problem.channel_weights - 1
+        raise InvalidCertificate(f'each of "pivots" must be the index of a weight, from 0 to {last}')
     certificate = Certificate(problem, conv, linear, predictor, bias, pivots, conv_bias)
     return certificate, number(mapping, "lower"), number(mapping, "upper")
 

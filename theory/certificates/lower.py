@@ -26,7 +26,7 @@ def proves_lower(certificate: Certificate, leaf: Leaf, lower: Fraction) -> bool:
             return False
     t = 4 * problem.pixels * radius**2
     if leaf.products or leaf.relation_multiplier is not None:
-        return dominates_on_cone(t, certificate, leaf, z)
+        return dominates_on_cone(t, certificate, leaf, *with_last_row(problem, z, weights))
     gram = dual_gram(problem, z, weights)
     return dominates(t / gram.unit, problem.layer, gram.integers)
 
@@ -44,10 +44,9 @@ def dual_point(certificate: Certificate, leaf: Leaf) -> tuple[Dyadic, Dyadic]:
     if problem.loss == "cross_entropy":
         # The true class takes the weight that makes its row add up to 0.
         beta = np.where(problem.labels > 0, beta - beta.sum(axis=1, keepdims=True), beta)
-    has_free_bias = problem.bias and not problem.bias_penalty
-    if has_free_bias and beta.ndim > 1:
+    if problem.has_free_bias and beta.ndim > 1:
         beta = _with_zero_sums(problem, beta)
-    elif has_free_bias and beta.sum():
+    elif problem.has_free_bias and beta.sum():
         # A free bias needs sum beta = 0, which floats miss. Shrinking the heavier sign keeps each weight's range.
         positive, negative = sum(beta[beta > 0]), -sum(beta[beta < 0])
         beta, unit = np.where(beta > 0, beta * negative, beta * positive), unit / max(positive, negative)
@@ -86,15 +85,22 @@ def _with_zero_sums(problem: Problem, beta: Integers) -> Integers:
 
 
 def dual_gram(problem: Problem, z: Dyadic, weights: Dyadic) -> Dyadic:
-    """Return the `patch_gram` of z. The convolution's bias is a weight that reads a constant, so it adds a row."""
-    net = problem.layer
-    if not problem.conv_bias:
-        return Dyadic(patch_gram(net, z.integers), (z.unit / pool_denominator(net)) ** 2)
-    # A dearer bias reads a smaller constant. Overstating the constant can only raise the matrix's norm.
+    """Return the `patch_gram` of z, with the row of the convolution's bias."""
+    z, last_row = with_last_row(problem, z, weights)
+    return Dyadic(patch_gram(problem.layer, z.integers, last_row), (z.unit / pool_denominator(problem.layer)) ** 2)
+
+
+def with_last_row(problem: Problem, z: Dyadic, weights: Dyadic) -> tuple[Dyadic, Integers | None]:
+    """Return z and, in its unit, the row that the convolution's bias adds to P, as a weight that reads a constant.
+
+    The row holds the sum of each output's weights. With a free bias those are 0, and it is left out.
+    """
+    if not problem.conv_bias or problem.has_free_bias:
+        return z, None
+    # A dearer bias reads a smaller constant. Overstating the constant makes the bias cheaper, and so lowers the bound.
     ratio = root_above(1 / problem.conv_bias_weight) * weights.unit / z.unit
     sums = weights.integers.reshape(len(problem.data), -1).sum(axis=0)
-    gram = patch_gram(net, z.integers * ratio.denominator, sums * ratio.numerator)
-    return Dyadic(gram, (z.unit / ratio.denominator / pool_denominator(net)) ** 2)
+    return Dyadic(z.integers * ratio.denominator, z.unit / ratio.denominator), sums * ratio.numerator
 
 
 def pairing(certificate: Certificate, weights: Dyadic) -> Fraction:

@@ -60,35 +60,37 @@ def unscaled_predictor(net: Architecture, conv: Integers, linear: Integers) -> I
 
 
 def patch_gram(net: Architecture, z: Integers, last_row: Integers | None = None) -> Integers:
-    """Return P P^T or P^T P, which have the same norm. A circulant one is its first row, shaped as a signal.
-
-    P may have one more row, whose entries before the pool are the same for all positions of an output: `last_row`.
-    """
+    """Return P P^T or P^T P, which have the same norm. A circulant one is its first row, shaped as a signal."""
     if has_circulant_gram(net):
         row: Integers = np.sum([correlations(channel[None])[0, 0] for channel in z], axis=0)
         return row if last_row is None else row + last_row.item() ** 2
     if last_row is not None:
-        entries = np.repeat(last_row, math.prod(net.conv_positions) // last_row.size)
-        matrix = np.vstack([patch_matrix(net, z), pooled(net, entries[None])])
+        matrix = patch_matrix(net, z, last_row)
         return _row_products(matrix if len(matrix) <= matrix.shape[1] else matrix.T)
     if net.side <= (MAX_SIDE if net.is_circulant else math.prod(net.positions)):
         return filter_gram(net, z)
     return _row_products(patch_matrix(net, z).T)
 
 
-def filter_gram(net: Architecture, z: Integers) -> Integers:
+def filter_gram(net: Architecture, z: Integers, last_row: Integers | None = None) -> Integers:
     """Return P P^T, with a row for each weight of a filter."""
-    if net.is_circulant:
+    if net.is_circulant and last_row is None:
         taps = np.indices(net.kernel_size).reshape(len(net.spatial), -1)
         lags = np.ravel_multi_index(tuple(taps[:, :, None] - taps[:, None, :]), net.spatial, mode="wrap")
         return correlations(z).reshape(len(z), len(z), -1)[:, :, lags].swapaxes(1, 2).reshape(net.side, net.side)
-    return _row_products(patch_matrix(net, z))
+    return _row_products(patch_matrix(net, z, last_row))
 
 
-def patch_matrix(net: Architecture, z: NDArray[Any]) -> NDArray[Any]:
-    """Return P(z), of z's own dtype."""
+def patch_matrix(net: Architecture, z: NDArray[Any], last_row: NDArray[Any] | None = None) -> NDArray[Any]:
+    """Return P(z), of z's own dtype.
+
+    P may have one more row, whose entries before the pool are the same for all positions of an output: `last_row`.
+    """
     pixels = np.append(z.reshape(len(z), -1), np.zeros((len(z), 1), dtype=z.dtype), axis=1)  # index -1 is padding
-    return pooled(net, pixels[:, net.patches()].reshape(net.side, -1))
+    rows = pixels[:, net.patches()].reshape(net.side, -1)
+    if last_row is not None:
+        rows = np.vstack([rows, np.repeat(last_row, rows.shape[1] // last_row.size)])
+    return pooled(net, rows)
 
 
 def pool_denominator(net: Architecture) -> int:

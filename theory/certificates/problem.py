@@ -112,6 +112,16 @@ class Problem:
         return Fraction(decay.conv_bias) / Fraction(decay.conv) if decay and decay.conv_bias else Fraction(1)
 
     @property
+    def has_free_bias(self) -> bool:
+        """Whether the output has a bias that costs nothing."""
+        return self.bias and not self.bias_penalty
+
+    @property
+    def channel_weights(self) -> int:
+        """The length of one channel in a cone: R K, and then the convolution's bias, unless a free bias replaces it."""
+        return self.architecture.side + (self.conv_bias and not self.has_free_bias)
+
+    @property
     def extensions(self) -> list[str]:
         """The names of what this problem has beyond one unweighted output of the paper's two layers."""
         present = {

@@ -8,6 +8,8 @@ network that keeps its predictor and its cost can bring about:
 - Negating a channel makes <h, u_c> >= 0 for one h.
 - With the paper's convolution and one input channel, only the modulus of a kernel's DFT matters, so a kernel may be
   reversed. That and negation give any signs to <g, u_c> and <h, u_c>, for a symmetric g and an antisymmetric h.
+
+A bias in the convolution is one more weight of each channel, the last, which a reversal leaves in its place.
 """
 
 import math
@@ -44,7 +46,7 @@ def leaves(certificate: Certificate, witnesses: Mapping[str, Any]) -> Iterator[L
     for node in nodes:
         path = paths.pop()
         if "split" in node:
-            normal = integers(node, "split", (problem.channels, problem.architecture.side)).ravel()
+            normal = integers(node, "split", (problem.channels, problem.channel_weights)).ravel()
             paths += [(*path, -normal), (*path, normal)]
         else:
             yield read_leaf(problem, node, path)
@@ -54,9 +56,7 @@ def check_tree_size(problem: Problem, leaf_count: int) -> None:
     """Refuse a tree that is too large to check, or that is given for any number of channels."""
     if problem.channels is None:
         raise InvalidCertificate('cones of kernels need a number of "channels"')
-    if problem.conv_bias:
-        raise InvalidCertificate("cones of kernels leave out the bias in the convolution")
-    weights = problem.channels * problem.architecture.side
+    weights = problem.channels * problem.channel_weights
     if weights > MAX_WEIGHTS:
         raise InvalidCertificate(f"the kernels have {weights} weights in all; a tree goes up to {MAX_WEIGHTS}")
     most = MAX_WORK // (weights**3 + 64 * problem.data.size)
@@ -110,16 +110,17 @@ def _symmetry_rows(certificate: Certificate, witnesses: Mapping[str, Any]) -> Pa
     if "symmetry" not in witnesses:
         return ()
     problem, net = certificate.problem, certificate.problem.architecture
-    rows = integers(witnesses, "symmetry", (None, problem.channels, net.side))
+    rows = integers(witnesses, "symmetry", (None, problem.channels, problem.channel_weights))
+    reversal = [*reversed(range(net.side)), *range(net.side, problem.channel_weights)]
     touched = (rows != 0).any(axis=2)
     if (touched.sum(axis=1) != 1).any():
         raise InvalidCertificate("each symmetry row must be nonzero in exactly one channel")
     for channel in np.flatnonzero(touched.sum(axis=0) > 1):
         first, second, *others = rows[touched[:, channel], channel]
         zeros = set(certificate.pivots[:channel])
-        if not net.has_scalar_spectrum or zeros != {net.side - 1 - index for index in zeros}:
+        if not net.has_scalar_spectrum or zeros != {reversal[index] for index in zeros}:
             raise InvalidCertificate(f"channel {channel} has two symmetry rows, but its kernel cannot be reversed")
-        if others or (first != first[::-1]).any() or (second != -second[::-1]).any():
+        if others or (first != first[reversal]).any() or (second != -second[reversal]).any():
             raise InvalidCertificate("a channel may have one symmetry row, or a symmetric and an antisymmetric one")
     return tuple(row.ravel() for row in rows)
 

@@ -103,7 +103,7 @@ class SharedIterate:
     def newton(self) -> Newton:
         program, point, whitening = self.program, self.point, self._whitening
         system = _System(
-            LossBlock(program, whitening, self.at_bias.hessian, self._steps.rough),
+            LossBlock(program, whitening.factor, self.at_bias.hessian, self._steps.rough),
             ConeBlock(program, whitening, point.pair, point.z),
             (whitening.rank, point.z.shape[1]),
             program.constraint.taps,

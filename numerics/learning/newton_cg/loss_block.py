@@ -1,6 +1,6 @@
 """The loss's part of Newton's equation: H = Phi^T (L'' / 2) Phi, on the whitened features Phi = [x A, 1].
 
-L is the loss, and A is the factor in `whitening`. H couples the M outputs, so it is only ever multiplied with.
+L is the loss, and A is a `factor` of S(G) = A A^T. H couples the M outputs, so it is only ever multiplied with.
 The preconditioner keeps each output's own block. A sample's leverage is its part of H's trace, and samples with little
 of it change H by little.
 """
@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 
 from numerics.arrays import Array
 from numerics.learning.newton_cg.program import SharedProgram
-from numerics.learning.newton_cg.whitening import Whitening
 from numerics.solver.cholesky import positive_solver
 from numerics.solver.losses import Hessian
 from theory.architecture import Indices
@@ -27,16 +26,16 @@ class LossBlock:
     If `rough`, it works in single precision on the samples that matter, which only makes Newton's step inexact.
     """
 
-    def __init__(self, program: SharedProgram, whitening: Whitening, hessian: Hessian, rough: bool) -> None:
-        span, rank = program.span, whitening.rank
+    def __init__(self, program: SharedProgram, factor: Array, hessian: Hessian, rough: bool) -> None:
+        span, rank = program.span, factor.shape[1]
         x: NDArray[Any] = span.single if rough else span.coefficients
         if rough:
-            lengths = np.einsum("nr,nr,r->n", x, x, np.square(whitening.factor).sum(axis=1).astype(x.dtype))
+            lengths = np.einsum("nr,nr,r->n", x, x, np.square(factor).sum(axis=1).astype(x.dtype))
             kept = _all_but_negligible(hessian.diagonal_entries().sum(axis=1) * lengths)
             x, hessian = x[kept], hessian.subset(kept)
         self._hessian = hessian
         self._features = np.empty((len(x), rank + 1), dtype=x.dtype)
-        self._features[:, :rank] = x @ whitening.factor.astype(x.dtype)
+        self._features[:, :rank] = x @ factor.astype(x.dtype)
         self._features[:, rank] = program.biased
         self._bias_ridge = program.ridge if program.biased else 1.0
 

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from numerics.arrays import Array
 from numerics.learning.newton_cg.constraint import SharedConstraint
+from numerics.learning.summation import relative_error, rounding
 from numerics.solver.cholesky import is_positive_definite
 from numerics.solver.losses import Hessian, SmoothLoss
 from numerics.solver.samples import pivoted_qr
@@ -87,6 +88,25 @@ class SharedProgram(NamedTuple):
         if self.ridge:
             value -= float(np.square(a.sum(axis=0)).sum()) / self.ridge
         return value
+
+    def lower_bound(self, a: Array, bias: Array) -> float:
+        """Return `dual_value` less what rounding may have added to it, where `bias` is about the optimal one."""
+        lower = self.dual_value(a)
+        if not self.loss.takes_labels:
+            lower -= 2 * relative_error(len(a)) * float(np.vdot(np.abs(a), np.abs(self.loss.y)))
+        if self.biased:
+            # An error in the sum of a changes the Lagrangian by twice its product with the optimal bias.
+            sum_errors = relative_error(len(a)) * np.abs(a).sum(axis=0)
+            unbalanced = sum_errors if self.ridge else sum_errors + np.abs(a.sum(axis=0))
+            lower -= 2 * float(unbalanced @ np.abs(bias))
+        return max(lower, 0.0)
+
+    def patch_rounding(self, a: Array) -> float:
+        """Return how far rounding in z = x^T a may move B(z), in norm.
+
+        The entries of B are not negative, so B(errors) bounds the error in B(z) entry by entry.
+        """
+        return float(np.linalg.norm(self.constraint.patches(rounding(self.span.x.T, a))))
 
     def at_best_bias(self, outputs: Array, bias: Array) -> AtBias:
         """Minimise over b by a damped Newton method from `bias`, for the `outputs` x w."""

@@ -21,7 +21,7 @@ from numerics.solver.losses import SmoothLoss
 from numerics.solver.planner import Attempt, run_attempts
 from numerics.threads import threads_for
 
-_ROUGH_WORK = 1e7  # if a fine step takes more flops than this, rough steps are tried first
+ROUGH_WORK = 1e7  # if a fine step takes more flops than this, rough steps are tried first
 _START_SHARE = 0.02  # tr G starts at this share of the objective at w = 0, which a good fit lowers about as far
 _START_OUTPUTS = 1e3  # but at no more than the kernels need for outputs of this size
 _LEAST_COST_SHARE = 0.01  # the solver goes no further than this share of its tolerance for the sake of the cost
@@ -53,8 +53,8 @@ class SharedLearner:
     """A task's samples with one output's `patches`, for any number of losses. The targets are (N, M)."""
 
     def __init__(self, task: Task, patches: Patches, conv_bias: bool, progress: Progress | None) -> None:
-        self._task = task
-        self._patches = patches
+        self.task = task
+        self.patches = patches
         self._conv_bias = conv_bias
         self._progress = progress
         x, operator, taps = task.rows, sparse.csr_array(patches.operator.T), patches.side
@@ -65,18 +65,21 @@ class SharedLearner:
         self._constraint = SharedConstraint(operator, taps)
         self._span = SampleSpan(x, self._constraint)
 
-    def solve(self, loss: SmoothLoss, ridge: float, tol: float) -> SharedBracket:
-        """Return the evaluated bracket, for a bias with this `ridge`. It may be wider than `tol`."""
-        program = SharedProgram(self._span, self._constraint, loss, ridge)
+    def program(self, loss: SmoothLoss, ridge: float) -> SharedProgram:
+        """Return the program for this loss, and a bias with this `ridge`."""
+        return SharedProgram(self._span, self._constraint, loss, ridge)
+
+    def solve(self, program: SharedProgram, tol: float) -> SharedBracket:
+        """Return the evaluated bracket. It may be wider than `tol`."""
         count, rank = self._span.coefficients.shape
-        cost = Cost(work=loss.y.shape[1] * count * rank**2)
-        plan = (ROUGH, FINE, SHORT) if cost.work > _ROUGH_WORK else (FINE, SHORT)
+        cost = Cost(work=program.loss.y.shape[1] * count * rank**2)
+        plan = (ROUGH, FINE, SHORT) if cost.work > ROUGH_WORK else (FINE, SHORT)
         attempts = [Attempt(steps.name, cost, partial(self._interior_point, program, steps, tol)) for steps in plan]
         with threads_for(rank):
             best = run_attempts(attempts, _SOLVER_SHARE * tol, self._progress)
             assert best is not None  # a cold start has no step that could fail
             lower, dual = self._lower_bound(best.dual)
-            upper, primal = self._upper_bound(best.primal)
+            upper, primal = self.upper_bound(program, *best.primal.layers(), best.primal.at_bias.bias)
         return Bracket(lower, upper, dual, primal)
 
     def _interior_point(
@@ -85,7 +88,7 @@ class SharedLearner:
         y, x = program.loss.y, self._span.x
         size = _START_SHARE * program.loss.value(np.zeros_like(y)) / self._constraint.taps
         # N M outputs of size 1, from samples of mean square length E, take a trace of about sqrt(N M D / E).
-        needed = math.sqrt(y.size * self._patches.architecture.pixels * len(x) / (float(np.vdot(x, x)) or 1.0))
+        needed = math.sqrt(y.size * self.patches.architecture.pixels * len(x) / (float(np.vdot(x, x)) or 1.0))
         start = SharedIterate.cold_start(program, min(size, _START_OUTPUTS * needed) or 1.0, steps)
         if start.largest <= 1 and start.at_bias.stationary:  # w = 0 is optimal, and no interior point reaches it
             return Bracket(start.upper, start.upper, start, start)
@@ -99,31 +102,22 @@ class SharedLearner:
     def _lower_bound(self, iterate: SharedIterate) -> tuple[float, SharedDual]:
         """Return the dual objective, once a is shrunk to be feasible whatever the rounding in its sums."""
         program, x, a = iterate.program, self._span.x, iterate.feasible_a
-        z = (a.T @ x).T
-        errors = rounding(x.T, a)
-        # The entries of B are not negative, so B(errors) bounds the error in B(z) entry by entry.
-        size = math.sqrt(max(self._constraint.largest(self._constraint.gram(z)), 0.0))
-        size += float(np.linalg.norm(self._constraint.patches(errors)))
-        factor = 1 / max(size, 1.0)
-        a = factor * a
+        size = math.sqrt(max(self._constraint.largest(self._constraint.gram((a.T @ x).T)), 0.0))
+        a = a / max(size + program.patch_rounding(a), 1.0)
+        return program.lower_bound(a, iterate.at_bias.bias), self.dual(a)
 
-        sum_errors = relative_error(len(a)) * np.abs(a).sum(axis=0)
-        lower = program.dual_value(a)
-        if not program.loss.takes_labels:
-            lower -= 2 * relative_error(len(a)) * float(np.vdot(np.abs(a), np.abs(program.loss.y)))
-        if program.biased:
-            # An error in the sum of a changes the Lagrangian by twice its product with the optimal bias.
-            unbalanced = sum_errors if program.ridge else sum_errors + np.abs(a.sum(axis=0))
-            lower -= 2 * float(unbalanced @ np.abs(iterate.at_bias.bias))
-        return max(lower, 0.0), SharedDual(a, factor * z[: self._task.rows.shape[1]].T)
+    def dual(self, a: Array) -> SharedDual:
+        """Return dual variables with their dual points."""
+        return SharedDual(a, a.T @ self.task.rows)
 
-    def _upper_bound(self, iterate: SharedIterate) -> tuple[float, SharedPrimal]:
-        """Return the objective of the iterate's network, whose predictors are formed afresh from its layers."""
-        program, bias = iterate.program, iterate.at_bias.bias
-        task, x = self._task, self._span.x
-        kernels, linear = balanced(*iterate.layers())
+    def upper_bound(
+        self, program: SharedProgram, kernels: Array, linear: Array, bias: Array
+    ) -> tuple[float, SharedPrimal]:
+        """Return the objective of the layers (C, taps) and (C, positions * M), whose predictors are formed afresh."""
+        task, x = self.task, self._span.x
+        kernels, linear = balanced(kernels, linear)
         w = self._constraint.adjoint(kernels.T @ linear)
-        features, side = task.rows.shape[1], self._patches.side
+        features, side = task.rows.shape[1], self.patches.side
         predictor = w[:features].T
 
         # The caller's bias has the centre of the samples in it, and rounds in proportion.

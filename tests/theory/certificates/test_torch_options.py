@@ -237,10 +237,33 @@ def test_a_bias_in_the_convolution_lowers_what_a_dual_point_proves():
     assert fit(x, y, 2, loss="squared", penalty=0.1, conv_bias=True).upper < certificate["lower"]
     with pytest.raises(InvalidCertificate, match="lower bound"):
         check_certificate(certificate)
-    certificate["problem"]["channels"] = 9
-    certificate["witnesses"]["tree"] = [{}]
-    with pytest.raises(InvalidCertificate, match="leave out the bias"):
+
+
+def test_a_tree_for_kernels_alone_does_not_serve_a_convolution_with_a_bias():
+    x, y = np.random.default_rng(1).standard_normal((6, 2, 3)), np.arange(6.0) + 4
+    options = {"loss": "squared", "penalty": 0.1, "channel_axis": 1, "channels": 1}
+    certificate = fit(x, y, 1, **options).certificate()
+    assert fit(x, y, 1, conv_bias=True, **options).upper < certificate["lower"]
+    certificate["problem"]["conv_bias"], witnesses = True, certificate["witnesses"]
+    witnesses["conv_bias"] = [0.0]
+    with pytest.raises(InvalidCertificate, match="symmetry"):
         check_certificate(certificate)
+    for (row,) in [*witnesses["symmetry"], *(node["split"] for node in witnesses["tree"] if "split" in node)]:
+        row.append(0)
+    with pytest.raises(InvalidCertificate, match="lower bound"):
+        check_certificate(certificate)
+
+
+def test_reversing_a_kernel_leaves_its_bias_in_place():
+    x, y = np.random.default_rng(3).standard_normal((8, 4, 4)), np.arange(8.0) - 3
+    certificate = fit(x, y, 2, loss="squared", penalty=0.1, conv_bias=True, channels=1).certificate()
+    symmetric, antisymmetric = certificate["witnesses"]["symmetry"]
+    assert symmetric[0][-1] != 0 == antisymmetric[0][-1]
+    assert check_certificate(certificate).problem.channels == 1
+    for forged in ([[1, 2, 3, 2, 1]], antisymmetric), (symmetric, [[1, 2, -2, -1, 1]]):
+        certificate["witnesses"]["symmetry"] = list(forged)
+        with pytest.raises(InvalidCertificate, match="a symmetric and an antisymmetric"):
+            check_certificate(certificate)
 
 
 @pytest.mark.parametrize(
@@ -268,7 +291,7 @@ def test_factors_are_not_listed_under_a_pool():
         check_certificate(certificate)
 
 
-@pytest.mark.parametrize(("name", "value"), [("pool", 40), ("decay", 0.2199003752)])
+@pytest.mark.parametrize(("name", "value"), [("pool", 40), ("decay", 0.2199003752), ("outputs", 0.9124575269)])
 def test_the_samples_open(name, value):
     proof = check_certificate(json.loads((SAMPLES / f"certificate-v3-{name}.json").read_text()))
     assert value * (1 - 1e-5) < proof.lower <= value <= proof.upper < value * (1 + 1e-5)
