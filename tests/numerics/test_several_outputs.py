@@ -55,9 +55,9 @@ def mean_loss(loss, f, y, weights):
     return np.average(terms.reshape(len(y), -1).mean(axis=1), weights=weights)
 
 
-def reference(x, y, kernel, layer, loss, penalty, weights, bias=False, bias_penalty=0.0, conv_bias=False):
-    """The nuclear-norm program in CVXPY, on the hidden units that `Network` gives for one tap at a time."""
-    a, count = Architecture.of(x.shape[1:], kernel, **layer), len(x)
+def patches_of(x, kernel, layer, conv_bias):
+    """The hidden units that `Network` gives for one tap at a time, as (N, taps, positions)."""
+    a = Architecture.of(x.shape[1:], kernel, **layer)
     positions, taps = math.prod(a.positions), a.side + conv_bias
     units = np.eye(taps)
     probe = Network(
@@ -67,9 +67,17 @@ def reference(x, y, kernel, layer, loss, penalty, weights, bias=False, bias_pena
         shape=a.spatial,
         **layer,
     )
+    return probe(x).reshape(len(x), taps, positions)
+
+
+def reference(x, y, kernel, layer, loss, penalty, weights, bias=False, bias_penalty=0.0, conv_bias=False):
+    """The nuclear-norm program in CVXPY."""
+    patches = patches_of(x, kernel, layer, conv_bias)
+    count, taps, positions = patches.shape
     outputs = y.max() + 1 if loss == "cross_entropy" else y.shape[1]
     blocks, b = [cp.Variable((taps, positions)) for _ in range(outputs)], cp.Variable((1, outputs))
-    f = probe(x) @ cp.vstack([cp.vec(block, order="C") for block in blocks]).T + bias * np.ones((count, 1)) @ b
+    f = patches.reshape(count, -1) @ cp.vstack([cp.vec(block, order="C") for block in blocks]).T
+    f += bias * np.ones((count, 1)) @ b
     if loss == "cross_entropy":
         terms = cp.log_sum_exp(f, axis=1) - cp.sum(cp.multiply(np.eye(outputs)[y], f), axis=1)
     else:

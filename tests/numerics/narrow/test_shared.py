@@ -1,6 +1,5 @@
 """`channels=C` with several outputs, cross-entropy and penalised biases, against descent on all the weights at once."""
 
-import math
 import pickle
 
 import numpy as np
@@ -9,12 +8,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import optimize, special
 
-from numerics import Network, NotConverged, fit
+from numerics import NotConverged, fit
 from numerics.solver.losses import CrossEntropy
 from tests.numerics.narrow.test_channels import proved, unfinished
-from tests.numerics.test_several_outputs import BIASES, LAYERS, SMOOTH, data, mean_loss
+from tests.numerics.test_several_outputs import BIASES, LAYERS, SMOOTH, data, mean_loss, patches_of
 from theory import InvalidCertificate, check_certificate
-from theory.architecture import Architecture
 
 PENALTY = 0.01
 
@@ -33,17 +31,8 @@ def loss_gradient(loss, f, y):
 
 def descent(x, y, kernel, channels, loss, bias=False, bias_penalty=0.0, conv_bias=False, **layer):
     """The least objective that L-BFGS finds from a few random networks with three outputs."""
-    a = Architecture.of(x.shape[1:], kernel, **layer)
-    positions, taps = math.prod(a.positions), a.side + conv_bias
-    units = np.eye(taps)
-    probe = Network(
-        units[:, : a.side].reshape(taps, a.inputs, *a.kernel_size),
-        np.eye(taps * positions).reshape(-1, taps, *a.positions),
-        conv_bias=units[:, a.side :].sum(axis=1),
-        shape=a.spatial,
-        **layer,
-    )
-    patches = probe(x).reshape(len(x), taps, positions)
+    patches = patches_of(x, kernel, layer, conv_bias)
+    _, taps, positions = patches.shape
 
     def value_and_gradient(weights):
         u, v, b = np.split(weights, [channels * taps, -3])
