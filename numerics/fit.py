@@ -10,13 +10,14 @@ from typing import Any, NamedTuple, overload
 from numpy.typing import ArrayLike
 
 from numerics.arrays import Array
-from numerics.fit_results import Fit, SharedFit, scaled_loss, shared_fields, shared_learner, shared_program
+from numerics.fit_results import Fit, SharedFit, shared_fields
 from numerics.learning import arguments
 from numerics.learning.arguments import Biases, Targets
 from numerics.learning.data import Data, checked_flag
 from numerics.learning.evaluation import solve_and_evaluate
 from numerics.learning.interpolation import least_interpolant
 from numerics.learning.norms import norm_of
+from numerics.learning.posing import scaled_loss, shared_learner, shared_program
 from numerics.learning.results import learned_fields
 from numerics.learning.solving import Learner, LossBracket
 from numerics.learning.task import Task

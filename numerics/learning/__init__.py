@@ -2,7 +2,7 @@
 
 `numerics.solver` defines the notation, and `solver.losses` the losses. A call passes through these modules in turn.
 
-1. `data` and `arguments` check the input, and `task` rescales it to a size of about 1.
+1. `data` and `arguments` check the input, `task` rescales it to a size of about 1, and `posing` rescales the loss.
 2. `solving` chooses a method, and tries another if that one stalls. Each method is a loop in `numerics.solver`, run on
    points that a module here defines:
 

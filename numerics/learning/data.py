@@ -27,8 +27,8 @@ class Data:
         self.axis = None if channel_axis is None else channel_axis % given.ndim - 1
 
     @classmethod
-    def restored(cls, x: Array, axis: int | None) -> "Data":
-        """Return the data that has these members."""
+    def of_result(cls, x: Array, axis: int | None) -> "Data":
+        """Return the data again from what a result keeps: x as (N, R, *spatial), and the caller's `axis`."""
         data = cls(x, 1)
         data.axis = axis
         return data

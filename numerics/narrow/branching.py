@@ -3,7 +3,7 @@
 The relaxation's G is the second moment of a random kernel in the cell. It is split into a mean u and a covariance, and
 the relaxation is exact if the covariance is 0. The cut passes through u, across the direction in which the covariance
 gains most over u alone. Cutting across the direction of the largest variance instead stalls at gaps of about 1e-3.
-That cut is kept for a cell that is already far thinner across the other, and would only be cut into slivers.
+The exception is a cell that is already very thin across the usual cut, which is cut across its largest variance.
 """
 
 from typing import NamedTuple
@@ -16,7 +16,7 @@ from numerics.narrow.relaxation import Relaxed
 _LEAST_WEIGHT = 1e-12  # of each row in the cell's axis, so that the axis exists where no multiplier does
 _SHARE = 0.5  # of the way from G to u u^T: where the gain is measured. At 0 it vanishes, as G is optimal
 _TINY = 1e-200  # stands for a length of 0, as in a cell so thin that its rows cancel
-_SLIVER = 1e-3  # of the largest variance: a cell with less than this across a cut is a sliver
+_THIN = 1e-3  # of the largest variance: a cell with less than this across a cut is very thin
 _NO_GAIN = 1e-14  # of tr G: a gain below this is rounding
 
 
@@ -56,8 +56,8 @@ def cuts(relaxed: Relaxed, rows: Array) -> Cuts:
 
     moments, principal = np.linalg.eigh(gram)
     if gram.shape[-1] > 1:  # G's first eigenvector is the cell's direction, and its second has the largest variance
-        is_sliver = _second_moment(gram, normal) < _SLIVER * moments[:, -2]
-        normal = np.where(is_sliver[:, None, None], principal[:, :, -2:-1], normal)
+        is_thin = _second_moment(gram, normal) < _THIN * moments[:, -2]
+        normal = np.where(is_thin[:, None, None], principal[:, :, -2:-1], normal)
     width = np.sqrt(np.maximum(_second_moment(gram, normal) / moments[:, -1], _TINY))
     return Cuts(normal[:, :, 0], mean[:, :, 0], width)
 

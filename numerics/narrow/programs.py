@@ -65,7 +65,7 @@ class Program(ABC):
         """One free bias, or none."""
         return BiasRows(np.ones((self.bias_count, len(self.loss.y))), np.zeros(self.bias_count))
 
-    def balanced(self, a: Array) -> Array:
+    def with_zero_sums(self, a: Array) -> Array:
         """Return dual variables near a, and within their bounds, that meet the equations of the free biases."""
         return with_zero_sum(a) if self.biased else a
 

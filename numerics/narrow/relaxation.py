@@ -222,7 +222,7 @@ class Cells:
     def _dual_points(self, constraint: Array) -> list[DualPoint]:
         program, a = self.matrix.program, self.a
         if program.bias_count:
-            a = np.array([program.balanced(each) for each in a[:, 0]])[:, None]
+            a = np.array([program.with_zero_sums(each) for each in a[:, 0]])[:, None]
             constraint = _patch_gram(self.matrix, a, self.matrix.jacobian(a)) + self.cell_term
         largest = eigenvalues(constraint)[:, -1].tolist()
         return [feasible(program, *each) for each in zip(a[:, 0], self.multipliers, largest, strict=True)]

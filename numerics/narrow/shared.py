@@ -21,7 +21,10 @@ _CENTRING = 0.1  # the share of the zero predictor's dual variables in those tha
 def least_shared_objective(
     learner: SharedLearner, program: SharedProgram, wide: SharedBracket, rank: int, channels: int, limits: Limits
 ) -> tuple[SharedBracket, Proof]:
-    """Search, given the optimum of any width, which needs `rank` channels. The bracket has the network's own a."""
+    """Search, given the optimum of any width, which needs `rank` channels.
+
+    The lower end rests on the proof. The dual variables in the bracket are those of the best network.
+    """
     kernels = np.column_stack([wide.primal.conv, wide.primal.conv_bias])[:, : program.constraint.taps]
     trace = float(np.vdot(kernels, kernels))
     starts = starting_kernels(kernels, channels) * trace**0.5
@@ -74,10 +77,11 @@ class OnOutputs(OnSamples):
         ridges = np.repeat([0.0, self._program.ridge], [len(of_samples), len(of_outputs)])
         return BiasRows(np.vstack([of_samples, of_outputs]), ridges)
 
-    def balanced(self, a: Array) -> Array:
+    def with_zero_sums(self, a: Array) -> Array:
         table, y = self._table(a), self._program.loss.y
         is_free = not self._program.ridge
         if self._is_softmax:
+            # Make each sample's row add up to 0, then each output's column, and keep every probability at 0 or more.
             table = table - y * table.sum(axis=1, keepdims=True)
             if is_free:
                 table = table * (y @ _class_factors(y.T @ table))[:, None]
@@ -118,8 +122,8 @@ class OnOutputs(OnSamples):
 def _class_factors(sums: Array) -> Array:
     """Return factors t in [0, 1] with t @ sums = 0, where sums[k, m] adds up output m's dual variables over class k.
 
-    The rows of -sums add up to 0, and it is positive off the diagonal. So it generates a Markov chain, and t is a
-    multiple of the stationary distribution.
+    The matrix -sums is positive off its diagonal, and its rows add up to 0. So it is the generator of a Markov chain,
+    and t is a multiple of that chain's stationary distribution.
     """
     factors = np.append(1.0, np.linalg.solve(sums[1:, 1:].T, -sums[0, 1:]))
     return np.asarray(np.maximum(factors, 0) / factors.max())

@@ -4,10 +4,8 @@ For fixed kernels U, the best linear layer V and biases solve a convex problem, 
 Newton's method solves it, and L-BFGS moves U along the gradient 2 (U - V B(z)^T) that goes with the solution.
 """
 
-import math
 from contextlib import suppress
 from functools import cached_property
-from itertools import islice
 from typing import Self
 
 import numpy as np
@@ -35,8 +33,8 @@ _VALUE_ROUNDING = 1e-14  # a relative rise in the objective that does not count 
 class AtKernels:
     """A `quasi_newton.Objective`: the program at the kernels U, (C, taps), with their best `linear` layer and biases.
 
-    The linear layer is (C * positions, M). It is sought in the form Q v, where the map from it to the coordinates of
-    the predictors is A Q^T and Q has orthonormal columns. The arguments `linear` and `bias` are guesses.
+    The linear layer is (C * positions, M). The map from it to the predictors' coordinates has the LQ factorisation
+    A Q^T, so the best layer is Q v for some v, and costs |v|^2. The arguments `linear` and `bias` are first guesses.
     """
 
     steps = 0  # how many moves led here
@@ -103,10 +101,7 @@ class AtKernels:
             return image
 
         right = np.vstack([descent, np.zeros(descent.shape[1])])
-        step = np.zeros_like(right)
-        for each in islice(conjugate_gradients.steps(times, right, block.precondition, _FORCING), _MAX_PRODUCTS):
-            if each.length < math.inf:
-                step += each.length * each.direction
+        step = conjugate_gradients.solve(times, right, block.precondition, _FORCING, _MAX_PRODUCTS)
         return step[:-1], step[-1]
 
 

@@ -9,8 +9,8 @@ The solvers know a loss only through the class `Loss`. To add one:
 2. Give `value` and `at_zero_predictor`. Unless the dual objective is 2 <y, a>, also give `dual_value` and its
    derivatives, `outputs` and `dual_curvature`. If the loss takes labels and its slope can exceed 1, as the squared
    hinge's can, raise `dual_limit` in `__init__`, to infinity if need be.
-3. For real targets, give `worst_case` too. `fit_results.scaled_loss` takes such a loss to be quadratic when it changes
-   the targets' units, so any other kind needs its own rule there.
+3. For real targets, give `worst_case` too. `learning.posing.scaled_loss` takes such a loss to be quadratic when it
+   changes the targets' units, so any other kind needs its own rule there.
 4. Name it in `LOSSES`. docs/architecture.md says where certificates and the command line learn of it.
 
 A `SmoothLoss` also gives its derivatives in f, and may then have M outputs for each of the N samples: y, f and a are

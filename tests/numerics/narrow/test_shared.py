@@ -144,6 +144,14 @@ def test_a_result_keeps_the_callers_layout_and_serves_other_widths():
     assert result.network(channels=3).cost == pytest.approx(wide.norm)
 
 
+def test_a_class_may_have_no_samples():
+    x, y = data((2, 4), 10, "cross_entropy", seed=2)
+    biases = {"bias": True, "bias_penalty": 0.02}
+    result = fit(x, y, 1, loss="cross_entropy", classes=range(4), penalty=PENALTY, channel_axis=1, channels=1, **biases)
+    assert result.leaves > 1
+    assert objective(proved(result, 1), x, y, "cross_entropy", None, PENALTY, **biases) == pytest.approx(result.upper)
+
+
 def test_cross_entropy_is_the_flat_loss_at_each_samples_best_bias():
     rng = np.random.default_rng(0)
     loss, f = CrossEntropy(np.eye(3)[[0, 2, 1, 2]], 2.5, rng.uniform(1, 2, (4, 1))), rng.normal(size=(4, 3))
